@@ -1,0 +1,1 @@
+"""The client, command line, launcher and the runtime that the services share."""

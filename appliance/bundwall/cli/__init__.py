@@ -1,0 +1,1 @@
+"""The bundwall command. Each module holds one group of commands."""

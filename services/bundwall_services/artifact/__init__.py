@@ -1,0 +1,1 @@
+"""Stores files by content, and renders documents, workbooks and packets."""

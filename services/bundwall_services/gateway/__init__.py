@@ -1,0 +1,1 @@
+"""Authenticates callers and forwards the public API to the services behind the wall."""

@@ -1,0 +1,1 @@
+"""Turns bytes into pages, tables and boxes. Stores nothing and calls nobody."""

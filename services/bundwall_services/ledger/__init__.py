@@ -1,0 +1,1 @@
+"""The append-only Merkle log and its signed checkpoints."""

@@ -1,0 +1,1 @@
+"""Keeps the plant's documents, their revisions and their clauses."""

@@ -1,0 +1,1 @@
+"""Watches the firewall and attests what it saw."""

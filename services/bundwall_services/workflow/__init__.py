@@ -1,0 +1,1 @@
+"""Runs jobs as durable tasks, and holds the domain logic."""
