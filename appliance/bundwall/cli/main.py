@@ -1,0 +1,88 @@
+"""The entry point. A command's module is imported only when it runs, which keeps every command quick."""
+
+import importlib
+import os
+import sys
+from typing import Annotated
+
+import typer
+
+from bundwall.errors import BundwallError
+from bundwall.home import ADMIN
+
+# Heading: {command: ("module:function or Typer group", what it does)}
+COMMANDS = {
+    "Appliance": {
+        "setup": ("models:setup", "Fetch and pin the default models."),
+        "demo": ("demo:demo", "Take a sample scan to a verified packet."),
+        "up": ("appliance:up", "Start the appliance."),
+        "down": ("appliance:down", "Stop the appliance."),
+        "status": ("appliance:status", "Show each service's health."),
+        "users": ("users:app", "Keep accounts, posts and collection grants."),
+        "models": ("models:app", "Show the models."),
+    },
+    "Inspections": {
+        "inspect": ("inspection:inspect", "Turn a thickness report into a draft note and workbook."),
+        "review": ("review:review", "Settle a task's review items, or correct a value."),
+        "approve": ("approval:approve", "Sign a note."),
+        "reject": ("approval:reject", "Refuse to sign a note."),
+        "tasks": ("tasks:app", "List, show, watch or cancel tasks."),
+        "rules": ("rules:app", "Draft, confirm or show the plant's rulebook."),
+    },
+    "Documents": {
+        "docs": ("documents:app", "Add, list, show or remove procedures and other documents."),
+        "read": ("documents:read", "Show what the parser sees in a file."),
+    },
+    "Proof": {
+        "export": ("approval:export", "Save an approved task's packet."),
+        "key": ("proof:key", "Print the appliance's public key."),
+        "verify": ("verify:verify", "Check a packet, with no appliance running."),
+        "audit": ("proof:app", "List, verify or export the ledger."),
+        "sovereignty": ("sovereignty:app", "Show what the firewall has seen."),
+    },
+}
+
+app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False)
+
+
+@app.callback()
+def _options(
+    context: typer.Context,
+    account: Annotated[str, typer.Option("--as", help="Use this account's saved credential.")] = ADMIN,
+    as_json: Annotated[bool, typer.Option("--json", hidden=True)] = False,
+) -> None:
+    """Inspection reports in; signed, verifiable approval notes out. Nothing leaves the box."""
+    context.obj = (account, ["--json"] if as_json else [])
+
+
+def _register(name: str, target: str, summary: str, heading: str) -> None:
+    def run(context: typer.Context) -> None:
+        from bundwall.cli import terminal
+
+        terminal.account, extra = context.obj
+        module, _, attribute = target.partition(":")
+        command = getattr(importlib.import_module(f"bundwall.cli.{module}"), attribute)
+        if not isinstance(command, typer.Typer):
+            function, command = command, terminal.group()
+            command.command()(function)
+        command([*context.args, *extra], prog_name=f"bundwall {name}")
+
+    settings = {"allow_extra_args": True, "ignore_unknown_options": True}
+    app.command(
+        name, help=summary, rich_help_panel=heading, add_help_option=False, context_settings=settings
+    )(run)
+
+
+for _heading, _commands in COMMANDS.items():
+    for _name, (_target, _summary) in _commands.items():
+        _register(_name, _target, _summary, _heading)
+
+
+def main() -> None:
+    os.environ.setdefault("GRPC_VERBOSITY", "NONE")
+    try:
+        app(prog_name="bundwall")
+    except BundwallError as error:
+        sys.exit(f"Error: {error}")
+    except OSError as error:
+        sys.exit(f"Error: {error.strerror}: {error.filename}" if error.filename else f"Error: {error}")

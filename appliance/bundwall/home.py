@@ -1,0 +1,58 @@
+"""Where one appliance keeps its files, and where the models that appliances share are."""
+
+import os
+import re
+from dataclasses import dataclass
+from pathlib import Path
+
+from bundwall.errors import InvalidInput
+
+ADMIN = "admin"
+
+
+def check_account_name(name: str) -> None:
+    if not re.fullmatch(r"[a-z0-9][a-z0-9._-]{0,63}", name):
+        raise InvalidInput(
+            "BAD_ACCOUNT_NAME",
+            f"{name!r} is not an account name.",
+            "Use up to 64 lower-case letters, digits, dots, dashes and underscores.",
+        )
+
+
+def _user_folder(setting: str, xdg_variable: str, xdg_default: str, name: str) -> Path:
+    base = Path(os.environ.get(xdg_variable) or f"~/{xdg_default}")
+    return Path(os.environ.get(setting) or base / name).expanduser().resolve()
+
+
+def models_folder() -> Path:
+    return _user_folder("BUNDWALL_MODELS", "XDG_CACHE_HOME", ".cache", "bundwall/models")
+
+
+@dataclass(frozen=True)
+class Home:
+    """A state folder."""
+
+    root: Path
+
+    @classmethod
+    def from_environment(cls) -> "Home":
+        return cls(_user_folder("BUNDWALL_STATE", "XDG_STATE_HOME", ".local/state", "bundwall"))
+
+    @property
+    def settings(self) -> Path:
+        return self.root / "settings.toml"
+
+    @property
+    def sockets(self) -> Path:
+        return self.root / "run"
+
+    @property
+    def keys(self) -> Path:
+        return self.root / "keys"
+
+    def service_state(self, service: str) -> Path:
+        return self.root / "services" / service
+
+    def credential(self, account: str) -> Path:
+        check_account_name(account)
+        return self.root / "credentials" / account

@@ -1,0 +1,101 @@
+"""Wraps every served call: its context, its error, its log line and its metrics."""
+
+import errno
+import logging
+import re
+import sqlite3
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import grpc
+from prometheus_client import Counter, Histogram
+
+from bundwall.errors import BundwallError, OverLimit
+from bundwall.runtime.calls import ASSERTION_HEADER, TRACE_HEADER, Call, current_call, new_trace, serving
+from bundwall.runtime.status import to_status
+
+log = logging.getLogger(__name__)
+CALLS = Counter("bundwall_calls", "Calls served.", ["method", "status"])
+SECONDS = Histogram("bundwall_call_seconds", "Time to serve a call.", ["method"])
+_FOREVER = 1e9  # gRPC reports a call without a deadline as having about 2**63 seconds left.
+
+
+def explain(error: Exception) -> BundwallError:
+    """What to tell the user about any exception. An unforeseen one is logged, and its text withheld."""
+    if isinstance(error, BundwallError):
+        return error
+    if getattr(error, "errno", None) == errno.ENOSPC or (
+        getattr(error, "sqlite_errorcode", None) == sqlite3.SQLITE_FULL
+    ):
+        return OverLimit("DISK_FULL", "The appliance's disk is full.", "Free some space and try again.")
+    log.error("unforeseen error", exc_info=error)
+    return BundwallError(
+        "INTERNAL",
+        f"Bundwall met an internal error ({type(error).__name__}).",
+        f"The logs have the details under trace {current_call().trace}.",
+    )
+
+
+class CallInterceptor(grpc.ServerInterceptor):
+    """One for each socket, which is how a service knows its caller."""
+
+    def __init__(self, caller: str) -> None:
+        self._caller = caller
+
+    def intercept_service(
+        self, continuation: Callable[[grpc.HandlerCallDetails], Any], details: grpc.HandlerCallDetails
+    ) -> Any:
+        handler = continuation(details)
+        if handler is None or details.method.startswith("/grpc."):
+            return handler
+        shape = "_".join(
+            "stream" if streams else "unary"
+            for streams in (handler.request_streaming, handler.response_streaming)
+        )
+        behaviour = getattr(handler, shape)
+
+        def respond(request: Any, context: grpc.ServicerContext) -> Any:
+            with self._served(details.method, context):
+                return behaviour(request, context)
+
+        def stream(request: Any, context: grpc.ServicerContext) -> Iterator[Any]:
+            with self._served(details.method, context):
+                yield from behaviour(request, context)
+
+        return getattr(grpc, f"{shape}_rpc_method_handler")(
+            stream if handler.response_streaming else respond,
+            handler.request_deserializer,
+            handler.response_serializer,
+        )
+
+    @contextmanager
+    def _served(self, path: str, context: grpc.ServicerContext) -> Iterator[None]:
+        method = path.removeprefix("/bundwall.v1.")
+        headers: dict[str, Any] = dict(context.invocation_metadata())
+        trace = headers.get(TRACE_HEADER, "")
+        started = time.monotonic()
+        remaining = context.time_remaining()
+        call = Call(
+            caller=self._caller,
+            assertion=headers.get(ASSERTION_HEADER, b""),
+            trace=trace if re.fullmatch("[0-9a-f]{32}", trace) else new_trace(),
+            deadline=started + remaining if remaining is not None and remaining < _FOREVER else None,
+            on_end=lambda callback: context.add_callback(callback) or callback(),  # type: ignore[arg-type]
+        )
+        status = "OK"
+        with serving(call):
+            try:
+                yield
+            except grpc.RpcError:  # The caller hung up while sending.
+                status = "CANCELLED"
+                raise
+            except Exception as cause:
+                error = explain(cause)
+                status = error.status
+                log.info("%s from %s refused: %s", method, self._caller, error.reason)
+                context.abort_with_status(to_status(error))
+            finally:
+                CALLS.labels(method, status).inc()
+                SECONDS.labels(method).observe(time.monotonic() - started)

@@ -1,0 +1,24 @@
+"""The page_size and page_token of every list call. A token is a position, and grants nothing."""
+
+from bundwall.errors import InvalidInput
+
+DEFAULT_PAGE = 100
+LARGEST_PAGE = 1000
+
+
+def page_size(asked: int) -> int:
+    if asked < 0:
+        raise InvalidInput("BAD_PAGE_SIZE", "page_size cannot be negative.")
+    return min(asked or DEFAULT_PAGE, LARGEST_PAGE)
+
+
+def page_token(position: int) -> str:
+    return f"{position:015x}"
+
+
+def page_position(token: str, start: int = 0) -> int:
+    if not token:
+        return start
+    if len(token) != len(page_token(0)) or token.strip("0123456789abcdef"):
+        raise InvalidInput("BAD_PAGE_TOKEN", "page_token is not one that this list gave.")
+    return int(token, 16)

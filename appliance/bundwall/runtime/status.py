@@ -1,0 +1,49 @@
+"""Carries a BundwallError across gRPC as a standard rich status."""
+
+import grpc
+from google.protobuf.any_pb2 import Any
+from google.rpc import error_details_pb2, status_pb2
+from grpc_status import rpc_status
+
+from bundwall.errors import BundwallError, TimedOut, Unavailable
+
+DOMAIN = "bundwall"
+_LONGEST_MESSAGE = 1200  # A status travels in a header, and clients refuse headers over 8 kB.
+_CLASSES = {kind.status: kind for kind in BundwallError.__subclasses__()}
+
+
+def to_status(error: BundwallError) -> grpc.Status:
+    def fit(text: str) -> str:
+        return text.encode(errors="replace")[:_LONGEST_MESSAGE].decode(errors="ignore")
+
+    detail = Any()
+    detail.Pack(
+        error_details_pb2.ErrorInfo(
+            reason=error.reason, domain=DOMAIN, metadata={"remedy": fit(error.remedy)}
+        )
+    )
+    code = grpc.StatusCode[error.status].value[0]
+    status: grpc.Status = rpc_status.to_status(
+        status_pb2.Status(code=code, message=fit(error.message), details=[detail])
+    )
+    return status
+
+
+def from_rpc_error(error: grpc.RpcError, callee: str) -> BundwallError:
+    code = error.code().name
+    kind = _CLASSES.get(code, BundwallError)
+    status = rpc_status.from_call(error)
+    info = error_details_pb2.ErrorInfo()
+    if status and any(detail.Unpack(info) for detail in status.details):
+        return kind(info.reason, status.message, info.metadata["remedy"])
+    if kind is Unavailable:
+        return Unavailable(
+            "SERVICE_UNAVAILABLE",
+            f"The {callee} service is not answering.",
+            "See `bundwall status`; `bundwall up` starts the appliance.",
+        )
+    if kind is TimedOut:
+        return TimedOut(
+            "TIMED_OUT", f"The {callee} service did not answer in time.", "See `bundwall status`."
+        )
+    return kind(code, f"The call to the {callee} service failed: {error.details()}")
