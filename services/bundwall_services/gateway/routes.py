@@ -1,0 +1,30 @@
+"""Every public RPC, the service that answers it and the permission that it needs. Anything else is refused.
+
+Where access depends on the resource, the route asks only for an account, and the owning service asks again.
+"""
+
+from typing import NamedTuple
+
+
+class Route(NamedTuple):
+    service: str
+    action: str
+
+
+ROUTES = {
+    "Appliance/GetStatus": Route("gateway", "appliance.use"),
+    "Credentials/IssueCredential": Route("gateway", "account.manage"),
+    "Users/CreateUser": Route("policy", "account.manage"),
+    "Users/UpdateUser": Route("policy", "account.manage"),
+    "Users/ListUsers": Route("policy", "account.manage"),
+    "Users/GetUser": Route("policy", "appliance.use"),
+    "Inspections/StartInspection": Route("workflow", "task.start"),
+    "Inspections/ReviewInspection": Route("workflow", "task.start"),
+    "Tasks/GetTask": Route("workflow", "appliance.use"),
+    "Tasks/ListTasks": Route("workflow", "appliance.use"),
+    "Tasks/WatchTask": Route("workflow", "appliance.use"),
+    "Tasks/CancelTask": Route("workflow", "appliance.use"),
+    "Tasks/DownloadFile": Route("workflow", "appliance.use"),
+    "Tasks/ApproveTask": Route("workflow", "task.approve"),
+    "Tasks/RejectTask": Route("workflow", "task.approve"),
+}

@@ -1,0 +1,54 @@
+@id("any-account")
+permit (principal, action == Action::"appliance.use", resource);
+
+@id("engineers-prepare-work")
+permit (
+    principal,
+    action in [
+        Action::"task.start", Action::"document.add", Action::"rules.draft", Action::"rules.confirm",
+        Action::"model.use"
+    ],
+    resource
+) when { principal.roles.contains("engineer") };
+
+@id("administrators-run-the-appliance")
+permit (
+    principal,
+    action in [Action::"account.manage", Action::"model.manage", Action::"sovereignty.manage", Action::"audit.read"],
+    resource
+) when { principal.roles.contains("administrator") };
+
+@id("auditors-read-the-ledger")
+permit (principal, action == Action::"audit.read", resource)
+when { principal.roles.contains("auditor") };
+
+@id("members-read-a-collection")
+permit (principal, action == Action::"read", resource)
+when { principal.collections.contains(resource.collection) };
+
+@id("engineers-change-what-their-collections-hold")
+permit (principal, action == Action::"change", resource)
+when { principal.roles.contains("engineer") && principal.collections.contains(resource.collection) };
+
+@id("owners-keep-what-they-did-not-share")
+permit (principal, action in [Action::"read", Action::"change"], resource)
+when { resource.owner == principal && resource.collection == "" };
+
+@id("signers-and-overseers-read-unshared-tasks")
+permit (principal, action == Action::"read", resource)
+when {
+    resource.kind == "tasks" && resource.collection == "" &&
+    (!principal.posts.isEmpty() || principal.roles.containsAny(["auditor", "administrator"]))
+};
+
+@id("post-holders-decide")
+permit (principal, action == Action::"task.approve", resource)
+when { !principal.posts.isEmpty() };
+
+@id("the-required-post-signs")
+permit (principal, action == Action::"sign", resource)
+when { principal.posts.contains(context.post) };
+
+@id("a-preparer-never-signs")
+forbid (principal, action == Action::"sign", resource)
+when { context.preparers.contains(principal) };

@@ -1,0 +1,50 @@
+"""Who the current user is, whether the wall lets work go on, and what the user may do."""
+
+from collections.abc import Sequence
+from functools import lru_cache
+
+from prometheus_client import Counter
+
+from bundwall.assertions import verify_assertion
+from bundwall.errors import NotReady, Unauthenticated
+from bundwall.keys import load_public_key
+from bundwall.runtime.calls import current_call
+from bundwall.v1.policy_pb2 import Resource
+from bundwall.v1.sovereignty_pb2 import CheckWallRequest
+from bundwall.v1.sovereignty_pb2_grpc import WallStub
+from bundwall.v1.users_pb2 import User
+from bundwall_services.policy.accounts import Accounts
+from bundwall_services.policy.decisions import Decider
+
+DECISIONS = Counter("bundwall_policy_decisions", "Decisions made.", ["action", "allowed"])
+NEW_WORK = {"task.start", "task.approve", "document.add", "rules.draft", "rules.confirm", "model.use"}
+
+
+class Gate:
+    def __init__(self, accounts: Accounts, decider: Decider, wall: WallStub, gateway_key: bytes) -> None:
+        self._accounts = accounts
+        self._decider = decider
+        self._wall = wall
+        key = load_public_key(gateway_key)
+        self._vouched_for = lru_cache(4096)(lambda assertion: verify_assertion(key, assertion)["user"])
+
+    def user(self) -> User:
+        user = self._accounts.find(self._vouched_for(current_call().assertion))
+        if user is None or user.disabled:
+            raise Unauthenticated("ACCOUNT_DISABLED", "This account is disabled.", "Ask an administrator.")
+        return user
+
+    def authorize(self, action: str, resources: Sequence[Resource]) -> list[bool]:
+        allowed = self._decider.decide(self.user(), action, resources)
+        DECISIONS.labels(action, str(all(allowed)).lower()).inc()
+        if action in NEW_WORK and any(allowed):
+            self.require_sound_wall()
+        return allowed
+
+    def require_sound_wall(self) -> None:
+        if doubt := self._wall.Check(CheckWallRequest()).doubt:
+            raise NotReady(
+                "WALL_IN_DOUBT",
+                f"New work and approvals are stopped. {doubt}",
+                "An administrator reads `bundwall sovereignty`, then runs `bundwall sovereignty acknowledge`.",
+            )
