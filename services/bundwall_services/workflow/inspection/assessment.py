@@ -27,6 +27,7 @@ class Rule(BaseModel, Generic[T]):
 
     value: T
     source: Source
+    inclusive: bool = False  # For a threshold: a figure exactly at it counts too ("2 years or less").
 
 
 class Limits(BaseModel):
@@ -41,6 +42,8 @@ class Limits(BaseModel):
     repair_below_y: Rule[float] | None = None
     monitor_below_y: Rule[float] | None = None
     unmeasured_fraction: Rule[float] | None = None
+    monitor_on: list[Flag] = []  # Flags that put equipment under monitoring whatever its life.
+    external_visual_y: Rule[float] | None = None
 
 
 class PointResult(BaseModel):
@@ -54,6 +57,7 @@ class PointResult(BaseModel):
     governing_rate_mm_y: float | None = None
     remaining_life_y: float | None = None
     not_limited: bool = False
+    chosen_rate: RateMethod | None = None  # Set where an engineer's choice replaced the rulebook's method.
     flags: list[Flag] = []
 
 

@@ -1,0 +1,1 @@
+"""The plant's limits, each tied to the clause that states it."""

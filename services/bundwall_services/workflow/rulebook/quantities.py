@@ -1,0 +1,117 @@
+"""Reads periods, lengths and fractions as procedures write them: "five (5) years", "48 months", "half"."""
+
+import re
+from dataclasses import dataclass
+from typing import Literal
+
+Kind = Literal["years", "mm", "fraction"]
+DAYS_PER_YEAR = 365.25
+
+_SMALL = (
+    "zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen sixteen "
+    "seventeen eighteen nineteen"
+)
+_TENS = "twenty thirty forty fifty sixty seventy eighty ninety"
+_WORDS = {word: n for n, word in enumerate(_SMALL.split())} | {
+    word: 10 * n for n, word in enumerate(_TENS.split(), 2)
+}
+_PARTS = {"half": 2, "third": 3, "quarter": 4, "fourth": 4, "fifth": 5, "sixth": 6, "eighth": 8, "tenth": 10}
+_SIGNS = {"½": 1 / 2, "⅓": 1 / 3, "⅔": 2 / 3, "¼": 1 / 4, "¾": 3 / 4, "⅕": 1 / 5}
+_UNITS: list[tuple[str, Kind, float]] = [
+    (r"years?|yearly|yrs?|y", "years", 1),
+    (r"months?|monthly|mths?|mos?", "years", 1 / 12),
+    (r"weeks?", "years", 7 / DAYS_PER_YEAR),
+    (r"days?", "years", 1 / DAYS_PER_YEAR),
+    (r"hours?|hrs?|h", "years", 1 / 24 / DAYS_PER_YEAR),
+    (r"mm|millimet(?:re|er)s?", "mm", 1),
+    (r"mils?|thou", "mm", 0.0254),
+    (r"inch(?:es)?|in(?=\.|\)|,|$| \(| (?:or|above|over|since|thicker|greater|more)\b)|[\"″]", "mm", 25.4),
+    (r"%|per ?cent", "fraction", 0.01),
+]
+
+_WORD = "|".join(sorted(_WORDS, key=len, reverse=True))
+_DIGITS = r"\d{1,2}/[1-9]\d?|\d{0,6}[.,]\d{1,6}|\d{1,6}"
+_IN_WORDS = rf"(?:{_WORD})(?:[ -](?:and )?(?:{_WORD}|hundred)){{0,4}}"
+_UNIT = "|".join(pattern for pattern, _, _ in _UNITS)
+_MEASURE = re.compile(
+    rf"(?<![\w.,/])(?P<number>{_DIGITS}|{_IN_WORDS}|half an?|an?(?= year| month))"
+    rf"(?P<half> ?½| and (?:a|one)[ -]half)?(?: \([\d.,]+\))?[ -]?(?:(?:calendar|working|business) )?"
+    rf"(?P<unit>{_UNIT})(?!\w)(?! ?(?:/|per )(?:y|annum|a\b))",
+    re.I,
+)
+_FRACTION = re.compile(
+    rf"\b(?:(?P<count>{_WORD}|a)[ -])?(?P<part>{'|'.join(_PARTS)})s?\b(?! an? (?:year|month))(?!-party| party)"
+    rf"|(?P<sign>[{''.join(_SIGNS)}])|(?<![\w./])(?P<ratio>[1-9]/[1-9]0?)(?![\w/])"
+    r"|(?<![\w.])(?P<factor>0[.,]\d+)(?= ?(?:[x×*]|times|of)(?!\w))"
+    r"|(?:multiplied by|factor of) (?P<multiplier>0[.,]\d+)"
+    rf"|(?:divided by|(?:life|RL) ?[/÷]) ?(?P<divisor>[2-9]|two|three|four)(?![\w]|\.\d)"
+    r"|\bone in (?P<group>three|four|five|ten)\b",
+    re.I,
+)
+_YEARLY = re.compile(r"\b(?:annually|once a year|every year|each year)\b", re.I)
+_BARE = re.compile(rf"(?:^|(?<=[\s<>≤≥]))(?:{_DIGITS}|{_IN_WORDS})(?=$|\s)", re.I)
+_HEADING_UNIT = re.compile(rf"(?<!\w)(?:{_UNIT})(?!\w)", re.I)
+
+
+@dataclass(frozen=True)
+class Quantity:
+    kind: Kind
+    value: float
+    start: int
+    end: int
+
+
+def quantities(text: str) -> list[Quantity]:
+    """In the order in which they stand. A rate, such as 0.1 mm per year, is none of them."""
+    found = [
+        _measure(_number(m["number"]) + (0.5 if m["half"] else 0), m["unit"], m)
+        for m in _MEASURE.finditer(text)
+    ]
+    taken = {position for quantity in found for position in range(quantity.start, quantity.end)}
+    found += [Quantity("years", 1, *m.span()) for m in _YEARLY.finditer(text) if m.end() - 1 not in taken]
+    found += [
+        Quantity("fraction", _fraction(m), *m.span())
+        for m in _FRACTION.finditer(text)
+        if taken.isdisjoint(range(*m.span()))
+    ]
+    return sorted(found, key=lambda quantity: quantity.start)
+
+
+def cell_quantities(cell: str, heading: str) -> list[Quantity]:
+    """A bare figure takes its unit from its heading, as in "Interval (months)"."""
+    unit = _HEADING_UNIT.search(heading)
+    if (own := quantities(cell)) or not unit:
+        return own
+    return [_measure(_number(m[0]), unit[0], m) for m in _BARE.finditer(cell)]
+
+
+def _measure(number: float, unit: str, match: re.Match[str]) -> Quantity:
+    kind, scale = next((kind, scale) for pattern, kind, scale in _UNITS if re.fullmatch(pattern, unit, re.I))
+    return Quantity(kind, round(number * scale, 10), *match.span())
+
+
+def _number(printed: str) -> float:
+    text = printed.lower()
+    if text.startswith("half"):
+        return 0.5
+    if text in ("a", "an"):
+        return 1
+    if "/" in text:
+        above, below = text.split("/")
+        return int(above) / int(below)
+    if text[-1].isdigit():
+        return float(text.replace(",", "."))
+    total = 0
+    for word in re.split("[ -]", text):
+        total = total * 100 if word == "hundred" else total + _WORDS.get(word, 0)
+    return total
+
+
+def _fraction(match: re.Match[str]) -> float:
+    if match["part"]:
+        return _number(match["count"] or "a") / _PARTS[match["part"].lower()]
+    if match["sign"]:
+        return _SIGNS[match["sign"]]
+    if divisor := match["divisor"] or match["group"]:
+        return 1 / _number(divisor)
+    return _number(match["ratio"] or match["factor"] or match["multiplier"])
