@@ -1,0 +1,83 @@
+"""The embedded engine's process. It answers each Prompt on its standard input; None cancels the one in hand."""
+
+import itertools
+import os
+import sys
+from collections.abc import Callable
+from contextlib import suppress
+from multiprocessing.connection import Connection
+from pathlib import Path
+from typing import Any
+
+from bundwall.errors import BundwallError, OverLimit
+from bundwall.models.openvino_runtime import import_openvino_genai
+from bundwall_services.inference.engine import Completion, Prompt
+
+NICENESS = 10
+
+
+class Pipeline:
+    def __init__(self, folder: Path, context_tokens: int) -> None:
+        self._genai = import_openvino_genai()
+        self._context_tokens = context_tokens
+        self._request_ids = itertools.count()
+        scheduler = self._genai.SchedulerConfig()
+        scheduler.enable_prefix_caching = True
+        self._pipeline = self._genai.ContinuousBatchingPipeline(
+            folder, scheduler, "CPU", {"ENABLE_CPU_PINNING": False}
+        )
+        self._tokenizer = self._pipeline.get_tokenizer()
+
+    def generate(self, prompt: Prompt, cancelled: Callable[[], bool]) -> Completion:
+        text = self._tokenizer.apply_chat_template(prompt.messages, add_generation_prompt=True)
+        tokens = self._tokenizer.encode(text, add_special_tokens=False).input_ids
+        if tokens.size + prompt.max_tokens > self._context_tokens:
+            raise OverLimit(
+                "PROMPT_TOO_LONG",
+                f"The messages' {tokens.size} tokens and max_tokens of {prompt.max_tokens} "
+                f"exceed the model's context of {self._context_tokens}.",
+                "Shorten the messages, or ask for fewer tokens.",
+            )
+        request = self._pipeline.add_request(next(self._request_ids), tokens, self._config(prompt))
+        written: list[int] = []
+        finished = False
+        while self._pipeline.has_non_finished_requests():
+            if cancelled():
+                request.cancel()
+            self._pipeline.step()
+            while request.can_read():
+                for output in request.read().values():
+                    written += output.generated_ids
+                    finished = output.finish_reason == self._genai.GenerationFinishReason.STOP
+        return Completion(self._tokenizer.decode(written), tokens.size, len(written), truncated=not finished)
+
+    def _config(self, prompt: Prompt) -> Any:
+        config = self._genai.GenerationConfig(max_new_tokens=prompt.max_tokens)
+        config.set_eos_token_id(self._tokenizer.get_eos_token_id())
+        if prompt.json_schema:
+            config.structured_output_config = self._genai.StructuredOutputConfig(
+                json_schema=prompt.json_schema
+            )
+        return config
+
+
+def _yield_the_cores() -> None:
+    """Before OpenVINO starts its threads, which inherit it."""
+    os.nice(NICENESS)
+
+
+def main() -> None:
+    _yield_the_cores()
+    service: Connection[Completion | BundwallError, Prompt | None] = Connection(sys.stdin.fileno())
+    pipeline = Pipeline(Path(sys.argv[1]), int(sys.argv[2]))
+    with suppress(EOFError):  # The service has gone.
+        while True:
+            if prompt := service.recv():
+                try:
+                    service.send(pipeline.generate(prompt, cancelled=service.poll))
+                except BundwallError as error:
+                    service.send(error)
+
+
+if __name__ == "__main__":
+    main()
