@@ -1,13 +1,20 @@
+import os
+
 from bundwall.runtime.node import Node, run_service
 from bundwall.v1.artifact_pb2_grpc import add_FilesServicer_to_server
+from bundwall.v1.rendering_pb2_grpc import add_RendererServicer_to_server
 from bundwall_services.artifact.files import MIGRATIONS, FileStore
-from bundwall_services.artifact.servicer import FilesServicer
+from bundwall_services.artifact.servicer import FilesServicer, RendererServicer, warm_up
 
 
 def assemble(node: Node) -> None:
+    os.environ["MPLCONFIGDIR"] = str(node.state / "fonts")  # Where matplotlib may keep its font list.
+    os.environ["OPENBLAS_NUM_THREADS"] = "1"  # Charts need no pool of threads, nor its memory.
     files = FileStore(node.open_store(MIGRATIONS), node.state / "files", node.access.allows)
     node.offer(add_FilesServicer_to_server, FilesServicer(files), to=["workflow", "retrieval"])
+    node.offer(add_RendererServicer_to_server, RendererServicer(files), to=["workflow"])
     node.when_ready(files.sweep)
+    node.when_ready(warm_up)
 
 
 if __name__ == "__main__":

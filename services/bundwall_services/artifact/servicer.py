@@ -1,7 +1,11 @@
 """The Files and Renderer RPCs."""
 
-from bundwall.v1 import artifact_pb2, artifact_pb2_grpc
+import time
+
+from bundwall.v1 import artifact_pb2, artifact_pb2_grpc, rendering_pb2, rendering_pb2_grpc
 from bundwall_services.artifact.files import FileStore
+
+_OTHERS_START_SECONDS = 1.5  # Until then, the other services need the cores to become ready.
 
 
 class FilesServicer(artifact_pb2_grpc.FilesServicer):
@@ -19,3 +23,36 @@ class FilesServicer(artifact_pb2_grpc.FilesServicer):
     ) -> artifact_pb2.ReleaseFilesResponse:
         self._files.release(request.holder, request.keep)
         return artifact_pb2.ReleaseFilesResponse()
+
+
+class RendererServicer(rendering_pb2_grpc.RendererServicer):
+    """Imports the renderers on first use: their libraries take longer to load than the service to start."""
+
+    def __init__(self, files: FileStore) -> None:
+        self._files = files
+
+    def RenderDocument(
+        self, request: rendering_pb2.RenderDocumentRequest, context: object
+    ) -> artifact_pb2.StoredFile:
+        from bundwall_services.artifact.document import render_document
+
+        return self._files.put(request.holder, render_document(request.spec))
+
+    def RenderWorkbook(
+        self, request: rendering_pb2.RenderWorkbookRequest, context: object
+    ) -> artifact_pb2.StoredFile:
+        from bundwall_services.artifact.workbook import render_workbook
+
+        return self._files.put(request.holder, render_workbook(request.spec))
+
+
+def warm_up() -> None:
+    """Loads the libraries and fonts, so that the first note is as quick as the rest."""
+    time.sleep(_OTHERS_START_SECONDS)
+    from bundwall_services.artifact.document import render_document
+    from bundwall_services.artifact.workbook import render_workbook
+
+    spec, day = rendering_pb2.DocumentSpec, "2000-01-01"
+    chart = spec.LineChart(height=72, series=[spec.Series(name="warm", points=[spec.Point(date=day)])])
+    render_document(spec(date=day, blocks=[spec.Block(chart=chart)]))
+    render_workbook(rendering_pb2.WorkbookSpec(date=day))
