@@ -1,1 +1,1 @@
-"""The append-only Merkle log and its signed checkpoints."""
+"""The append-only Merkle log, which alone holds the signing key."""

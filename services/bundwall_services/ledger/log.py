@@ -1,0 +1,139 @@
+"""Appends entries and signs checkpoints, but only on top of a history that it has found intact."""
+
+import json
+import logging
+import sqlite3
+from collections.abc import Callable, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from functools import cache
+from typing import Any, TypeVar
+
+from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
+from prometheus_client import Gauge
+
+from bundwall.errors import Corrupt, NotFound
+from bundwall.proof.checkpoint import Checkpoint, sign_checkpoint
+from bundwall.proof.merkle import Frontier, inclusion_path
+from bundwall.records import canonical_json, timestamp
+from bundwall.runtime.store import Store
+from bundwall_services.ledger.audit import EMPTY, Damage, audit
+from bundwall_services.ledger.rows import Rows
+
+log = logging.getLogger(__name__)
+T = TypeVar("T")
+ENTRIES = Gauge("bundwall_ledger_entries", "Entries under the ledger's latest checkpoint.")
+DAMAGED = Gauge("bundwall_ledger_damaged", "1 while the ledger's history fails its audit.")
+
+
+class Log:
+    def __init__(self, store: Store, key: Ed25519PrivateKey) -> None:
+        self.rows = Rows(store, key)
+        self.public_key = key.public_key()
+        self._store = store
+        self._key = key
+        # One thread means one connection, whose data_version changes only if someone else writes.
+        self._signer = ThreadPoolExecutor(1)
+        self._audited_version: int | None = None
+        self._damage: Damage | None = None
+        self._head = EMPTY
+        ENTRIES.set_function(lambda: self._head.size)
+        DAMAGED.set_function(lambda: self._damage is not None)
+
+    def warm_up(self) -> None:
+        """Gets the first audit done. A damaged ledger stays up, so that it can say what is wrong."""
+        with suppress(Corrupt):
+            self.checkpoint()
+
+    def append(self, source: str, events: Sequence[Mapping[str, Any]]) -> None:
+        def write(db: sqlite3.Connection) -> Checkpoint:
+            frontier, head, now = self._frontier(self._head.size), self._head, timestamp()
+            for event in events:
+                if not self.rows.has(source, event["id"]):
+                    index = frontier.size
+                    stamps = {"index": index, "source": source, "recorded": now}
+                    leaf = canonical_json({**event, **stamps, "task_index": self._next_in(event["task"])})
+                    self.rows.insert(db, index, leaf, frontier.add(leaf))
+            if frontier.size > head.size:
+                head = Checkpoint(frontier.size, frontier.root().hex(), now)
+                self.rows.save_checkpoint(db, sign_checkpoint(self._key, head))
+            return head
+
+        def commit() -> None:
+            self._head = self._when_intact(write)
+
+        self._signer.submit(commit).result()
+
+    def checkpoint(self) -> bytes:
+        return self._signer.submit(
+            self._when_intact, lambda _: sign_checkpoint(self._key, self._head)
+        ).result()
+
+    def prove(self, task: str, ending: Mapping[str, Any]) -> bytes:
+        """A packet's proof.json: the task's entries up to the first that has the fields of `ending`."""
+
+        def build(_: sqlite3.Connection) -> bytes:
+            entries = []
+            for _position, body in reversed(self.rows.newest(task) if task else []):
+                entries.append(json.loads(body))
+                if ending.items() <= entries[-1].items():
+                    return self._proof_of(entries)
+            raise NotFound("NO_SUCH_ENTRY", "The ledger has no such entry for this task.")
+
+        return self._signer.submit(self._when_intact, build).result()
+
+    def verify(self, earlier: Checkpoint = EMPTY) -> Checkpoint:
+        """Raises Damage. Runs beside appends."""
+        try:
+            return audit(self.rows, self.public_key, self._head, earlier)
+        except Damage:
+            self._audited_version = None  # A failing disk changes the file without SQLite knowing.
+            raise
+
+    def _when_intact(self, work: Callable[[sqlite3.Connection], T]) -> T:
+        with self._store.transaction() as db:
+            version = self._store.value("PRAGMA data_version")
+            if version != self._audited_version or not (self._damage or self._edge_is_intact()):
+                try:
+                    self._head, self._damage = audit(self.rows, self.public_key, self._head), None
+                except Damage as damage:
+                    log.error("the ledger is damaged: %s after %d entries", damage.reason, damage.sound)
+                    self._damage = damage.with_traceback(None)
+                self._audited_version = version
+            if self._damage:
+                raise Corrupt(
+                    "LEDGER_DAMAGED",
+                    f"The ledger is damaged, and signs nothing until it is mended. {self._damage.message}",
+                    "Keep the damaged file as evidence, and put back a sound copy.",
+                )
+            return work(db)
+
+    def _frontier(self, size: int) -> Frontier:
+        return Frontier.over(self.rows.subtree, 0, size)
+
+    def _edge_is_intact(self) -> bool:
+        return self._frontier(self._head.size).root().hex() == self._head.root
+
+    def _next_in(self, task: str) -> int | None:
+        """A task's entries are numbered, so that a packet cannot leave one out unnoticed."""
+        if not task:
+            return None
+        last = self.rows.newest(task, limit=1)
+        return json.loads(last[0][1])["task_index"] + 1 if last else 0
+
+    def _proof_of(self, entries: Sequence[Mapping[str, Any]]) -> bytes:
+        size = entries[-1]["index"] + 1
+        subtree = cache(self.rows.subtree)
+        checkpoint = Checkpoint(size, self._frontier(size).root().hex(), entries[-1]["recorded"])
+        return canonical_json(
+            {
+                "checkpoint": json.loads(sign_checkpoint(self._key, checkpoint)),
+                "entries": [
+                    {
+                        "entry": entry,
+                        "path": [node.hex() for node in inclusion_path(subtree, entry["index"], size)],
+                    }
+                    for entry in entries
+                ],
+            }
+        )
