@@ -1,0 +1,61 @@
+"""Builds the lines and tables that every reader gives."""
+
+from collections.abc import Iterable, Mapping
+
+from bundwall.v1.intake_pb2 import Cell, Document, Page, Table
+
+Grid = Mapping[tuple[int, int], Cell]
+SUPERSCRIPTS = str.maketrans("0123456789", "⁰¹²³⁴⁵⁶⁷⁸⁹")
+
+
+def raised(text: str) -> str:
+    """A footnote mark must not become one more digit of the figure before it."""
+    return text.translate(SUPERSCRIPTS)
+
+
+def add_line(page: Page, cells: Iterable[Cell], margin: bool = False) -> None:
+    if filled := [cell for cell in cells if cell.text or cell.doubt]:
+        line = page.blocks.add().line
+        line.cells.extend(filled)
+        line.margin = margin
+
+
+def grid_size(grid: Grid) -> tuple[int, int]:
+    return (
+        max((row + max(cell.row_span, 1) for (row, _), cell in grid.items()), default=0),
+        max((column + max(cell.column_span, 1) for (_, column), cell in grid.items()), default=0),
+    )
+
+
+def add_table(page: Page, grid: Grid) -> Table:
+    """`grid` holds cells by row and column, from 0; the gaps are filled with empty cells."""
+    rows, columns = grid_size(grid)
+    table, empty = page.blocks.add().table, Cell()
+    for row in range(rows):
+        table.rows.add().cells.extend(grid.get((row, column), empty) for column in range(columns))
+    return table
+
+
+def add_sheet(page: Page, grid: Grid, title: str) -> None:
+    """Adds a whole sheet as one table, addressed as a spreadsheet would."""
+    if not grid:
+        return
+    table = add_table(page, grid)
+    columns = [f"{title}!{column_letters(index)}" for index in range(len(table.rows[0].cells))]
+    for number, row in enumerate(table.rows, 1):
+        for column, cell in zip(columns, row.cells, strict=True):
+            cell.address = f"{column}{number}"
+
+
+def column_letters(index: int) -> str:
+    return (column_letters(index // 26 - 1) if index >= 26 else "") + chr(ord("A") + index % 26)
+
+
+def address_cells(document: Document) -> None:
+    """Tables are counted afresh on each page, as a person would look for them."""
+    for page in document.pages:
+        tables = (block.table for block in page.blocks if block.HasField("table"))
+        for table_number, table in enumerate(tables, 1):
+            for row_number, row in enumerate(table.rows, 1):
+                for column_number, cell in enumerate(row.cells, 1):
+                    cell.address = f"table {table_number}, row {row_number}, column {column_number}"

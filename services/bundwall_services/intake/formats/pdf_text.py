@@ -1,0 +1,128 @@
+"""The words of a PDF page's text layer."""
+
+import ctypes
+import math
+import re
+import unicodedata
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import pypdfium2 as pdfium
+import pypdfium2.raw as raw
+
+from bundwall.v1.intake_pb2 import Cell
+from bundwall_services.intake.blocks import raised
+from bundwall_services.intake.formats.pdf_content import Content, address
+from bundwall_services.intake.layout.shapes import Area, Word, bounds
+
+# PDFium writes U+FFFE or U+0002 for a hyphen at the end of a line, and no space after it.
+TOKEN = re.compile(r"[^\s\x02\ufffe]+[\x02\ufffe]?|[\x02\ufffe]")
+PLAIN = str.maketrans({"\x02": "-", "\ufffe": "-", "\xad": "-", "\u2010": "-", "\u2011": "-"})
+PLAIN |= {code: unicodedata.normalize("NFKC", chr(code)) for code in range(0xFB00, 0xFB07)}
+SMALLEST_POINTS = 2.5
+PALE = 225
+
+
+@dataclass(slots=True, eq=False)
+class TypedWord(Word):
+    # Pale or unpainted text is hidden unless the rendered page shows something in its place.
+    faint: bool = False
+    unpainted: bool = False
+    unmapped: bool = False
+
+
+class TextLayer:
+    def __init__(self, page: pdfium.PdfPage) -> None:
+        self._page = page.get_textpage()
+        self._raw = self._page.raw
+        count = self._page.count_chars()
+        self._text = self._page.get_text_range() if count else ""
+        if len(self._text) != count:
+            self._text = "".join(_character(raw.FPDFText_GetUnicode(self._raw, i)) for i in range(count))
+        self._tokens = [token.span() for token in TOKEN.finditer(self._text)]
+        self._rect = raw.FS_RECTF()
+        self._channels = [ctypes.c_uint() for _ in range(4)]
+
+    def turn(self) -> int | None:
+        """The clockwise quarter turn, in degrees, that stands most of the text upright."""
+        turns: Counter[int] = Counter()
+        for start, end in self._tokens[:: len(self._tokens) // 40 + 1]:
+            angle = math.degrees(raw.FPDFText_GetCharAngle(self._raw, start))
+            turns[-round(angle / 90) * 90 % 360] += end - start
+        return turns.most_common(1)[0][0] if turns else None
+
+    def words(
+        self, matrix: pdfium.PdfMatrix, turn: int, content: Content
+    ) -> tuple[list[TypedWord], list[Word]]:
+        """The upright words, and those set at an angle, such as a watermark's."""
+        upright: list[TypedWord] = []
+        slanted: list[Word] = []
+        looks: dict[int, tuple[float, bool, bool]] = {}
+        for start, end in self._tokens:
+            item = raw.FPDFText_GetTextObject(self._raw, start)
+            if (key := address(item)) not in looks:
+                angle = (math.degrees(raw.FPDFText_GetCharAngle(self._raw, start)) + turn + 180) % 360 - 180
+                unpainted = raw.FPDFTextObj_GetTextRenderMode(item) == raw.FPDF_TEXTRENDERMODE_INVISIBLE
+                looks[key] = self._slant(start, angle, turn), self._is_pale(start), unpainted
+            slant, pale, unpainted = looks[key]
+            if slant > 5:
+                box = Area(*bounds([self._box(start, matrix), self._box(end - 1, matrix)]))
+                slanted.append(Word(box.x0, box.y0, box.x1, box.y1, self._text[start:end].translate(PLAIN)))
+                continue
+            order = content.text_order.get(key, content.painted)
+            for word in self._pieces(start, end, matrix):
+                word.faint, word.unpainted = pale or unpainted, unpainted
+                word.faint |= any(when > order and fill.holds(word) for when, fill in content.fills)
+                word.unmapped = raw.FPDFText_HasUnicodeMapError(self._raw, start) == 1
+                if word.height < SMALLEST_POINTS:
+                    word.doubt = Cell.HIDDEN
+                upright.append(word)
+        return upright, slanted
+
+    def _slant(self, index: int, angle: float, turn: int) -> float:
+        """Degrees off the horizontal. PDFium's own angle also counts the shear of a made-up italic."""
+        if abs(angle) < 5:
+            return 0
+        matrix = raw.FS_MATRIX()
+        raw.FPDFText_GetMatrix(self._raw, index, matrix)
+        return abs((math.degrees(math.atan2(matrix.b, matrix.a)) - turn + 180) % 360 - 180)
+
+    def _is_pale(self, index: int) -> bool:
+        known = raw.FPDFText_GetFillColor(self._raw, index, *self._channels)
+        *colour, opacity = (channel.value for channel in self._channels)
+        return bool(known) and (min(colour) > PALE or opacity < 255 - PALE)
+
+    def _box(self, index: int, matrix: pdfium.PdfMatrix) -> Area:
+        rect = self._rect
+        raw.FPDFText_GetLooseCharBox(self._raw, index, rect)
+        xa, ya = matrix.on_point(rect.left, rect.top)
+        xb, yb = matrix.on_point(rect.right, rect.bottom)
+        return Area(min(xa, xb), min(ya, yb), max(xa, xb), max(ya, yb))
+
+    def _pieces(self, start: int, end: int, matrix: pdfium.PdfMatrix) -> Iterator[TypedWord]:
+        """Looks only at a word's two ends, unless they show that it is not one plain word."""
+        first, last = self._box(start, matrix), self._box(end - 1, matrix)
+        size, text = first.height, self._text[start:end].translate(PLAIN)
+        level = abs(first.y1 - last.y1) < 0.15 * size and abs(first.y0 - last.y0) < 0.15 * size
+        if level and 0.15 * size * (end - start) < last.x1 - first.x0 < 0.62 * size * (end - start + 0.5):
+            yield TypedWord(first.x0, first.y0, last.x1, first.y1, text)
+            return
+        word = TypedWord(first.x0, first.y0, first.x1, first.y1, self._text[start].translate(PLAIN))
+        for index in range(start + 1, end):
+            box, character = self._box(index, matrix), self._text[index].translate(PLAIN)
+            if (
+                -0.7 * word.height < box.x0 - word.x1 < 0.3 * word.height
+                and abs(box.y - word.y) < 0.7 * word.height
+            ):
+                lifted = box.y1 < word.y1 - 0.25 * word.height and box.height < 0.9 * word.height
+                word.text += raised(character) if lifted else character
+                word.x1 = max(word.x1, box.x1)
+            else:
+                yield word
+                word = TypedWord(box.x0, box.y0, box.x1, box.y1, character)
+        yield word
+
+
+def _character(code: int) -> str:
+    return chr(code) if 0 < code <= 0x10FFFF and not 0xD800 <= code <= 0xDFFF else "\ufffd"

@@ -1,0 +1,1 @@
+"""Words and ruling lines in, lines and tables out. Text PDFs and scans share it."""

@@ -1,0 +1,64 @@
+"""Finds a page's tables and lines, and writes them out in reading order."""
+
+from dataclasses import dataclass
+from statistics import median
+
+from bundwall.v1.evidence_pb2 import Box
+from bundwall.v1.intake_pb2 import Cell, Page
+from bundwall_services.intake.blocks import add_line, add_table
+from bundwall_services.intake.layout.aligned import aligned_grids
+from bundwall_services.intake.layout.lines import TextLine, text_lines, word_rows
+from bundwall_services.intake.layout.ruled import join_rules, ruled_grids
+from bundwall_services.intake.layout.shapes import Area, Grid, Rules, Slot, Word, without
+
+
+@dataclass
+class Layout:
+    grids: list[Grid]
+    lines: list[TextLine]
+
+
+def find_layout(words: list[Word], rules: Rules) -> Layout:
+    hidden = [word for word in words if word.doubt == Cell.HIDDEN]
+    words = without(words, hidden)
+    if not words:
+        return Layout([], text_lines(hidden))
+    size = median([word.height for word in words])
+    rules = Rules(join_rules(rules.across, 0.3 * size), join_rules(rules.down, 0.3 * size))
+    grids = ruled_grids(words, rules, size)
+    words = without(words, (word for grid in grids for word in grid.words))
+    grids += aligned_grids(words, rules)
+    words = without(words, (word for grid in grids for word in grid.words))
+    return Layout(grids, text_lines(words, rules.down) + text_lines(hidden))
+
+
+def write_layout(layout: Layout, width: float, height: float, page: Page) -> None:
+    def box(area: Area) -> Box:
+        x0, x1 = (min(max(x / width, 0), 1) for x in (area.x0, area.x1))
+        y0, y1 = (min(max(y / height, 0), 1) for y in (area.y0, area.y1))
+        return Box(x0=x0, y0=y0, x1=x1, y1=y1)
+
+    blocks: list[Grid | TextLine] = [*layout.grids, *layout.lines]
+    for block in sorted(blocks, key=lambda block: block.ys[0] if isinstance(block, Grid) else block.y0):
+        if isinstance(block, TextLine):
+            add_line(page, (_cell([phrase.words], box(phrase)) for phrase in block.phrases))
+            continue
+        rows, columns = range(len(block.ys) - 1), range(len(block.xs) - 1)
+        slots = {(row, column): Slot(row, column, []) for row in rows for column in columns}
+        slots |= {(slot.row, slot.column): slot for slot in block.slots}
+        cells = {}
+        for position, slot in slots.items():
+            cell = cells[position] = _cell(word_rows(slot.words), box(block.area(slot)))
+            cell.row_span, cell.column_span = slot.rows * (slot.rows > 1), slot.columns * (slot.columns > 1)
+        add_table(page, cells)
+
+
+def _cell(rows: list[list[Word]], box: Box) -> Cell:
+    text = "\n".join(filter(None, (" ".join(word.text for word in row if word.text) for row in rows)))
+    cell = Cell(text=text, box=box)
+    if doubts := [word.doubt for row in rows for word in row if word.doubt]:
+        cell.doubt = max(doubts)
+        other = "\n".join(" ".join(word.other or word.text for word in row).strip() for row in rows).strip()
+        if other != text:
+            cell.other_readings.append(other)
+    return cell

@@ -1,0 +1,1 @@
+"""Pixels in, words and ruling lines out, with every figure read twice."""
