@@ -27,4 +27,5 @@ ROUTES = {
     "Tasks/DownloadFile": Route("workflow", "appliance.use"),
     "Tasks/ApproveTask": Route("workflow", "task.approve"),
     "Tasks/RejectTask": Route("workflow", "task.approve"),
+    "Models/ListModels": Route("inference", "appliance.use"),
 }
