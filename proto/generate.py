@@ -1,4 +1,4 @@
-"""Generates the typed gRPC stubs into appliance/bundwall/v1: as a build hook, or run by `make stubs`."""
+"""Generates the typed gRPC stubs into appliance/bundwall/v1: as a build hook, or run by make."""
 
 import os
 import subprocess
@@ -11,7 +11,8 @@ ROOT = Path(__file__).resolve().parent.parent
 
 
 def generate() -> None:
-    outputs = [f"--{kind}_out=appliance" for kind in ("python", "grpc_python", "mypy", "mypy_grpc")]
+    outputs = [f"--{kind}_out=appliance" for kind in ("python", "grpc_python")]
+    outputs += [f"--{kind}_out=quiet:appliance" for kind in ("mypy", "mypy_grpc")]
     protos = sorted(str(path.relative_to(ROOT)) for path in ROOT.glob("proto/bundwall/v1/*.proto"))
     plugins = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
     subprocess.run(

@@ -58,3 +58,7 @@ class TimedOut(BundwallError):
 
 class Corrupt(BundwallError):
     status = "DATA_LOSS"
+
+
+def error_for_status(status: str) -> type[BundwallError]:
+    return next((kind for kind in BundwallError.__subclasses__() if kind.status == status), BundwallError)

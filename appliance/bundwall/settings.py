@@ -15,7 +15,7 @@ class Settings:
     max_pages: int = 2000
     parse_seconds: int = 600
     task_seconds: int = 1800
-    concurrent_tasks: int = 2
+    concurrent_tasks: int = 4
 
     def check_size(self, name: str, size: int) -> None:
         if size > self.max_file_mb * MEGABYTE:

@@ -11,11 +11,11 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from bundwall.home import ADMIN, Home
+from bundwall.messages import plain as plain
 from bundwall.settings import load_settings
 
 if TYPE_CHECKING:
     import grpc
-    from google.protobuf.message import Message
     from rich.console import Console
 
 Json = Annotated[bool, typer.Option("--json", help="Print JSON alone.")]
@@ -50,26 +50,8 @@ def all_pages(call: Callable[[Any], Any], request: Any, field: str) -> Iterator[
         request.page_token = page.next_page_token
 
 
-def plain(message: "Message") -> dict[str, Any]:
-    """A message as JSON data with the proto's field names. What is unknown is null."""
-    data: dict[str, Any] = {}
-    for field in message.DESCRIPTOR.fields:
-        value = getattr(message, field.name)
-        if field.has_presence and not message.HasField(field.name):
-            data[field.name] = None
-        elif field.message_type and field.message_type.GetOptions().map_entry:
-            data[field.name] = dict(value)
-        elif field.is_repeated:
-            data[field.name] = [plain(item) if field.message_type else item for item in value]
-        elif field.enum_type:
-            data[field.name] = field.enum_type.values_by_number[value].name
-        elif field.type != field.TYPE_BYTES:
-            data[field.name] = plain(value) if field.message_type else value
-    return data
-
-
 def print_json(data: object) -> None:
-    print(json.dumps(data))
+    print(json.dumps(data), flush=True)
 
 
 @cache

@@ -5,11 +5,10 @@ from google.protobuf.any_pb2 import Any
 from google.rpc import error_details_pb2, status_pb2
 from grpc_status import rpc_status
 
-from bundwall.errors import BundwallError, TimedOut, Unavailable
+from bundwall.errors import BundwallError, TimedOut, Unavailable, error_for_status
 
 DOMAIN = "bundwall"
 _LONGEST_MESSAGE = 1200  # A status travels in a header, and clients refuse headers over 8 kB.
-_CLASSES = {kind.status: kind for kind in BundwallError.__subclasses__()}
 
 
 def to_status(error: BundwallError) -> grpc.Status:
@@ -31,7 +30,7 @@ def to_status(error: BundwallError) -> grpc.Status:
 
 def from_rpc_error(error: grpc.RpcError, callee: str) -> BundwallError:
     code = error.code().name
-    kind = _CLASSES.get(code, BundwallError)
+    kind = error_for_status(code)
     status = rpc_status.from_call(error)
     info = error_details_pb2.ErrorInfo()
     if status and any(detail.Unpack(info) for detail in status.details):

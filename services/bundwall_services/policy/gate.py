@@ -46,5 +46,5 @@ class Gate:
             raise NotReady(
                 "WALL_IN_DOUBT",
                 f"New work and approvals are stopped. {doubt}",
-                "An administrator reads `bundwall sovereignty`, then runs `bundwall sovereignty acknowledge`.",
+                "See `bundwall sovereignty`; an administrator then runs `bundwall sovereignty acknowledge`.",
             )

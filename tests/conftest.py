@@ -1,0 +1,23 @@
+import pytest
+
+from tests.driver import Appliance
+
+
+def _running(state, *options):
+    appliance = Appliance(state)
+    try:
+        appliance.run("up", *options)
+        yield appliance
+    finally:
+        appliance.run("down")
+
+
+@pytest.fixture(scope="session")
+def appliance(tmp_path_factory):
+    """Shared by all tests: leave its procedures, rulebook, accounts and wall as you found them."""
+    yield from _running(tmp_path_factory.mktemp("sample"), "--sample")
+
+
+@pytest.fixture
+def fresh_appliance(tmp_path):
+    yield from _running(tmp_path / "state")
