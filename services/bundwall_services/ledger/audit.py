@@ -72,7 +72,7 @@ def _check_entries(rows: Rows, entries: Iterator[sqlite3.Row], frontier: Frontie
         index = frontier.size
         completed = frontier.add(body or b"")
         if mac != rows.mac(completed[0]) or position != index or _claimed_index(body) != index:
-            raise _diagnose(rows, index, row, entries)
+            raise _diagnose(rows, index, row, entries, signed=size is not None)
         if hashes != b"".join(completed):
             raise Damage("ALTERED", f"The hashes stored with entry {index} were altered.", index)
 
@@ -81,8 +81,10 @@ def _claimed_index(genuine_body: bytes) -> int:
     return int(json.loads(genuine_body)["index"])
 
 
-def _diagnose(rows: Rows, index: int, row: sqlite3.Row, later: Iterator[sqlite3.Row]) -> Damage:
-    """Why `row` stands where entry `index` should."""
+def _diagnose(
+    rows: Rows, index: int, row: sqlite3.Row, later: Iterator[sqlite3.Row], *, signed: bool
+) -> Damage:
+    """Why `row` stands where entry `index` should. `signed` is whether a checkpoint reaches that far."""
 
     def genuine_index(row: sqlite3.Row) -> int | None:
         _, body, _, mac = row
@@ -91,10 +93,10 @@ def _diagnose(rows: Rows, index: int, row: sqlite3.Row, later: Iterator[sqlite3.
     found = genuine_index(row)
     if found == index:
         return Damage("REORDERED", f"Entry {index} was moved to position {row[0]}.", index)
+    if row[0] < index or (not signed if found is None else found < index):
+        return Damage("ADDED", f"Entry {index} is not one that the ledger put there.", index)
     if found is None and row[0] == index:
-        return Damage("ALTERED", f"Entry {index} was altered, or is not the ledger's.", index)
-    if row[0] < index or (found is not None and found < index):
-        return Damage("ADDED", f"A row was inserted where entry {index} belongs.", index)
+        return Damage("ALTERED", f"Entry {index} was altered.", index)
     if any(genuine_index(other) == index for other in later):
         return Damage("REORDERED", f"Entry {index} is out of order.", index)
     return Damage("REMOVED", f"Entry {index} was removed.", index)

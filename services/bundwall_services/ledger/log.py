@@ -14,6 +14,7 @@ from prometheus_client import Gauge
 
 from bundwall.errors import Corrupt, NotFound
 from bundwall.proof.checkpoint import Checkpoint, sign_checkpoint
+from bundwall.proof.inclusion import Entry, Inclusion, write_proof
 from bundwall.proof.merkle import Frontier, inclusion_path
 from bundwall.records import canonical_json, timestamp
 from bundwall.runtime.store import Store
@@ -121,19 +122,9 @@ class Log:
         last = self.rows.newest(task, limit=1)
         return json.loads(last[0][1])["task_index"] + 1 if last else 0
 
-    def _proof_of(self, entries: Sequence[Mapping[str, Any]]) -> bytes:
+    def _proof_of(self, entries: Sequence[Entry]) -> bytes:
         size = entries[-1]["index"] + 1
         subtree = cache(self.rows.subtree)
         checkpoint = Checkpoint(size, self._frontier(size).root().hex(), entries[-1]["recorded"])
-        return canonical_json(
-            {
-                "checkpoint": json.loads(sign_checkpoint(self._key, checkpoint)),
-                "entries": [
-                    {
-                        "entry": entry,
-                        "path": [node.hex() for node in inclusion_path(subtree, entry["index"], size)],
-                    }
-                    for entry in entries
-                ],
-            }
-        )
+        inclusions = [Inclusion(entry, inclusion_path(subtree, entry["index"], size)) for entry in entries]
+        return write_proof(sign_checkpoint(self._key, checkpoint), inclusions)
