@@ -1,0 +1,195 @@
+"""The note's later sections: what is still open, what was found, what was changed, and the rules."""
+
+import sys
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+from bundwall.v1.evidence_pb2 import Evidence
+from bundwall.v1.rendering_pb2 import DocumentSpec as Spec
+from bundwall_services.workflow.inspection.assessment import Rule
+from bundwall_services.workflow.inspection.deliverables import wording
+from bundwall_services.workflow.inspection.deliverables.blocks import (
+    Block,
+    Cell,
+    Paragraph,
+    Row,
+    Run,
+    body,
+    callout,
+    caption,
+    cell,
+    entered,
+    heading,
+    model_written,
+    muted,
+    quoted,
+    read,
+    row,
+    small,
+    strong,
+    table,
+)
+from bundwall_services.workflow.inspection.deliverables.case import Case
+from bundwall_services.workflow.inspection.deliverables.first_page import action_table
+from bundwall_services.workflow.inspection.report import Value
+
+_CROP_HEIGHT = 44
+
+
+def model_summary(case: Case) -> list[Block]:
+    if not case.summary:
+        return []
+    label = f"Written by a language model ({case.summary_model or 'unnamed'}). It is no part of the decision."
+    return [
+        heading("Model-written summary"),
+        callout(Spec.Callout.DASHED, small(strong(label)), body(model_written(case.summary))),
+    ]
+
+
+def review_items(case: Case) -> list[Block]:
+    rows = [
+        row(
+            strong(wording.subject(item.key)),
+            cell(
+                small(item.question), small(muted(f"Choices: {', '.join(item.choices)}" * bool(item.choices)))
+            ),
+            item.read or wording.NONE,
+            _with_crop(case, item.key, small(muted(wording.address(item.source)))),
+        )
+        for item in case.review
+    ]
+    headings = row("Item", "Question", "Used for now", "In the report")
+    return _section("To review before approval", [90, 200, 60, 160], rows, headings)
+
+
+def findings(case: Case) -> list[Block]:
+    rows = [
+        row(
+            strong(wording.FLAGS[finding.flag]),
+            cell(
+                small(finding.text),
+                _report_says(finding.source.quote, finding.source) if finding.source else small(),
+            ),
+            muted(wording.clause(finding.rule)),
+        )
+        for finding in case.assessment.findings
+    ]
+    rows += [
+        row(strong("Damage reported"), _report_says(statement.text, statement.source), "")
+        for statement in case.report.statements
+        if statement.kind == "damage"
+    ]
+    rows += [
+        row(
+            cell(small(strong("Engineer's assessment")), small(muted(wording.subject(each.key)))),
+            cell(small(entered(each.new)), small(each.why if each.why != each.new else "")),
+            muted(f"{each.by}, {_minute(each.at)}"),
+        )
+        for each in case.damage_assessments
+    ]
+    return _section("Findings", [100, 285, 125], rows, row("Finding", "Detail", "Basis"))
+
+
+def all_actions(case: Case, first_page: Sequence[Block]) -> list[Block]:
+    """Only if page one had to shorten them."""
+    whole = action_table(case.assessment.actions, sys.maxsize)
+    return [heading("Actions in full"), whole] if whole.table.rows and whole not in first_page else []
+
+
+def corrections(case: Case) -> list[Block]:
+    rows = [
+        row(
+            strong(wording.subject(each.key)),
+            _with_crop(case, each.key, small(each.old or wording.NONE)),
+            entered(each.new),
+            cell(small(each.by), small(muted(_minute(each.at)))),
+            each.why,
+        )
+        for each in case.corrections
+        if not each.key.startswith("damage")
+    ]
+    return _section(
+        "Corrections", [100, 80, 70, 95, 165], rows, row("Item", "Old", "New", "Who and when", "Why")
+    )
+
+
+def rules(case: Case) -> list[Block]:
+    assessment = case.assessment
+    headings = row("Document and clause", "Exact wording")
+    # A threshold that the life cleared bears on the decision as much as one that it missed.
+    limits = [rule.source for _, rule in assessment.limits if isinstance(rule, Rule)]
+    blocks = _section("Rules relied on", [125, 385], _quotations([*assessment.citations, *limits]), headings)
+    if unapplied := _section("Rules not applied", [125, 385], _quotations(assessment.not_applied), headings):
+        unapplied.insert(
+            1, caption(muted("The calculation cannot express these. They are for the signer to weigh."))
+        )
+    return blocks + unapplied
+
+
+def provenance(case: Case) -> list[Block]:
+    report = case.report
+    facts: list[tuple[str, Value[Any] | None]] = [
+        (wording.TAG, report.equipment_tag),
+        ("Service", report.service),
+        ("Class", report.piping_class),
+        ("Injection point", report.injection_point),
+        ("Report number", report.report_number),
+        ("Inspection date", report.inspection_date),
+        *_shared_dates(case),
+    ]
+    rows = [
+        row(name, read(value, value.printed), muted(wording.origin(value))) for name, value in facts if value
+    ]
+    digest = small(Run(text=f"SHA-256 {case.report_sha256}", monospace=True))
+    rows.append(row("Report file", cell(small(case.report_name), digest, extra_columns=1)))
+    rows.append(row("Task", cell(small(case.task), extra_columns=1)))
+    return _section("Sources", [125, 225, 160], rows, row("Item", "As printed", "Where"))
+
+
+def _shared_dates(case: Case) -> list[tuple[str, Value[Any]]]:
+    """Dates given once for many rows, which no row's citation covers."""
+    dates = [
+        (name, value)
+        for point in case.report.points
+        for name, value in (("Initial date", point.initial_date), ("Previous date", point.previous_date))
+        if value
+    ]
+    keys = [(name, value.printed, wording.origin(value)) for name, value in dates]
+    uses = Counter(keys)
+    return [dated for key, dated in dict(zip(keys, dates, strict=True)).items() if uses[key] > 1]
+
+
+def _section(title: str, widths: Sequence[float], rows: Sequence[Row], headings: Row) -> list[Block]:
+    return [heading(title), table(title, widths, rows, headings)] if rows else []
+
+
+def _quotations(sources: Iterable[Evidence]) -> list[Row]:
+    """One row for each clause, without the quotes that a longer one contains."""
+    clauses: dict[str, list[str]] = {}
+    for source in sorted(sources, key=lambda s: (s.number, [part.zfill(6) for part in s.clause.split(".")])):
+        clauses.setdefault(wording.clause(source), []).append(source.quote)
+    return [
+        row(name, cell(*(small(quoted(quote)) for quote in dict.fromkeys(quotes) if _longest(quote, quotes))))
+        for name, quotes in clauses.items()
+    ]
+
+
+def _longest(quote: str, quotes: Sequence[str]) -> bool:
+    return not any(quote in other and quote != other for other in quotes)
+
+
+def _report_says(words: str, source: Evidence) -> Paragraph:
+    return small(f"The report says: {quoted(words)} ", muted(wording.address(source)))
+
+
+def _with_crop(case: Case, key: str, text: Paragraph) -> Cell:
+    content = cell(text)
+    if png := case.crops.get(key):
+        description = f"The scan at {wording.subject(key)}"
+        content.image.CopyFrom(Spec.Image(png=png, description=description, max_height=_CROP_HEIGHT))
+    return content
+
+
+def _minute(timestamp: str) -> str:
+    return f"{timestamp[:16].replace('T', ' ')} UTC"

@@ -1,0 +1,112 @@
+"""The note's table of every location: what was read and where, and what was calculated from it."""
+
+from datetime import date
+
+from bundwall_services.workflow.inspection.assessment import PointResult
+from bundwall_services.workflow.inspection.deliverables import wording
+from bundwall_services.workflow.inspection.deliverables.blocks import (
+    Block,
+    Cell,
+    Paragraph,
+    Row,
+    calculated,
+    caption,
+    cell,
+    entered,
+    heading,
+    muted,
+    quoted,
+    read,
+    row,
+    small,
+    strong,
+    table,
+)
+from bundwall_services.workflow.inspection.deliverables.case import Case
+from bundwall_services.workflow.inspection.report import Point, Value
+
+CURRENT_COLUMN, LIFE_COLUMN = 3, 7
+_FIGURES = ("Initial", "Previous", "Current", "Required", "Long-term", "Short-term", "Life")
+_UNITS = ("mm",) * 4 + ("mm/y", "mm/y", "years")
+
+
+def readings(case: Case) -> list[Block]:
+    figures = (
+        cell(small(name, right=True), small(muted(unit), right=True))
+        for name, unit in zip(_FIGURES, _UNITS, strict=True)
+    )
+    return [
+        heading(f"Readings and results at all {wording.counted(len(case.report.points), 'location')}"),
+        caption(
+            muted(
+                "The governing location is shaded, and each governing rate is bold. Lives are rounded down."
+            )
+        ),
+        table(
+            wording.LOCATIONS,
+            [70, 52, 52, 52, 43, 47, 48, 38, 108],
+            (_location(case, point, result) for point, result in case.locations),
+            row("Location", *figures, "Source and remarks"),
+        ),
+    ]
+
+
+def _location(case: Case, point: Point, result: PointResult) -> Row:
+    rates = (
+        small(
+            calculated(wording.rate(rate), bold=rate is not None and rate == result.governing_rate_mm_y),
+            right=True,
+        )
+        for rate in (result.long_term_rate_mm_y, result.short_term_rate_mm_y)
+    )
+    life = "not limited" if result.not_limited else wording.life(result.remaining_life_y, not_limited=False)
+    governs = point.id == case.assessment.governing_point
+    return row(
+        cell(small(strong(point.id)), small(muted(point.description))),
+        _thickness(point.initial_mm, point.initial_date),
+        _thickness(point.previous_mm, point.previous_date),
+        _thickness(point.current_mm, case.measured_on(point)),
+        _thickness(point.required_mm, None),
+        *rates,
+        small(calculated(life, bold=governs), right=True),
+        cell(*_remarks(point, result), small(muted(_sources(point)))),
+        shaded=governs,
+    )
+
+
+def _thickness(value: Value[float] | None, on: Value[date] | None) -> Cell:
+    if value is None:
+        return cell(small(wording.NONE, right=True))
+    lines = [read(value, wording.thickness(value.value))]
+    if value.unit not in ("", "mm"):
+        lines.append(muted(wording.as_printed(value)))
+    if on:
+        lines.append(entered(wording.day(on.value)) if on.entered else muted(wording.day(on.value)))
+    return cell(*(small(line, right=True) for line in lines))
+
+
+def _remarks(point: Point, result: PointResult) -> list[Paragraph]:
+    remarks = [small(strong(", ".join(wording.FLAGS[flag] for flag in result.flags)))]
+    if len(point.readings) > 1:
+        remarks.append(small("Readings: " + " / ".join(reading.printed for reading in point.readings)))
+    rate = result.governing_rate_mm_y
+    if result.chosen_rate:
+        remarks.append(small(entered(f"The {wording.METHODS[result.chosen_rate]} rate governs")))
+    if rate not in (result.long_term_rate_mm_y, result.short_term_rate_mm_y):
+        remarks.append(small("Mean rate ", calculated(wording.rate(rate), bold=True)))
+    if point.remark:
+        remarks.append(small(quoted(point.remark)))
+    if point.replaced and point.replaced.printed not in point.remark:
+        remarks.append(small(read(point.replaced, quoted(point.replaced.printed))))
+    return remarks
+
+
+def _sources(point: Point) -> str:
+    values = {
+        "initial": point.initial_mm,
+        "previous": point.previous_mm,
+        "current": point.current_mm,
+        "required": point.required_mm,
+    }
+    cited = wording.origins({name: value for name, value in values.items() if value})
+    return cited or wording.address(point.source)

@@ -1,0 +1,150 @@
+"""How figures, dates, outcomes and addresses are spelled, the same in the note and the workbook."""
+
+import math
+import re
+from collections.abc import Iterable, Mapping
+from datetime import date
+from typing import Any
+
+from bundwall.v1.evidence_pb2 import Evidence
+from bundwall_services.workflow.inspection.assessment import Assessment, Disposition, Flag, RateMethod
+from bundwall_services.workflow.inspection.report import Value
+
+NONE = "–"
+NOT_LIMITED = "Not limited by corrosion"
+NOT_DECIDED = "Not decided"
+SAMPLE_WARNING = "Made under the sample plant's fictional rules. Never use it for real equipment."
+MM_PER_UNIT = {"mm": 1.0, "in": 25.4, "mil": 0.0254}
+
+# The labels under which the agreement check finds the answers in both files.
+TAG, DISPOSITION, GOVERNING, LIFE = "Equipment tag", "Disposition", "Governing location", "Remaining life"
+INTERVAL, DUE, LOCATIONS, DECISION = "Interval", "Next survey due", "Locations", "Decision"
+
+DISPOSITIONS: dict[Disposition, str] = {
+    "continue": "Continue in service",
+    "monitor": "Monitor",
+    "repair": "Repair",
+    "remove_from_service": "Remove from service",
+    "insufficient_data": "Insufficient data",
+}
+FLAGS: dict[Flag, str] = {
+    "below_minimum": "Below minimum",
+    "component_replaced": "Component replaced",
+    "embedded_instruction": "Instruction in the report",
+    "missing_reading": "Missing reading",
+    "missing_required_thickness": "No required thickness",
+    "summary_contradicts_data": "Summary contradicts readings",
+    "thickness_growth": "Apparent growth",
+}
+METHODS: dict[RateMethod, str] = {
+    "higher": "higher",
+    "mean": "mean",
+    "long_term": "long-term",
+    "short_term": "short-term",
+}
+_MONTHS = ("Jan", "Feb", "Mar", "Apr", "May", "Jun", "Jul", "Aug", "Sep", "Oct", "Nov", "Dec")
+_LAST_PART = re.compile(r"(.*!|.*, column )(.+)", re.DOTALL)
+
+
+def disposition(assessment: Assessment) -> str:
+    return DISPOSITIONS[assessment.disposition.value] if assessment.disposition else NOT_DECIDED
+
+
+def rounded_down(years: float) -> float:
+    """To hundredths. The inner rounding keeps 4.999999999999 years, which is binary noise, at 5."""
+    return math.floor(round(years * 100, 6)) / 100
+
+
+def years(figure: float) -> str:
+    return f"{rounded_down(figure):.2f}"
+
+
+def life(figure: float | None, *, not_limited: bool, unit: str = "") -> str:
+    if figure is None:
+        return NOT_LIMITED if not_limited else NONE
+    return years(figure) + unit
+
+
+def decimals(figure: float, least: int) -> int:
+    """As many as it takes to show the figure exactly: 0.322 in is 8.1788 mm, not 8.18."""
+    return max(least, len(f"{figure:.6f}".rstrip("0").partition(".")[2]))
+
+
+def thickness(mm: float) -> str:
+    return f"{mm:.{decimals(mm, 2)}f}"
+
+
+def rate(mm_per_year: float | None) -> str:
+    return NONE if mm_per_year is None else f"{mm_per_year:.4f}"
+
+
+def day(on: date | None) -> str:
+    return f"{on.day} {_MONTHS[on.month - 1]} {on.year}" if on else NONE
+
+
+def counted(number: float, noun: str) -> str:
+    return f"{number:g} {noun}{'' if number == 1 else 's'}"
+
+
+def as_printed(value: Value[float]) -> str:
+    """With its unit, unless the report printed that beside the figure."""
+    return (
+        value.printed if re.search(r'[a-zA-Z"″]', value.printed) else f"{value.printed} {value.unit or 'mm'}"
+    )
+
+
+def clipped(text: str, length: int) -> str:
+    text = " ".join(text.split())
+    return text if len(text) <= length else text[: length - 1].rstrip() + "…"
+
+
+def clause(rule: Evidence | None) -> str:
+    if rule is None:
+        return ""
+    return f"{rule.number or rule.document} Rev {rule.revision}" + (
+        f", clause {rule.clause}" * bool(rule.clause)
+    )
+
+
+def clauses(rules: Iterable[Evidence | None]) -> str:
+    """Names a document once for all its clauses."""
+    documents: dict[str, dict[str, None]] = {}
+    for rule in filter(None, rules):
+        documents.setdefault(f"{rule.number or rule.document} Rev {rule.revision}", {})[rule.clause] = None
+    return "; ".join(", ".join(filter(None, [name, *cited])) for name, cited in documents.items())
+
+
+def address(source: Evidence | None) -> str:
+    if source is None:
+        return ""
+    page = f"page {source.page}" if source.page and "!" not in source.cell else ""
+    return ", ".join(filter(None, [page, source.cell]))
+
+
+def origin(value: Value[Any]) -> str:
+    return "entered in review" if value.entered else address(value.source)
+
+
+def origins(values: Mapping[str, Value[Any]]) -> str:
+    """Where named values came from, saying once what they share: "page 1, table 2, row 5, column 3, 4"."""
+    groups: dict[str, tuple[list[str], dict[str, None]]] = {}
+    for name, value in values.items():
+        whole = origin(value)
+        shared, own = parts.groups() if (parts := _LAST_PART.fullmatch(whole)) else (whole, "")
+        names, endings = groups.setdefault(shared, ([], {}))
+        names.append(name)
+        endings[own] = None
+    return "; ".join(
+        (f"{', '.join(names)}: " if len(groups) > 1 else "") + shared + ", ".join(endings)
+        for shared, (names, endings) in groups.items()
+        if shared
+    )
+
+
+def subject(key: str) -> str:
+    """A review item's key in words: "points[CML-04].current_mm" is "CML-04, current thickness"."""
+    point, _, field = key.rpartition("].")
+    words = field.replace("_mm", " thickness").replace("_", " ").replace(".", ", ")
+    words = words.replace("[", " ").replace("]", "")
+    place = "All locations" if point == "points[*" else point.removeprefix("points[")
+    return f"{place}, {words}" if point else words.capitalize()
