@@ -1,0 +1,89 @@
+"""bundwall up, down and status."""
+
+from contextlib import suppress
+from typing import Annotated
+
+import typer
+
+from bundwall import launcher
+from bundwall.cli import terminal
+from bundwall.cli.sovereignty import remedy
+from bundwall.cli.terminal import Json
+from bundwall.errors import TimedOut, Unavailable
+from bundwall.home import Home
+from bundwall.launcher.layout import log_path
+from bundwall.launcher.probe import serving_pid
+from bundwall.receipts import UNCONFINED_WARNING
+from bundwall.topology import SERVICES
+from bundwall.v1.appliance_pb2 import GetStatusRequest
+from bundwall.v1.appliance_pb2_grpc import ApplianceStub
+from bundwall.v1.sovereignty_pb2 import GetWallRequest
+from bundwall.v1.sovereignty_pb2_grpc import SovereigntyStub
+
+
+def up(
+    sample: Annotated[
+        bool, typer.Option("--sample", help="Load the sample plant's procedures, rulebook and accounts.")
+    ] = False,
+    unconfined: Annotated[
+        bool, typer.Option("--unconfined", help="Run without the wall. Every receipt says so.")
+    ] = False,
+    as_json: Json = False,
+) -> None:
+    """Start the appliance in the background, and return when it is ready."""
+    home = Home.from_environment()
+    with terminal.working("Starting the services") as progress:
+        started = launcher.start(home, unconfined=unconfined)
+        if sample:
+            from bundwall.sample import load_sample
+
+            progress("Loading the sample plant")
+            load_sample(home)
+    wall = SovereigntyStub(terminal.connection()).GetWall(GetWallRequest())
+    if as_json:
+        terminal.print_json({"started": started, "state_folder": str(home.root), "sovereignty": wall.state})
+    else:
+        terminal.say(f"Bundwall is {'up' if started else 'already up'} in {home.root}, {wall.state}.")
+    if wall.unconfined:
+        terminal.say(UNCONFINED_WARNING, "bold red", stderr=True)
+    if wall.incidents:
+        terminal.say(f"{wall.reason} New work is refused. {remedy(wall)}", "bold red", stderr=True)
+    elif not as_json:
+        terminal.say("Next: `bundwall inspect REPORT --out FOLDER`.")
+
+
+def down(as_json: Json = False) -> None:
+    """Stop the appliance. Its state is kept."""
+    home = Home.from_environment()
+    with terminal.working("Stopping the services"):
+        stopped = launcher.stop(home)
+    if as_json:
+        terminal.print_json({"stopped": stopped})
+    else:
+        terminal.say("Bundwall has stopped." if stopped else f"No appliance is running in {home.root}.")
+
+
+def status(as_json: Json = False) -> None:
+    """Show each service's process and health."""
+    home = Home.from_environment()
+    if not launcher.is_running(home):
+        raise Unavailable(
+            "NOT_RUNNING", f"No appliance is running in {home.root}.", "Start one with `bundwall up`."
+        )
+    healthy = set()
+    with suppress(Unavailable, TimedOut):  # Without the gateway, no service is of use to anyone.
+        answer = ApplianceStub(terminal.connection()).GetStatus(GetStatusRequest(), timeout=5)
+        healthy = {service.name for service in answer.services if service.healthy}
+    pids = {name: serving_pid(home, name) for name in SERVICES}
+    services = [
+        {"name": name, "pid": pid, "healthy": bool(pid) and name in healthy} for name, pid in pids.items()
+    ]
+    if as_json:
+        terminal.print_json({"services": services})
+        return
+    rows = [(service["name"], service["pid"], "yes" if service["healthy"] else "NO") for service in services]
+    terminal.table(("Service", "Pid", "Healthy"), rows)
+    if not all(service["healthy"] for service in services):
+        terminal.say(
+            f"A service that dies is started again. The logs are in {log_path(home, 'gateway').parent}."
+        )

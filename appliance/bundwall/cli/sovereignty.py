@@ -1,0 +1,63 @@
+"""bundwall sovereignty: what the firewall has seen."""
+
+from typing import Annotated
+
+import typer
+
+from bundwall.cli import terminal
+from bundwall.cli.terminal import Json
+from bundwall.errors import Corrupt
+from bundwall.receipts import AIR_GAPPED, VIOLATED, finding_lines
+from bundwall.v1 import sovereignty_pb2 as pb
+from bundwall.v1.sovereignty_pb2_grpc import SovereigntyStub
+
+app = terminal.group()
+
+
+@app.callback(invoke_without_command=True)
+def show(context: typer.Context, as_json: Json = False) -> None:
+    """Show the state of the wall, and each attempt that it has blocked."""
+    context.obj = as_json
+    if context.invoked_subcommand is None:
+        _print(SovereigntyStub(terminal.connection()).GetWall(pb.GetWallRequest()), as_json)
+
+
+@app.command()
+def drill(context: typer.Context, as_json: Json = False) -> None:
+    """Make one attempt at the appliance's own dead-end address, which must be caught."""
+    status = SovereigntyStub(terminal.connection()).RunDrill(pb.RunDrillRequest())
+    caught = status.state != VIOLATED
+    _print(status, as_json or context.obj, "The drill was blocked and counted." if caught else "")
+    if not caught:
+        raise Corrupt("DRILL_NOT_CAUGHT", status.reason, "Stop the appliance with `bundwall down`.")
+
+
+@app.command()
+def acknowledge(
+    context: typer.Context,
+    why: Annotated[str, typer.Option(help="What you found. It is printed on the receipts concerned.")],
+    as_json: Json = False,
+) -> None:
+    """Let work go on after a violation, or a gap in watching, that has ended."""
+    request = pb.AcknowledgeIncidentsRequest(why=why)
+    status = SovereigntyStub(terminal.connection()).AcknowledgeIncidents(request)
+    _print(status, as_json or context.obj, "Acknowledged.")
+
+
+def _print(status: pb.WallStatus, as_json: bool, outcome: str = "") -> None:
+    if as_json:
+        terminal.print_json(terminal.plain(status))
+        return
+    if outcome:
+        terminal.say(outcome)
+    terminal.say(status.state, "bold green" if status.state == AIR_GAPPED else "bold red")
+    for line in finding_lines(terminal.plain(status)):
+        terminal.say(line)
+    if status.incidents:
+        terminal.say(f"New work and approvals are refused. {remedy(status)}", "bold")
+
+
+def remedy(status: pb.WallStatus) -> str:
+    persists = any(not incident.HasField("ended") for incident in status.incidents)
+    rebuild = " build the wall anew with `bundwall down` and `bundwall up`," if persists else ""
+    return f"Find the cause,{rebuild} then run `bundwall sovereignty acknowledge --why TEXT`."

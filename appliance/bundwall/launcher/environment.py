@@ -1,0 +1,66 @@
+"""The whole of a service's environment. Nothing of the caller's is passed on."""
+
+import os
+import sys
+from dataclasses import dataclass
+from pathlib import Path
+
+from bundwall.launcher.requirements import SYSTEM_PATH
+
+STATELESS = ("intake",)
+NO_TELEMETRY = {
+    "DO_NOT_TRACK": "1",
+    "HF_HUB_DISABLE_TELEMETRY": "1",
+    "HF_HUB_OFFLINE": "1",
+    "OPENVINO_TELEMETRY_OPTOUT": "1",
+    "ORT_DISABLE_TELEMETRY": "1",
+    "VLLM_HOST_IP": "127.0.0.1",
+    "VLLM_NO_USAGE_STATS": "1",
+}
+OPENVINO_CONSENT = "intel/openvino_telemetry"  # Under HOME. Before 2026.5, only a 0 there turns it off.
+
+
+@dataclass(frozen=True)
+class Places:
+    """Where a service finds its things, as it sees them."""
+
+    home: Path
+    state: Path
+    credentials: Path
+    sockets: Path
+    settings: Path
+    models: Path
+    watch: Path
+
+
+@dataclass(frozen=True)
+class Launch:
+    command: list[str | Path]
+    environment: dict[str, str]
+
+
+def python_command(module: str) -> list[str | Path]:
+    return [sys.executable, "-P", "-m", module]
+
+
+def service_environment(service: str, places: Places) -> dict[str, str]:
+    values: dict[str, str | Path] = {
+        "PATH": SYSTEM_PATH,
+        "LANG": "C.UTF-8",
+        "HOME": places.home,
+        "USER": service,
+        "PYTHONPATH": os.pathsep.join(sys.path),  # Also finds an install under the real HOME.
+        "PYTHONFAULTHANDLER": "1",
+        "GRPC_VERBOSITY": "ERROR",
+        "CREDENTIALS_DIRECTORY": places.credentials,
+        "BUNDWALL_SOCKETS": places.sockets,
+        "BUNDWALL_SETTINGS": places.settings,
+        **NO_TELEMETRY,
+    }
+    if service not in STATELESS:
+        values |= {"STATE_DIRECTORY": places.state, "XDG_CACHE_HOME": places.state / "cache"}
+    if service == "inference":
+        values["BUNDWALL_MODELS"] = places.models
+    if service == "sovereignty":
+        values["BUNDWALL_WATCH"] = places.watch / "plan.json"
+    return {name: str(value) for name, value in values.items()}

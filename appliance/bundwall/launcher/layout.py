@@ -1,0 +1,53 @@
+"""The launcher's own files in a state folder."""
+
+import shutil
+import stat
+from os import geteuid
+from pathlib import Path
+
+from bundwall.errors import InvalidInput
+from bundwall.home import ADMIN, Home
+from bundwall.topology import SERVICES
+
+
+def log_path(home: Home, name: str) -> Path:
+    return home.root / "logs" / f"{name}.log"
+
+
+def supervisor_lock(home: Home) -> Path:
+    return home.root / "supervisor.lock"
+
+
+def scratch(home: Home) -> Path:
+    """For files that last until the appliance stops."""
+    return home.sockets / "launcher"
+
+
+def watch_folder(home: Home) -> Path:
+    """What the sovereignty service is told: the watch plan, and each inner service's pid."""
+    return scratch(home) / "watch"
+
+
+def private_folders(home: Home) -> list[Path]:
+    """No service may see these whole."""
+    holders = (home.service_state("ledger"), home.credential(ADMIN), log_path(home, "supervisor"))
+    return [home.keys, home.sockets, *(path.parent for path in holders)]
+
+
+def make_private(home: Home) -> None:
+    home.root.mkdir(mode=0o700, parents=True, exist_ok=True)
+    found = home.root.stat()
+    if found.st_uid != geteuid() or found.st_mode & stat.S_ISVTX or home.root == home.root.parent:
+        raise InvalidInput(
+            "SHARED_STATE_FOLDER",
+            f"{home.root} is shared, or belongs to another user, so it cannot hold the appliance's state.",
+            "Set BUNDWALL_STATE to a folder of your own.",
+        )
+    home.root.chmod(0o700)
+    for folder in private_folders(home):
+        folder.mkdir(mode=0o700, exist_ok=True)
+
+
+def clear_run_files(home: Home) -> None:
+    for folder in (scratch(home), *(home.sockets / service for service in SERVICES)):
+        shutil.rmtree(folder, ignore_errors=True)

@@ -1,0 +1,175 @@
+"""Looks at the wall a few times a second, and again before every answer that it gives."""
+
+import errno
+import logging
+import socket
+import sqlite3
+import threading
+import time
+from datetime import UTC, datetime
+
+from bundwall.errors import InvalidInput, NotReady
+from bundwall.launcher.wall import DEAD_END, DRILL_MARK
+from bundwall.launcher.watch_plan import WatchPlan
+from bundwall.receipts import VIOLATED, Findings, Incident, make_receipt
+from bundwall.records import canonical_json, salted, sha256, timestamp
+from bundwall.runtime import outbox
+from bundwall.runtime.calls import Call, current_call, serving
+from bundwall.runtime.store import Store
+from bundwall_services.sovereignty import findings, incidents
+from bundwall_services.sovereignty.incidents import Fault
+from bundwall_services.sovereignty.namespace_watch import NamespaceWatch
+from bundwall_services.sovereignty.readings import Gauge
+from bundwall_services.sovereignty.ruleset_watch import Look, RulesetWatch
+from bundwall_services.sovereignty.sightings import record_rises
+
+log = logging.getLogger(__name__)
+_LOOK_SECONDS = 0.4
+_SAVE_SECONDS = 30  # When nothing happens. It only sharpens the start of a gap after a crash.
+_STRAGGLER_SECONDS = 1
+_DRILL_SECONDS = 2
+
+
+class Monitor:
+    def __init__(self, store: Store, plan: WatchPlan) -> None:
+        self.plan = plan
+        self._store = store
+        self._lock = threading.RLock()
+        self._looked = timestamp()
+        self._save_by = 0.0
+        self._persisting: set[str] = set()
+        self._closed = False
+        self._rulesets = [
+            RulesetWatch(store, Gauge(ruleset, plan), self._looked) for ruleset in plan.rulesets
+        ]
+        self._namespace = None if plan.unconfined else NamespaceWatch(plan)
+        with store.transaction() as db:
+            db.execute("INSERT INTO runs (plan, began) VALUES (?, ?)", (plan.to_json(), self._looked))
+            hashes = {f"ruleset_{ruleset.name}": ruleset.sha256 for ruleset in plan.rulesets}
+            outbox.record(db, "wall.unconfined" if plan.unconfined else "wall.watched", **hashes)
+        self._look()
+
+    def watch(self) -> None:
+        while True:
+            time.sleep(_LOOK_SECONDS)
+            try:
+                self._look()
+            except (
+                sqlite3.Error
+            ) as error:  # The next look finds the same, and no answer is given without one.
+                log.error("findings cannot be saved: %s", error.sqlite_errorname)
+
+    def close(self) -> None:
+        """The last look. If a service is still running, only the kernel can vouch for what follows."""
+        patience = time.monotonic() + _STRAGGLER_SECONDS  # At shutdown, all may be told to stop at once.
+        while (others := self._others_running()) and time.monotonic() < patience:
+            time.sleep(0.05)
+        with self._lock:
+            self._closed, self._save_by = not others, 0
+            self._look()
+
+    def open_incidents(self) -> list[Incident]:
+        with self._lock:
+            self._look()
+            return findings.open_incidents(self._store)
+
+    def status(self) -> Findings:
+        with self._lock:
+            self._look()
+            return findings.current_findings(self._store, self.plan)
+
+    def attest(self, task: str, since: str, salt: str) -> bytes:
+        with self._lock:
+            since = _in_utc(since)
+            self._look()
+            receipt = make_receipt(task, since, self._looked, findings.findings_since(self._store, since))
+        record = canonical_json(receipt)
+        with self._store.transaction() as db:
+            outbox.record(db, "receipt.issued", task=task, receipt=salted(salt, sha256(record)))
+        return record
+
+    def acknowledge(self, why: str) -> None:
+        with self._lock:
+            self._look()
+            with self._store.transaction() as db:
+                incidents.acknowledge(db, why, timestamp())
+
+    def drill(self) -> None:
+        if self.plan.unconfined:
+            raise NotReady(
+                "UNCONFINED",
+                "The appliance was started with --unconfined, so there is no wall to drill.",
+                "Run `bundwall down`, then `bundwall up`.",
+            )
+        with self._lock:
+            before = self.status()
+            if before["state"] == VIOLATED:  # The packet might find a way out.
+                raise NotReady(
+                    "WALL_VIOLATED",
+                    "A drill needs a sound wall, and it is VIOLATED.",
+                    "See `bundwall sovereignty`.",
+                )
+            began = self._looked
+            refused = _attempt_dead_end()
+            caught = refused and self.status()["drill_packets"] > before["drill_packets"]
+            with self._store.transaction() as db:
+                outbox.record(db, "wall.drilled", caught=str(caught).lower())
+            if not caught:
+                self._look(Fault(VIOLATED, "a drill was not caught", began))
+
+    def _others_running(self) -> bool:
+        return bool(self._namespace and self._namespace.members().keys() - {"sovereignty"})
+
+    def _look(self, *known: Fault) -> None:
+        # What is found is not the doing of whichever user happened to be asking.
+        with self._lock, serving(Call(trace=current_call().trace)):
+            faults = [*known, *(self._namespace.faults(self._looked) if self._namespace else ())]
+            looks = {}
+            for watch in self._rulesets:
+                look = watch.look()
+                if isinstance(look, Fault):
+                    faults.append(look)
+                else:
+                    looks[watch] = look
+                    faults += look.faults
+            now = timestamp()
+            news = any(look.reading != watch.previous for watch, look in looks.items())
+            if news or self._is_news(faults) or time.monotonic() >= self._save_by:
+                self._save(looks, faults, now)
+            for watch, look in looks.items():
+                watch.accept(look, now)
+            if self._namespace:
+                self._namespace.accept()
+            self._looked = now
+
+    def _is_news(self, faults: list[Fault]) -> bool:
+        causes = {fault.cause for fault in faults}
+        return causes != self._persisting or not all(fault.persists for fault in faults)
+
+    def _save(self, looks: dict[RulesetWatch, Look], faults: list[Fault], now: str) -> None:
+        with self._store.transaction() as db:
+            for watch, look in looks.items():
+                record_rises(db, watch.name, look.rises, self._looked, now)
+                watch.save(db, look, now, self._closed)
+            incidents.update_incidents(db, faults, now)
+        self._persisting = {fault.cause for fault in faults if fault.persists}
+        self._save_by = time.monotonic() + _SAVE_SECONDS
+
+
+def _attempt_dead_end() -> bool:
+    """Whether the attempt was refused."""
+    with socket.socket() as probe:
+        probe.setsockopt(socket.SOL_SOCKET, socket.SO_MARK, DRILL_MARK)
+        probe.settimeout(_DRILL_SECONDS)
+        return probe.connect_ex((DEAD_END, 443)) == errno.ECONNREFUSED
+
+
+def _in_utc(moment: str) -> str:
+    """In the spelling of `timestamp`, since the history compares times as text."""
+    try:
+        parsed = datetime.fromisoformat(moment)
+    except ValueError:
+        parsed = None
+    if parsed is None or parsed.tzinfo is None:
+        raise InvalidInput("BAD_TIME", "`since` is not an RFC 3339 time with its offset from UTC.")
+    return parsed.astimezone(UTC).isoformat(timespec="microseconds").replace("+00:00", "Z")
