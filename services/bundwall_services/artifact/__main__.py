@@ -2,8 +2,10 @@ import os
 
 from bundwall.runtime.node import Node, run_service
 from bundwall.v1.artifact_pb2_grpc import add_FilesServicer_to_server
+from bundwall.v1.packets_pb2_grpc import add_PacketsServicer_to_server
 from bundwall.v1.rendering_pb2_grpc import add_RendererServicer_to_server
 from bundwall_services.artifact.files import MIGRATIONS, FileStore
+from bundwall_services.artifact.packets import PacketsServicer
 from bundwall_services.artifact.servicer import FilesServicer, RendererServicer, warm_up
 
 
@@ -13,6 +15,7 @@ def assemble(node: Node) -> None:
     files = FileStore(node.open_store(MIGRATIONS), node.state / "files", node.access.allows)
     node.offer(add_FilesServicer_to_server, FilesServicer(files), to=["workflow", "retrieval"])
     node.offer(add_RendererServicer_to_server, RendererServicer(files), to=["workflow"])
+    node.offer(add_PacketsServicer_to_server, PacketsServicer(node, files), to=["workflow"])
     node.when_ready(files.sweep)
     node.when_ready(warm_up)
 

@@ -1,0 +1,66 @@
+"""`bundwall verify`, which reads two files and nothing else."""
+
+from dataclasses import asdict
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from bundwall.cli import terminal
+from bundwall.errors import BundwallError, InvalidInput, NotFound
+from bundwall.proof import Verified, verify_packet
+from bundwall.proof.archive import LARGEST_PACKET
+from bundwall.receipts import receipt_lines
+
+_LARGEST_KEY = 100_000
+
+
+def verify(
+    packet: Annotated[Path, typer.Argument(help="The zip that `bundwall export` saved.")],
+    key: Annotated[Path, typer.Option(help="The public key that `bundwall key` printed.")],
+    as_json: terminal.Json = False,
+) -> None:
+    """Check a packet, with no appliance running."""
+    try:
+        verified = verify_packet(_read(packet, LARGEST_PACKET, "packet"), _read(key, _LARGEST_KEY, "key"))
+    except BundwallError as error:
+        if as_json:
+            terminal.print_json({"verified": False, "reason": error.reason, "message": error.message})
+        raise
+    if as_json:
+        terminal.print_json({"verified": True, **asdict(verified)})
+    else:
+        _show(verified)
+
+
+def _read(path: Path, limit: int, what: str) -> bytes:
+    if not path.is_file():
+        raise NotFound("NO_SUCH_FILE", f"The {what} {path} is not a file.")
+    if path.stat().st_size > limit:
+        raise InvalidInput("FILE_TOO_LARGE", f"{path} is too large to be a {what}: over {limit:,} bytes.")
+    return path.read_bytes()
+
+
+def _show(verified: Verified) -> None:
+    approval = verified.approval
+    if verified.warnings:
+        terminal.say("The packet verifies: it is genuine and unchanged. But it says:", "bold")
+    else:
+        terminal.say("The packet verifies: it is genuine and unchanged.", "bold green")
+    for warning in verified.warnings:
+        terminal.say(f"  {warning}", "bold red")
+    terminal.say()
+    rows = {
+        "Equipment": approval.equipment_tag,
+        "Disposition": approval.disposition and approval.disposition.replace("_", " "),
+        "Report": approval.report,
+        "Approved by": f"{approval.approver}, {approval.post}",
+        "Approved at": f"{approval.time[:10]} {approval.time[11:19]} UTC",
+        "Prepared by": ", ".join(approval.preparers),
+        "Task": f"{verified.task}, with {verified.entries} ledger entries",
+        "Key fingerprint": verified.key,
+    }
+    terminal.table(["", ""], rows.items())
+    terminal.say()
+    for line in receipt_lines(verified.receipt):
+        terminal.say(line)

@@ -1,0 +1,64 @@
+"""The offline check of a packet. docs/packet.md gives the same list in full, for other implementations."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from bundwall.errors import NotReady
+from bundwall.keys import load_public_key
+from bundwall.proof.approval import KIND, Approval, check_approval
+from bundwall.proof.checkpoint import Checkpoint, fingerprint
+from bundwall.proof.manifest import MANIFEST
+from bundwall.proof.packet import LATER_RELEASE, open_packet, reading
+from bundwall.proof.receipt import RECEIPT, check_receipt, receipt_warnings
+
+_SAMPLE_WARNING = (
+    "SAMPLE: the note was made under the sample plant's rulebook, and is not for real equipment."
+)
+
+
+@dataclass(frozen=True)
+class Verified:
+    warnings: list[str]  # A genuine packet can still bring bad news.
+    task: str
+    key: str  # The fingerprint.
+    approval: Approval
+    receipt: dict[str, Any]
+    checkpoint: Checkpoint
+    entries: int
+
+
+def verify_packet(content: bytes, key_pem: bytes) -> Verified:
+    """Raises a BundwallError that names the member and the cause, unless all of these hold:
+
+    1. The zip holds plain files, each once, and nothing else.
+    2. This release knows the format.
+    3. The key signed the checkpoint.
+    4. Each ledger entry is in the tree that the checkpoint signs.
+    5. They are all of one task's entries, from its first.
+    6. The last is the artifact service's seal over the manifest.
+    7. The members are exactly those of the manifest.
+    8. The policy service recorded the approval.
+    9. It is for this task, and for the report, rules, draft and workbook that are here.
+    10. The gateway signed that this person approved exactly these hashes.
+    11. The approver prepared nothing, and signed in the post that the result calls for.
+    12. The final note is the draft with only the signature block added.
+    13. The sovereignty service recorded the receipt.
+    14. It covers the task from its first entry to the approval.
+    """
+    key = load_public_key(key_pem)
+    packet = open_packet(content, key)
+    if packet.kind != KIND:
+        raise NotReady("NEWER_FORMAT", f"{MANIFEST} gives an unknown kind, {packet.kind!r}.", LATER_RELEASE)
+    approval = check_approval(packet)
+    receipt = check_receipt(packet, finished=approval.time)
+    with reading(RECEIPT):
+        warnings = receipt_warnings(receipt)
+    return Verified(
+        warnings=[*warnings, _SAMPLE_WARNING] if approval.sample_rules else warnings,
+        task=packet.task,
+        key=fingerprint(key),
+        approval=approval,
+        receipt=receipt,
+        checkpoint=packet.checkpoint,
+        entries=len(packet.entries),
+    )
