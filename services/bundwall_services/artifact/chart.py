@@ -59,7 +59,7 @@ def _plot(axes: Axes, chart: Spec.LineChart) -> None:
                 axes.annotate(
                     printable(point.label),
                     (_year(point), point.y),
-                    xytext=(2, 4),
+                    xytext=(3, -8 if point.label_below else 4),
                     textcoords="offset points",
                     **_TEXT,
                 )

@@ -25,7 +25,7 @@ _CALL = re.compile(r"(?<![\w.])([\w.]+)\s*\(")
 _OTHER_FILE = re.compile(r"[\[|'{]")
 _QUOTED = re.compile(r'"[^"]*"')
 
-_BOX = {"border": 1, "border_color": f"#{RULE}", "text_wrap": True}
+_BOX = {"border": 1, "border_color": f"#{RULE}", "text_wrap": True, "align": "left", "indent": 1}
 _STYLES: dict[int, dict[str, Any]] = {
     Spec.Cell.PLAIN: _BOX,
     Spec.Cell.TITLE: {"bold": True, "font_size": 14, "font_color": f"#{INK}"},
@@ -45,6 +45,7 @@ _STYLES: dict[int, dict[str, Any]] = {
 }
 _EXCEL_EPOCH = date(1899, 12, 30)
 _LINE_POINTS, _TALLEST_ROW = 12, 409
+_LETTERS_PER_DIGIT = 1.15  # Columns are measured in digits, and running text is narrower.
 _A4 = 9
 
 
@@ -136,4 +137,6 @@ def _checked(formula: str) -> str:
 def _lines(cell: Spec.Cell, width: float) -> int:
     if cell.style == Spec.Cell.TITLE:
         return 2
-    return sum(math.ceil(len(line) / max(width, 1)) for line in cell.text.split("\n"))
+    return sum(
+        math.ceil(len(line) / max(width * _LETTERS_PER_DIGIT - 2, 1)) for line in cell.text.split("\n")
+    )

@@ -14,7 +14,7 @@ from xml.etree import ElementTree
 from python_calamine import CalamineError, CalamineWorkbook
 
 from bundwall.errors import BundwallError, Corrupt
-from bundwall.signature_block import printable, unpack
+from bundwall.signature_block import unpack
 from bundwall_services.workflow.inspection.deliverables import wording
 from bundwall_services.workflow.inspection.deliverables.case import Case
 from bundwall_services.workflow.inspection.deliverables.decision import LONGEST_NAME
@@ -71,7 +71,7 @@ def _differences(case: Case, stated: _Stated) -> Iterator[str]:
 
 def _name(text: str) -> str:
     """As page one shows it."""
-    return wording.clipped(printable(wording.clipped(text.removesuffix("†"), LONGEST_NAME)), LONGEST_NAME)
+    return wording.clipped(text.removesuffix("†"), LONGEST_NAME)
 
 
 def _number(text: str) -> float:
@@ -95,10 +95,13 @@ def _read_note(note: bytes) -> _Stated:
         ]
         for table in body.iter(f"{_W}tbl")
         for title in table[0].iter(f"{_W}tblCaption")
-        if title.get(f"{_W}val") in (wording.DECISION, wording.LOCATIONS, "The sum")
+        if title.get(f"{_W}val") in (wording.DECISION, wording.LOCATIONS, wording.SUM)
     }
-    answers = {cell[0]: cell[1] for cell in tables[wording.DECISION][0]}
-    answers |= {step[0][0]: step[2][0] for step in tables.get("The sum", [])}
+    answers = {
+        label: wording.NONE if answer == wording.NOT_STATED else answer
+        for label, answer in tables[wording.DECISION][0]
+    }
+    answers |= {step[0][0]: step[2][0] for step in tables.get(wording.SUM, [])}
     answers[wording.TAG] = _paragraphs(body[0])[0].partition(": ")[2]
     headline = _paragraphs(body.findall(f"{_W}tbl")[1])[1]
     answers[wording.DISPOSITION] = headline.partition(": ")[2].removesuffix(" (provisional)")
@@ -114,7 +117,7 @@ def _paragraphs(element: ElementTree.Element) -> list[str]:
 
 
 def _read_workbook(workbook: bytes) -> _Stated:
-    book = CalamineWorkbook.from_filelike(io.BytesIO(workbook))
+    book = CalamineWorkbook.from_filelike(io.BytesIO(workbook), load_merged_cells=False)
     summary, locations = (book.get_sheet_by_name(name).to_python() for name in (SUMMARY, wording.LOCATIONS))
     return _Stated(
         {_text(row[0]): _text(row[1]) for row in summary},

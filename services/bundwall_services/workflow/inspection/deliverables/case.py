@@ -10,6 +10,21 @@ from bundwall_services.workflow.inspection.report import Correction, Point, Repo
 Location = tuple[Point, PointResult]
 
 
+def thicknesses(point: Point) -> dict[str, Value[float] | None]:
+    return {
+        "initial": point.initial_mm,
+        "previous": point.previous_mm,
+        "current": point.current_mm,
+        "required": point.required_mm,
+    }
+
+
+def is_lowest_reading(point: Point) -> bool:
+    """Whether the current thickness is the lowest of several, and not a value entered in their place."""
+    current, readings = point.current_mm, [reading.value for reading in point.readings]
+    return current is not None and len(readings) > 1 and current.value == min(readings)
+
+
 class Case(BaseModel):
     task: str
     report_name: str

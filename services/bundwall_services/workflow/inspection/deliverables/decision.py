@@ -3,8 +3,8 @@
 from typing import Any
 
 from bundwall.v1.rendering_pb2 import DocumentSpec as Spec
-from bundwall_services.workflow.inspection.assessment import Assessment
-from bundwall_services.workflow.inspection.calculation.rates import falls_short
+from bundwall_services.workflow.inspection.assessment import Assessment, Rule
+from bundwall_services.workflow.inspection.calculation.rates import falls_short, settled
 from bundwall_services.workflow.inspection.deliverables import wording
 from bundwall_services.workflow.inspection.deliverables.blocks import (
     Block,
@@ -74,7 +74,7 @@ def decision(case: Case, length: int) -> list[Block]:
         waiting = (
             f"{counted(len(case.review), 'review item')} must be settled before this note can be approved."
         )
-        lines.append(body(strong(waiting), " Act on the thin wall now." * bool(below)))
+        lines.append(body(strong(waiting), " The thin wall does not wait for that." * bool(below)))
     if assessment.disposition:
         rule = assessment.disposition.source
         lines.append(
@@ -101,11 +101,22 @@ def decision(case: Case, length: int) -> list[Block]:
     ]
 
 
+def nearest_threshold(assessment: Assessment) -> Rule[float] | None:
+    """The gravest threshold that the life falls short of, or else the mildest, which it clears."""
+    life, limits = assessment.remaining_life_y, assessment.limits
+    rules = [rule for rule in (limits.repair_below_y, limits.monitor_below_y) if rule]
+    if not (life and rules):
+        return None
+    return next((rule for rule in rules if falls_short(life, rule)), rules[-1])
+
+
 def _fact(label: str, content: Paragraph) -> Cell:
     return cell(small(muted(label)), content)
 
 
 def _answer(label: str, answer: str) -> Cell:
+    if answer == wording.NONE:
+        return _fact(label, body(wording.NOT_STATED))
     return _fact(label, (large if len(answer) < 18 else body)(calculated(answer, bold=True)))
 
 
@@ -140,22 +151,21 @@ def _gaps(assessment: Assessment) -> str:
         "no corrosion rate": sum(point.governing_rate_mm_y is None for point in measured),
     }
     found = " and ".join(f"{gap} at {number}" for gap, number in gaps.items() if number)
-    return f"Of {counted(len(points), 'location')}, there is {found}." if found else "There are no readings."
+    return (
+        f"There is {found} of the {counted(len(points), 'location')}." if found else "There are no readings."
+    )
 
 
 def _by_life(assessment: Assessment) -> str:
     life, limits = assessment.remaining_life_y, assessment.limits
     reason = "No measured location is losing thickness."
     if life is not None:
-        thresholds = {"repair": limits.repair_below_y, "monitoring": limits.monitor_below_y}
-        stated = [
-            (falls_short(life, rule), f"the {name} threshold of {counted(rule.value, 'year')}")
-            for name, rule in thresholds.items()
-            if rule
-        ]
-        missed = [f", within {threshold}" for short, threshold in stated if short]
-        cleared = [f", clear of {threshold}" for _, threshold in reversed(stated)]
-        reason = f"The shortest life is {wording.years(life)} years{[*missed, *cleared, ''][0]}."
+        reason = f"The shortest life is {wording.years(life)} years."
+        if rule := nearest_threshold(assessment):
+            side = "below" if falls_short(life, rule) else "not below"
+            side = "at" if settled(life - rule.value) == 0 else side
+            name = "repair" if rule == limits.repair_below_y else "monitoring"
+            reason += f" That is {side} the {name} threshold of {counted(rule.value, 'year')}."
     raised = [finding.flag for finding in assessment.findings if finding.flag in limits.monitor_on]
     if raised and assessment.disposition and assessment.disposition.value == "monitor":
         reason += f" Monitoring is required for: {', '.join(wording.FLAGS[flag].lower() for flag in raised)}."

@@ -7,7 +7,6 @@ from typing import Any
 
 from bundwall.v1.evidence_pb2 import Evidence
 from bundwall.v1.rendering_pb2 import DocumentSpec as Spec
-from bundwall_services.workflow.inspection.assessment import Rule
 from bundwall_services.workflow.inspection.deliverables import wording
 from bundwall_services.workflow.inspection.deliverables.blocks import (
     Block,
@@ -31,6 +30,7 @@ from bundwall_services.workflow.inspection.deliverables.blocks import (
     table,
 )
 from bundwall_services.workflow.inspection.deliverables.case import Case
+from bundwall_services.workflow.inspection.deliverables.decision import nearest_threshold
 from bundwall_services.workflow.inspection.deliverables.first_page import action_table
 from bundwall_services.workflow.inspection.report import Value
 
@@ -117,9 +117,9 @@ def corrections(case: Case) -> list[Block]:
 def rules(case: Case) -> list[Block]:
     assessment = case.assessment
     headings = row("Document and clause", "Exact wording")
-    # A threshold that the life cleared bears on the decision as much as one that it missed.
-    limits = [rule.source for _, rule in assessment.limits if isinstance(rule, Rule)]
-    blocks = _section("Rules relied on", [125, 385], _quotations([*assessment.citations, *limits]), headings)
+    threshold = nearest_threshold(assessment)  # Page one names it, even where the life clears it.
+    cited = [*assessment.citations, *([threshold.source] if threshold else [])]
+    blocks = _section("Rules relied on", [125, 385], _quotations(cited), headings)
     if unapplied := _section("Rules not applied", [125, 385], _quotations(assessment.not_applied), headings):
         unapplied.insert(
             1, caption(muted("The calculation cannot express these. They are for the signer to weigh."))
@@ -143,6 +143,8 @@ def provenance(case: Case) -> list[Block]:
     ]
     digest = small(Run(text=f"SHA-256 {case.report_sha256}", monospace=True))
     rows.append(row("Report file", cell(small(case.report_name), digest, extra_columns=1)))
+    for each in rows:
+        each.keep_with_next = True
     rows.append(row("Task", cell(small(case.task), extra_columns=1)))
     return _section("Sources", [125, 225, 160], rows, row("Item", "As printed", "Where"))
 

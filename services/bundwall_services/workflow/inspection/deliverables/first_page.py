@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
-from bundwall_services.workflow.inspection.assessment import Action
+from bundwall_services.workflow.inspection.assessment import Action, Flag
 from bundwall_services.workflow.inspection.deliverables import wording
 from bundwall_services.workflow.inspection.deliverables.blocks import (
     Block,
@@ -61,7 +61,8 @@ def action_table(actions: Sequence[Action], length: int) -> Block:
 def _actions(case: Case, rows: int, length: int) -> list[Block]:
     actions = case.assessment.actions
     if not actions:
-        return []
+        due = case.assessment.next_inspection_date
+        return [heading("Actions"), Block(paragraph=small("None before the next survey."))] if due else []
     blocks = [heading("Actions"), action_table(actions[:rows], length)]
     return blocks + _more(len(actions) - rows, "action")
 
@@ -88,10 +89,14 @@ def _issues(case: Case) -> Iterator[tuple[str, str]]:
         yield "Damage reported", f"{state}. {' '.join(map(quoted, damage))}"
     if case.review:
         yield "To review", "; ".join(wording.subject(item.key) for item in case.review) + "."
+    by_flag: dict[Flag, list[str]] = {}
     for finding in sorted(case.assessment.findings, key=lambda finding: finding.source is None):
-        if finding.flag != "below_minimum":
-            words = f" {quoted(finding.source.quote)}" if finding.source and finding.source.quote else ""
-            yield wording.FLAGS[finding.flag], finding.text + words
+        texts = by_flag.setdefault(finding.flag, [finding.text])
+        if finding.source and finding.source.quote:
+            texts.append(quoted(finding.source.quote))
+    yield from (
+        (wording.FLAGS[flag], " ".join(texts)) for flag, texts in by_flag.items() if flag != "below_minimum"
+    )
     if changed := [each.key for each in case.corrections if each not in case.damage_assessments]:
         yield (
             "Settled in review",
@@ -106,6 +111,6 @@ def _signature(case: Case) -> list[Block]:
     prepared = f"Prepared by {clipped(case.preparer, 64)} on {wording.day(case.prepared)}."
     if approver:
         post, rule = clipped(approver.value, 60), clipped(wording.clause(approver.source), 70)
-        prepared += f" Approval: {post}, who is not the preparer ({rule})."
+        prepared += f" Approval: {post}, who must not be the preparer ({rule})."
     unsigned = body(strong("DRAFT."), " Not signed. This note authorises nothing until it is approved.")
     return [heading("Signature"), caption(prepared), Block(signature_block=unsigned)]

@@ -9,7 +9,7 @@ from xlsxwriter.utility import xl_col_to_name
 
 from bundwall_services.workflow.inspection.assessment import Limits, PointResult
 from bundwall_services.workflow.inspection.deliverables import wording
-from bundwall_services.workflow.inspection.deliverables.case import Case
+from bundwall_services.workflow.inspection.deliverables.case import Case, is_lowest_reading, thicknesses
 from bundwall_services.workflow.inspection.deliverables.cells import (
     DATE_FORMAT,
     Cell,
@@ -30,8 +30,8 @@ _ASSESSED = "assessed"
 
 
 def _thickness_columns(name: str, *, dated: bool = True) -> dict[str, tuple[str, int]]:
-    columns = {f"{name}_printed": ("As printed", 8), f"{name}_unit": ("Unit", 5), name: ("mm", 9)}
-    return columns | ({f"{name}_date": ("Date", 12)} if dated else {}) | {f"{name}_source": ("Source", 29)}
+    columns = {f"{name}_printed": ("As printed", 9), f"{name}_unit": ("Unit", 6), name: ("mm", 10)}
+    return columns | ({f"{name}_date": ("Date", 13)} if dated else {}) | {f"{name}_source": ("Source", 31)}
 
 
 # Under each group's heading, the columns: the name that formulas use, then the heading and the width.
@@ -41,15 +41,15 @@ _GROUPS: dict[str, dict[str, tuple[str, int]]] = {
     "Previous thickness": _thickness_columns("previous"),
     "Current thickness": _thickness_columns("current"),
     "Required thickness": _thickness_columns("required", dated=False),
-    "Long term": {"replaced": ("Part replaced", 10), "long_years": ("Years", 9), "long": ("Rate, mm/y", 9)},
+    "Long term": {"replaced": ("Part replaced", 11), "long_years": ("Years", 10), "long": ("Rate, mm/y", 10)},
     "Short term": {
-        "growth": ("Apparent growth", 10),
-        "short_years": ("Years", 9),
-        "short": ("Rate, mm/y", 9),
+        "growth": ("Apparent growth", 11),
+        "short_years": ("Years", 10),
+        "short": ("Rate, mm/y", 10),
     },
-    "Governing rate": {"method": ("Method", 11), "rate": ("Rate, mm/y", 9)},
+    "Governing rate": {"method": ("Method", 12), "rate": ("Rate, mm/y", 10)},
     "Remaining life": {
-        "status": ("Status", 23),
+        "status": ("Status", 24),
         "life": ("Years, unrounded", 13),
         "shown_life": ("Years, rounded down", 14),
     },
@@ -162,13 +162,7 @@ def _stored_results(result: PointResult) -> Iterator[tuple[str, str | float | No
 
 
 def _inputs(case: Case, point: Point, result: PointResult) -> dict[str, Cell]:
-    thicknesses = {
-        "initial": point.initial_mm,
-        "previous": point.previous_mm,
-        "current": point.current_mm,
-        "required": point.required_mm,
-    }
-    usual_unit = next((value.unit for value in thicknesses.values() if value and value.unit), "mm")
+    usual_unit = next((value.unit for value in thicknesses(point).values() if value and value.unit), "mm")
     inspected, rule = case.report.inspection_date, case.assessment.limits.governing_rate
     replaced = point.replaced.printed if point.replaced and point.replaced.printed not in point.remark else ""
     cells = {
@@ -187,7 +181,7 @@ def _inputs(case: Case, point: Point, result: PointResult) -> dict[str, Cell]:
         else formula("RateMethod", wording.METHODS[rule.value if rule else "higher"]),
         "remark": constant(f"{point.remark} {replaced}".strip()),
     }
-    for name, value in thicknesses.items():
+    for name, value in thicknesses(point).items():
         unit = (value.unit or "mm") if value else usual_unit
         printed = f"{{{name}_printed}}"
         converted = f'IF(ISNUMBER({printed}),{printed}*VLOOKUP({{{name}_unit}},Units,2,FALSE),"{NONE}")'
@@ -229,7 +223,7 @@ def _source(value: Value[float] | None, unit: str) -> str:
 def _readings(point: Point, lowest: Cell, columns: int) -> list[Cell]:
     """Makes `lowest` their minimum, unless a person has put another value in its place."""
     current, readings = point.current_mm, point.readings if len(point.readings) > 1 else []
-    if current and readings and current.value == min(reading.value for reading in readings):
+    if is_lowest_reading(point):
         first, last = (xl_col_to_name(len(_COLUMNS) + offset) for offset in (0, columns - 1))
         lowest.formula = f'IF(COUNT({first}#:{last}#)>0,MIN({first}#:{last}#),"{NONE}")'
         lowest.style = Cell.CALCULATED

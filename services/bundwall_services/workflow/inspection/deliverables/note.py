@@ -38,7 +38,7 @@ def note_spec(case: Case) -> DocumentSpec:
         author=case.preparer,
         date=case.prepared.isoformat(),
         header=body(f"Thickness inspection  ·  {wording.clipped(case.tag, 32)}"),
-        notice="SAMPLE: fictional rules" if case.assessment.sample_rules else "",
+        notice=wording.SAMPLE_NOTICE if case.assessment.sample_rules else "",
         status_mark="DRAFT",
         footer=body("Key: read from the report  ·  ", *key),
         blocks=[*first, *rest],

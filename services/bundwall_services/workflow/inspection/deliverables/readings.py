@@ -22,7 +22,7 @@ from bundwall_services.workflow.inspection.deliverables.blocks import (
     strong,
     table,
 )
-from bundwall_services.workflow.inspection.deliverables.case import Case
+from bundwall_services.workflow.inspection.deliverables.case import Case, thicknesses
 from bundwall_services.workflow.inspection.report import Point, Value
 
 CURRENT_COLUMN, LIFE_COLUMN = 3, 7
@@ -31,6 +31,8 @@ _UNITS = ("mm",) * 4 + ("mm/y", "mm/y", "years")
 
 
 def readings(case: Case) -> list[Block]:
+    values = (each for point in case.report.points for each in thicknesses(point).values() if each)
+    places = max((wording.decimals(value.value, 2) for value in values), default=2)
     figures = (
         cell(small(name, right=True), small(muted(unit), right=True))
         for name, unit in zip(_FIGURES, _UNITS, strict=True)
@@ -45,13 +47,13 @@ def readings(case: Case) -> list[Block]:
         table(
             wording.LOCATIONS,
             [70, 52, 52, 52, 43, 47, 48, 38, 108],
-            (_location(case, point, result) for point, result in case.locations),
+            (_location(case, point, result, places) for point, result in case.locations),
             row("Location", *figures, "Source and remarks"),
         ),
     ]
 
 
-def _location(case: Case, point: Point, result: PointResult) -> Row:
+def _location(case: Case, point: Point, result: PointResult, places: int) -> Row:
     rates = (
         small(
             calculated(wording.rate(rate), bold=rate is not None and rate == result.governing_rate_mm_y),
@@ -63,21 +65,24 @@ def _location(case: Case, point: Point, result: PointResult) -> Row:
     governs = point.id == case.assessment.governing_point
     return row(
         cell(small(strong(point.id)), small(muted(point.description))),
-        _thickness(point.initial_mm, point.initial_date),
-        _thickness(point.previous_mm, point.previous_date),
-        _thickness(point.current_mm, case.measured_on(point)),
-        _thickness(point.required_mm, None),
+        _thickness(point.initial_mm, point.initial_date, places),
+        _thickness(point.previous_mm, point.previous_date, places),
+        _thickness(point.current_mm, case.measured_on(point), places),
+        _thickness(point.required_mm, None, places),
         *rates,
         small(calculated(life, bold=governs), right=True),
-        cell(*_remarks(point, result), small(muted(_sources(point)))),
+        cell(
+            *_remarks(point, result),
+            small(muted(wording.origins(thicknesses(point)) or wording.address(point.source))),
+        ),
         shaded=governs,
     )
 
 
-def _thickness(value: Value[float] | None, on: Value[date] | None) -> Cell:
+def _thickness(value: Value[float] | None, on: Value[date] | None, places: int) -> Cell:
     if value is None:
         return cell(small(wording.NONE, right=True))
-    lines = [read(value, wording.thickness(value.value))]
+    lines = [read(value, f"{value.value:.{places}f}")]
     if value.unit not in ("", "mm"):
         lines.append(muted(wording.as_printed(value)))
     if on:
@@ -99,14 +104,3 @@ def _remarks(point: Point, result: PointResult) -> list[Paragraph]:
     if point.replaced and point.replaced.printed not in point.remark:
         remarks.append(small(read(point.replaced, quoted(point.replaced.printed))))
     return remarks
-
-
-def _sources(point: Point) -> str:
-    values = {
-        "initial": point.initial_mm,
-        "previous": point.previous_mm,
-        "current": point.current_mm,
-        "required": point.required_mm,
-    }
-    cited = wording.origins({name: value for name, value in values.items() if value})
-    return cited or wording.address(point.source)

@@ -33,6 +33,7 @@ def trend(case: Case, height: float) -> list[Block]:
         )
         for on, value in history
     ]
+    readings[-1].label_below = "below_minimum" in result.flags  # Above it runs the required line.
     series = [Spec.Series(name="Readings", stroke=Spec.Series.MARKED, points=readings)]
 
     end, due = measured.value, case.assessment.next_inspection_date

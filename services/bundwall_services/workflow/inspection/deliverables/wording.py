@@ -6,19 +6,22 @@ from collections.abc import Iterable, Mapping
 from datetime import date
 from typing import Any
 
+from bundwall.signature_block import printable
 from bundwall.v1.evidence_pb2 import Evidence
 from bundwall_services.workflow.inspection.assessment import Assessment, Disposition, Flag, RateMethod
 from bundwall_services.workflow.inspection.report import Value
 
 NONE = "–"
 NOT_LIMITED = "Not limited by corrosion"
+NOT_STATED = "Not stated"
 NOT_DECIDED = "Not decided"
-SAMPLE_WARNING = "Made under the sample plant's fictional rules. Never use it for real equipment."
+SAMPLE_NOTICE = "SAMPLE: fictional rules"
 MM_PER_UNIT = {"mm": 1.0, "in": 25.4, "mil": 0.0254}
 
 # The labels under which the agreement check finds the answers in both files.
 TAG, DISPOSITION, GOVERNING, LIFE = "Equipment tag", "Disposition", "Governing location", "Remaining life"
-INTERVAL, DUE, LOCATIONS, DECISION = "Interval", "Next survey due", "Locations", "Decision"
+INTERVAL, DUE = "Interval", "Next survey due"
+LOCATIONS, DECISION, SUM = "Locations", "Decision", "The sum"
 
 DISPOSITIONS: dict[Disposition, str] = {
     "continue": "Continue in service",
@@ -94,7 +97,7 @@ def as_printed(value: Value[float]) -> str:
 
 
 def clipped(text: str, length: int) -> str:
-    text = " ".join(text.split())
+    text = " ".join(printable(text).split())
     return text if len(text) <= length else text[: length - 1].rstrip() + "…"
 
 
@@ -125,10 +128,12 @@ def origin(value: Value[Any]) -> str:
     return "entered in review" if value.entered else address(value.source)
 
 
-def origins(values: Mapping[str, Value[Any]]) -> str:
+def origins(values: Mapping[str, Value[Any] | None]) -> str:
     """Where named values came from, saying once what they share: "page 1, table 2, row 5, column 3, 4"."""
     groups: dict[str, tuple[list[str], dict[str, None]]] = {}
     for name, value in values.items():
+        if value is None:
+            continue
         whole = origin(value)
         shared, own = parts.groups() if (parts := _LAST_PART.fullmatch(whole)) else (whole, "")
         names, endings = groups.setdefault(shared, ([], {}))

@@ -46,7 +46,7 @@ def workbook_spec(case: Case) -> WorkbookSpec:
         title=f"Thickness calculation: {case.tag}",
         author=case.preparer,
         date=case.prepared.isoformat(),
-        notice="SAMPLE: fictional rules" if case.assessment.sample_rules else "",
+        notice=wording.SAMPLE_NOTICE if case.assessment.sample_rules else "",
         sheets=[_summary(case), location_sheet(case), _limits(case.assessment.limits), _corrections(case)],
         names={"Units": units, **{name: column_range(column, case) for name, column in _RANGES.items()}},
     )
@@ -60,7 +60,7 @@ def _line(label: str, value: Cell, name: str = "", *remarks: str) -> Row:
 def _summary(case: Case) -> Sheet:
     report, assessment = case.report, case.assessment
     warnings = {
-        f"SAMPLE. {wording.SAMPLE_WARNING}": assessment.sample_rules,
+        f"{wording.SAMPLE_NOTICE}. Never use them for real equipment.": assessment.sample_rules,
         "Provisional: review items are open. See the Corrections sheet.": case.review,
         "Rates and life only: with no disposition, this cannot be approved.": not assessment.disposition,
     }
@@ -98,7 +98,7 @@ def _summary(case: Case) -> Sheet:
         *_counts(assessment),
         *_unrounded(assessment),
     ]
-    return Sheet(name=SUMMARY, widths=[34, 30, 76], rows=rows)
+    return Sheet(name=SUMMARY, widths=[36, 30, 80], rows=rows)
 
 
 def _results(assessment: Assessment) -> Iterator[Row]:

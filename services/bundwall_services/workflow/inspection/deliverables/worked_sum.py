@@ -22,7 +22,7 @@ from bundwall_services.workflow.inspection.deliverables.blocks import (
     strong,
     table,
 )
-from bundwall_services.workflow.inspection.deliverables.case import Case
+from bundwall_services.workflow.inspection.deliverables.case import Case, is_lowest_reading
 from bundwall_services.workflow.inspection.deliverables.wording import clipped, counted, thickness
 from bundwall_services.workflow.inspection.report import Point, Value
 from bundwall_services.workflow.rulebook.quantities import DAYS_PER_YEAR
@@ -35,11 +35,16 @@ def worked_sum(case: Case) -> list[Block]:
     point, result = location
     governs = point.id == case.assessment.governing_point
     name = clipped(point.id, 30) + f" ({clipped(point.description, 40)})" * bool(point.description)
-    title = f"The sum at {name}" if governs else f"No location governs. The rates at {name}"
+    title = f"The sum at {name}" if governs else f"No location governs. The highest rate is at {name}"
+    old_part = bool(point.replaced and point.previous_mm and result.short_term_years is None)
     inputs = row(
         _input("Initial", point.initial_mm, point.initial_date),
-        _input("Previous", point.previous_mm, point.previous_date),
-        _input("Current", point.current_mm, case.measured_on(point), lowest_of=len(point.readings)),
+        _input("Previous" + " (old part, not used)" * old_part, point.previous_mm, point.previous_date),
+        _input(
+            "Current" + f", lowest of {len(point.readings)}" * is_lowest_reading(point),
+            point.current_mm,
+            case.measured_on(point),
+        ),
         _input("Required", point.required_mm, None),
     )
     places = _rate_places(point, result)
@@ -49,12 +54,12 @@ def worked_sum(case: Case) -> list[Block]:
     return [
         heading(title),
         table("Inputs to the sum", [1] * 4, [inputs]),
-        table("The sum", [74, 240, 76, 120], steps),
+        table(wording.SUM, [74, 240, 76, 120], steps),
     ]
 
 
-def _input(name: str, value: Value[float] | None, on: Value[date] | None, lowest_of: int = 0) -> Cell:
-    label = muted(name + f", lowest of {lowest_of}" * (lowest_of > 1))
+def _input(name: str, value: Value[float] | None, on: Value[date] | None) -> Cell:
+    label = muted(name)
     if value is None:
         return cell(small(label), body("none"))
     figure = [read(value, f"{thickness(value.value)} mm", bold=True)]
