@@ -117,8 +117,11 @@ def _paragraphs(element: ElementTree.Element) -> list[str]:
 
 
 def _read_workbook(workbook: bytes) -> _Stated:
-    book = CalamineWorkbook.from_filelike(io.BytesIO(workbook), load_merged_cells=False)
-    summary, locations = (book.get_sheet_by_name(name).to_python() for name in (SUMMARY, wording.LOCATIONS))
+    book = CalamineWorkbook.from_filelike(io.BytesIO(workbook))
+    summary, locations = (
+        book.get_sheet_by_name(name, load_merged_cells=False).to_python()
+        for name in (SUMMARY, wording.LOCATIONS)
+    )
     return _Stated(
         {_text(row[0]): _text(row[1]) for row in summary},
         [_location(row) for row in locations[HEADING_ROWS:]],

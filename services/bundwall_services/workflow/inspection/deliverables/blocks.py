@@ -6,7 +6,11 @@ from typing import Any
 from bundwall.v1.rendering_pb2 import DocumentSpec as Spec
 from bundwall_services.workflow.inspection.report import Value
 
-Block, Paragraph, Run, Row, Cell = Spec.Block, Spec.Paragraph, Spec.Run, Spec.Row, Spec.Cell
+Block = Spec.Block
+Cell = Spec.Cell
+Paragraph = Spec.Paragraph
+Row = Spec.Row
+Run = Spec.Run
 Piece = Run | str
 
 

@@ -6,7 +6,9 @@ from bundwall.v1.rendering_pb2 import WorkbookSpec as Spec
 from bundwall_services.workflow.inspection.assessment import Rule
 from bundwall_services.workflow.inspection.deliverables.wording import NONE
 
-Cell, Row, Sheet = Spec.Cell, Spec.Row, Spec.Sheet
+Cell = Spec.Cell
+Row = Spec.Row
+Sheet = Spec.Sheet
 Content = str | float | date | None
 DATE_FORMAT = "d mmm yyyy"
 
