@@ -38,7 +38,7 @@ class _Table(BaseModel):
 
 class Citation(_Table):
     document: Words
-    revision: Words
+    revision: str
     clause: str  # Empty for the title block.
     quote: Words  # A table's row is quoted under its heading, on a second line.
     _found_in: Evidence = PrivateAttr(default_factory=Evidence)

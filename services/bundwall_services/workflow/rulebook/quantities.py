@@ -25,7 +25,7 @@ _UNITS: list[tuple[str, Kind, float]] = [
     (r"hours?|hrs?|h", "years", 1 / 24 / DAYS_PER_YEAR),
     (r"mm|millimet(?:re|er)s?", "mm", 1),
     (r"mils?|thou", "mm", 0.0254),
-    (r"inch(?:es)?|in(?=\.|\)|,|$| \(| (?:or|above|over|since|thicker|greater|more)\b)|[\"″]", "mm", 25.4),
+    (r"inch(?:es)?|in(?=[.),]|$| \(| (?:or|above|over|since|thicker|greater|more|is)\b)|″", "mm", 25.4),
     (r"%|per ?cent", "fraction", 0.01),
 ]
 
@@ -49,8 +49,10 @@ _FRACTION = re.compile(
     re.I,
 )
 _YEARLY = re.compile(r"\b(?:annually|once a year|every year|each year)\b", re.I)
-_BARE = re.compile(rf"(?:^|(?<=[\s<>≤≥]))(?:{_DIGITS}|{_IN_WORDS})(?=$|\s)", re.I)
-_HEADING_UNIT = re.compile(rf"(?<!\w)(?:{_UNIT})(?!\w)", re.I)
+_BARE = re.compile(
+    rf"(?:^|(?<=[<>≤≥])|(?<=[a-z<>≤≥=] )|(?<=\d[–-]))(?<!lass )(?:{_DIGITS}|{_IN_WORDS})(?=$| [a-z]|\*)", re.I
+)
+_LABEL_UNIT = re.compile(rf"(?<!\w)(?:{_UNIT}|fraction|factor)(?!\w)", re.I)
 
 
 @dataclass(frozen=True)
@@ -77,12 +79,12 @@ def quantities(text: str) -> list[Quantity]:
     return sorted(found, key=lambda quantity: quantity.start)
 
 
-def cell_quantities(cell: str, heading: str) -> list[Quantity]:
-    """A bare figure takes its unit from its heading, as in "Interval (months)"."""
-    unit = _HEADING_UNIT.search(heading)
-    if (own := quantities(cell)) or not unit:
-        return own
-    return [_measure(_number(m[0]), unit[0], m) for m in _BARE.finditer(cell)]
+def with_unit(cell: str, labels: list[str]) -> str:
+    """A table's cell, each bare figure followed by the unit that a label gives: "Interval (months)"."""
+    unit = next((m[0] for label in labels if not quantities(label) and (m := _LABEL_UNIT.search(label))), "")
+    if quantities(cell) or not unit:
+        return cell
+    return _BARE.sub(lambda m: f"{m[0]} {'times' if unit.lower() in ('fraction', 'factor') else unit}", cell)
 
 
 def _measure(number: float, unit: str, match: re.Match[str]) -> Quantity:

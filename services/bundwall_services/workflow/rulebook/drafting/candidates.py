@@ -1,0 +1,58 @@
+"""What a reader of statements hands in, and the words that several readers look for."""
+
+from dataclasses import dataclass
+
+from bundwall_services.workflow.inspection.assessment import Disposition
+from bundwall_services.workflow.rulebook.drafting.statements import Scope, Statement
+from bundwall_services.workflow.rulebook.wording import dispositions_in, pattern
+
+LIFE = pattern(r"(?<!design )(?<!service )li(?:fe|ves)\b|RL\b|time to (?:retirement|minimum|t-?min)")
+INTERVAL = pattern(
+    r"interval|frequency|periodicity|period between|time between|due\b|re-?(?:inspect|examin|survey)",
+    r"next (?:\w+[ -]){0,3}(?:inspection|survey|examination|measurement)",
+    r"(?:inspected|surveyed|examined|measured|gauged|repeated)\b",
+)
+GROWTH = pattern(
+    r"growth|grown|gain\b|thicker|thicken|negative (?:loss|corrosion)",
+    r"(?:increase|rise)s?\b(?! in (?:the )?(?:rate|corrosion|temp))",
+    r"(?:above|exceeds?|(?:higher|greater|more) than) (?:the|its) (?:previous|last|prior|earlier|preceding)",
+)
+UNMEASURED = pattern(
+    r"missing (?:\w+ )?(?:reading|measurement)|(?:no|without an?|lacks? an?|lacking an?) (?:\w+ )?(?:reading|measurement)",
+    r"un(?:measured|read|gauged)|(?:not|cannot)(?: be| been)? (?:measured|read|gauged|reached|accessed|taken|obtained)",
+    r"(?:readings?|measurements?|points?|locations?|[CT]MLs?) (?:is |are |was |were )?miss(?:ing|ed)|inaccessible|missed",
+)
+REQUIRED = (
+    r"(?:(?:required|minimum|retirement|renewal|allowable|rejection|limiting)(?: \w+)? (?:thickness|wall)"
+    r"|t[ _-]?(?:min|req)\b|MA[W]?T\b|(?:its|the) minimum\b)"
+)
+
+
+@dataclass(frozen=True)
+class Candidate:
+    name: str  # Within a section: "cap_y.1".
+    statement: Statement
+    scope: Scope
+    value: float | str | None = None  # None for a rule that only cites its clause.
+    score: int = 0
+    inclusive: bool = False
+
+
+def outcome_of(statement: Statement, own: str = "") -> Disposition | None:
+    """The disposition that a statement leads to, by the nearest words that name one."""
+    row = statement.quote.rpartition("\n")[2]
+    for text in (*statement.labels, own, statement.text, row, statement.headings[0], statement.lead):
+        if named := dispositions_in(text):
+            by_heading = [d for d in dispositions_in(statement.headings[0]) if d in named]
+            # "Shall be repaired or retired" offers a choice, whose milder part is what the rule demands.
+            mild = ["repair"] if "repair" in named and " or " in text and LIFE.search(statement.text) else []
+            return next(
+                iter(
+                    [
+                        *(by_heading if len(by_heading) == 1 else []),
+                        *named[bool(mild) and named.index("repair") :],
+                    ]
+                )
+            )
+    whole = dispositions_in(statement.clause_text)
+    return whole[0] if len(whole) == 1 else None
