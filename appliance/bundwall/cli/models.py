@@ -1,10 +1,5 @@
 """`bundwall setup` and `bundwall models`."""
 
-from dataclasses import asdict
-from typing import Annotated
-
-import typer
-
 from bundwall.cli import terminal
 from bundwall.home import models_folder
 from bundwall.models import ensure_default_models
@@ -13,16 +8,11 @@ from bundwall.settings import MEGABYTE
 app = terminal.group(no_args_is_help=True)
 
 
-def setup(
-    verify: Annotated[
-        bool, typer.Option("--verify", help="Hash the installed files too, and replace a damaged model.")
-    ] = False,
-    as_json: terminal.Json = False,
-) -> None:
-    """Fetch and pin the default models. It needs the network once; afterwards it does nothing."""
-    manifests = ensure_default_models(lambda step: terminal.say(step, stderr=True), verify=verify)
+def setup(as_json: terminal.Json = False) -> None:
+    """Fetch and pin the default models. Run again, it checks them and replaces a damaged one."""
+    manifests = ensure_default_models(lambda step: terminal.say(step, stderr=True))
     if as_json:
-        models = [asdict(manifest) for manifest in manifests]
+        models = [manifest.model_dump() for manifest in manifests]
         terminal.print_json({"folder": str(models_folder()), "models": models})
         return
     for manifest in manifests:

@@ -26,9 +26,11 @@ def fetch(model: Model, name: str, folder: Path) -> None:
 
 def _download(model: Model, name: str, folder: Path) -> None:
     os.environ["HF_HUB_DISABLE_TELEMETRY"] = "1"
-    from huggingface_hub import hf_hub_download
+    from huggingface_hub import get_hf_file_metadata, hf_hub_download, hf_hub_url
 
     try:
+        # Without a network this fails at once, where the download would retry for half a minute.
+        get_hf_file_metadata(hf_hub_url(model.repository, name, revision=model.revision), token=False)
         hf_hub_download(model.repository, name, revision=model.revision, local_dir=folder, token=False)
     except Exception as error:
         raise Unavailable(

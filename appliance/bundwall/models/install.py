@@ -12,18 +12,18 @@ from bundwall.errors import BundwallError, Corrupt, NotReady, OverLimit
 from bundwall.home import models_folder
 from bundwall.models.catalogue import DEFAULT_MODELS, Model
 from bundwall.models.fetch import fetch
-from bundwall.models.manifest import Manifest, check_hashes, check_sizes, model_folder, write_manifest
+from bundwall.models.manifest import Manifest, check_installed, model_folder, write_manifest
 
 Progress = Callable[[str], object]
 
 
-def ensure_default_models(progress: Progress = lambda step: None, *, verify: bool = False) -> list[Manifest]:
-    """Instant once they are installed. `verify` hashes the installed files too, and replaces damaged ones."""
-    return [ensure_model(models_folder(), model, progress, verify=verify) for model in DEFAULT_MODELS]
+def ensure_default_models(progress: Progress = lambda step: None) -> list[Manifest]:
+    """Installs those that are missing or damaged. Otherwise it only reads, and needs no network."""
+    return [ensure_model(models_folder(), model, progress) for model in DEFAULT_MODELS]
 
 
-def ensure_model(models: Path, model: Model, progress: Progress, *, verify: bool = False) -> Manifest:
-    if manifest := _installed(models, model, verify):
+def ensure_model(models: Path, model: Model, progress: Progress) -> Manifest:
+    if manifest := _installed(models, model):
         return manifest
     models.mkdir(parents=True, exist_ok=True)
     with (models / ".lock").open("w") as lock:
@@ -32,19 +32,17 @@ def ensure_model(models: Path, model: Model, progress: Progress, *, verify: bool
         except BlockingIOError:
             progress("Waiting for another setup to finish")
             fcntl.flock(lock, fcntl.LOCK_EX)
-        if not _installed(models, model, verify):
-            _install(models, model, progress, lock.fileno())
-    return check_sizes(models, model)
+        return _installed(models, model) or _install(models, model, progress, lock.fileno())
 
 
-def _installed(models: Path, model: Model, verify: bool) -> Manifest | None:
+def _installed(models: Path, model: Model) -> Manifest | None:
     try:
-        return check_hashes(models, model) if verify else check_sizes(models, model)
+        return check_installed(models, model)
     except (NotReady, Corrupt):
         return None
 
 
-def _install(models: Path, model: Model, progress: Progress, lock: int) -> None:
+def _install(models: Path, model: Model, progress: Progress, lock: int) -> Manifest:
     scratch = models / f".installing-{model.name}"
     source, converted = scratch / "source", scratch / "converted"
     shutil.rmtree(converted, ignore_errors=True)
@@ -56,7 +54,7 @@ def _install(models: Path, model: Model, progress: Progress, lock: int) -> None:
     progress(f"Converting {model.name} to 8-bit weights")
     _convert(model, source, converted, lock)
     progress("Recording the hashes")
-    write_manifest(converted, model)
+    manifest = write_manifest(converted, model)
     for path in converted.iterdir():
         with path.open("rb") as file:
             os.fsync(file)
@@ -64,6 +62,7 @@ def _install(models: Path, model: Model, progress: Progress, lock: int) -> None:
     shutil.rmtree(target, ignore_errors=True)
     converted.rename(target)
     shutil.rmtree(scratch)
+    return manifest
 
 
 def _check_space(scratch: Path, model: Model) -> None:

@@ -1,4 +1,4 @@
-"""The embedded engine's process. It answers each Prompt on its standard input; None cancels the one in hand."""
+"""The embedded engine's process. It answers each Prompt on its standard input; None cancels one."""
 
 import itertools
 import os
@@ -9,7 +9,7 @@ from multiprocessing.connection import Connection
 from pathlib import Path
 from typing import Any
 
-from bundwall.errors import BundwallError, OverLimit
+from bundwall.errors import BundwallError, InvalidInput, OverLimit
 from bundwall.models.openvino_runtime import import_openvino_genai
 from bundwall_services.inference.engine import Completion, Prompt
 
@@ -29,7 +29,9 @@ class Pipeline:
         self._tokenizer = self._pipeline.get_tokenizer()
 
     def generate(self, prompt: Prompt, cancelled: Callable[[], bool]) -> Completion:
-        text = self._tokenizer.apply_chat_template(prompt.messages, add_generation_prompt=True)
+        # Unbroken, "<|im_end|>" inside a message would end it, and could start one from another role.
+        messages = [each | {"content": each["content"].replace("<|", "< |")} for each in prompt.messages]
+        text = self._tokenizer.apply_chat_template(messages, add_generation_prompt=True)
         tokens = self._tokenizer.encode(text, add_special_tokens=False).input_ids
         if tokens.size + prompt.max_tokens > self._context_tokens:
             raise OverLimit(
@@ -39,6 +41,19 @@ class Pipeline:
                 "Shorten the messages, or ask for fewer tokens.",
             )
         request = self._pipeline.add_request(next(self._request_ids), tokens, self._config(prompt))
+        try:
+            written, finished = self._run(request, cancelled)
+        except RuntimeError as error:
+            # The schema is compiled at the first step, and its request would then fail every later step too.
+            if "xgrammar" not in str(error):
+                raise
+            self._run(request, cancelled=lambda: True)
+            raise InvalidInput(
+                "BAD_SCHEMA", "json_schema is not a JSON schema that the engine supports."
+            ) from None
+        return Completion(self._tokenizer.decode(written), tokens.size, len(written), truncated=not finished)
+
+    def _run(self, request: Any, cancelled: Callable[[], bool]) -> tuple[list[int], bool]:
         written: list[int] = []
         finished = False
         while self._pipeline.has_non_finished_requests():
@@ -49,7 +64,7 @@ class Pipeline:
                 for output in request.read().values():
                     written += output.generated_ids
                     finished = output.finish_reason == self._genai.GenerationFinishReason.STOP
-        return Completion(self._tokenizer.decode(written), tokens.size, len(written), truncated=not finished)
+        return written, finished
 
     def _config(self, prompt: Prompt) -> Any:
         config = self._genai.GenerationConfig(max_new_tokens=prompt.max_tokens)
@@ -64,6 +79,10 @@ class Pipeline:
 def _yield_the_cores() -> None:
     """Before OpenVINO starts its threads, which inherit it."""
     os.nice(NICENESS)
+    # Where Linux shares the cores out by session, the session's niceness is what counts against others.
+    os.setsid()
+    with suppress(OSError):
+        Path("/proc/self/autogroup").write_text(str(NICENESS), encoding="ascii")
 
 
 def main() -> None:

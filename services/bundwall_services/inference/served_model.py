@@ -6,9 +6,9 @@ import time
 from dataclasses import dataclass
 from pathlib import Path
 
-from bundwall.errors import Corrupt, Unavailable
+from bundwall.errors import Unavailable
 from bundwall.models.catalogue import Model
-from bundwall.models.manifest import Manifest, check_hashes, check_sizes, model_folder
+from bundwall.models.manifest import Manifest, check_installed, model_folder
 from bundwall_services.inference.embedded_engine import EmbeddedEngine
 from bundwall_services.inference.engine import Completion, Engine, Prompt
 
@@ -29,7 +29,6 @@ class ServedModel:
         self._turn = threading.Lock()
         self._loaded: _Loaded | None = None
         self._last_used = time.monotonic()
-        self._found_corrupt = False
 
     @property
     def loaded(self) -> bool:
@@ -37,10 +36,7 @@ class ServedModel:
         return loaded is not None and loaded.engine.alive
 
     def check(self) -> Manifest:
-        """Raises the fault, if one is known. Quick, unless the last look at the hashes found one."""
-        if self._found_corrupt:
-            return self._check_hashes()
-        return check_sizes(self._models, self.model)
+        return check_installed(self._models, self.model)
 
     def generate(self, prompt: Prompt, cancelled: threading.Event) -> tuple[Completion, Manifest]:
         while not self._turn.acquire(timeout=_POLL_SECONDS):
@@ -61,7 +57,7 @@ class ServedModel:
     def _load(self) -> _Loaded:
         if self._loaded is None or not self._loaded.engine.alive:
             self._unload()
-            manifest = self._check_hashes()
+            manifest = self.check()
             log.info("loading %s", self.model.name)
             engine = EmbeddedEngine(model_folder(self._models, self.model), self.model.context_tokens)
             self._loaded = _Loaded(engine, manifest)
@@ -72,12 +68,3 @@ class ServedModel:
             self._loaded.engine.close()
             self._loaded = None
             log.info("unloaded %s", self.model.name)
-
-    def _check_hashes(self) -> Manifest:
-        try:
-            manifest = check_hashes(self._models, self.model)
-        except Corrupt:
-            self._found_corrupt = True
-            raise
-        self._found_corrupt = False
-        return manifest

@@ -116,6 +116,6 @@ def _status(served: ServedModel) -> pb.ModelStatus:
         status.problem = str(error)
     else:
         status.healthy = True
-        status.size_bytes = sum(manifest.sizes.values())
+        status.size_bytes = manifest.size_bytes
         status.hashes.update(manifest.hashes)
     return status

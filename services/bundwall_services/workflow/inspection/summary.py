@@ -1,4 +1,4 @@
-"""The note's short summary: written by the model from code-made facts, and kept only if it is true to them."""
+"""The note's short summary: written by the model from code-made facts, kept only if true to them."""
 
 import grpc
 from pydantic import BaseModel

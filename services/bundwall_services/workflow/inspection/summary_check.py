@@ -11,11 +11,11 @@ from bundwall_services.workflow.inspection.summary_facts import Facts, Quantity
 _MOST_SENTENCES = 3
 _NAMES: dict[Quantity, str] = {
     "measured thickness": "measures|measured",
-    "required thickness": "(?:at or below the )?required",
-    "remaining life": "remaining life",
-    "next inspection": "next inspection",
+    "required thickness": "at or below the required",
+    "remaining life": "(?:shortest )?remaining life",
+    "next survey": "next survey",
 }
-_JOINING_WORDS = "and|at|by|due|governed|has|is|it|its|a|note that|of|on|the|thickness|wall|which|with"
+_JOINING_WORDS = "and|at|by|due|has|is|it|its|a|note that|of|on|the|thickness|wall|which|with"
 
 
 class Unfaithful(Exception):
@@ -62,4 +62,4 @@ def _quantity(words: str) -> Quantity:
     for quantity, name in _NAMES.items():
         if re.fullmatch(name, words, re.IGNORECASE):
             return quantity
-    raise Unfaithful("it misspells a fact")
+    raise Unfaithful("it changes the case of a fact")

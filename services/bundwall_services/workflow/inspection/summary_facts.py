@@ -1,14 +1,14 @@
 """All that the model is told about an inspection. Code words it; no sentence of the report gets in."""
 
-import math
 import re
 from dataclasses import dataclass
 from typing import Literal
 
 from bundwall_services.workflow.inspection.assessment import Assessment, Disposition, Flag
+from bundwall_services.workflow.inspection.deliverables import wording
 from bundwall_services.workflow.inspection.report import Report
 
-Quantity = Literal["measured thickness", "required thickness", "remaining life", "next inspection"]
+Quantity = Literal["measured thickness", "required thickness", "remaining life", "next survey"]
 NOT_LIMITED = "not limited by corrosion"
 
 _DECISIONS: dict[Disposition, str] = {
@@ -70,8 +70,8 @@ def _thicknesses(report: Report, assessment: Assessment) -> dict[Quantity, str]:
     for point in report.points:
         if point.id == assessment.governing_point and point.current_mm and point.required_mm:
             return {
-                "measured thickness": f"{point.current_mm.value:.2f} mm",
-                "required thickness": f"{point.required_mm.value:.2f} mm",
+                "measured thickness": f"{wording.thickness(point.current_mm.value)} mm",
+                "required thickness": f"{wording.thickness(point.required_mm.value)} mm",
             }
     return {}
 
@@ -81,9 +81,9 @@ def _life_and_due_date(assessment: Assessment) -> dict[Quantity, str]:
     if assessment.not_limited:
         figures["remaining life"] = NOT_LIMITED
     elif (life := assessment.remaining_life_y) is not None:
-        figures["remaining life"] = f"{math.floor(round(life * 100, 6)) / 100:.2f} years"
+        figures["remaining life"] = f"{wording.years(life)} years"
     if due := assessment.next_inspection_date:
-        figures["next inspection"] = f"{due.day} {due:%B %Y}"
+        figures["next survey"] = wording.day(due)
     return figures
 
 

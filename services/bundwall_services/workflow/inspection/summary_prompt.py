@@ -14,7 +14,7 @@ _INVENTED: list[tuple[str, str, dict[Quantity, str]]] = [
             "measured thickness": "8.15 mm",
             "required thickness": "8.60 mm",
             "remaining life": "1.25 years",
-            "next inspection": "4 May 2019",
+            "next survey": "4 May 2019",
         },
     ),
     (
@@ -24,7 +24,7 @@ _INVENTED: list[tuple[str, str, dict[Quantity, str]]] = [
             "measured thickness": "2.47 mm",
             "required thickness": "2.90 mm",
             "remaining life": "23.60 years",
-            "next inspection": "30 July 2021",
+            "next survey": "30 Jul 2021",
         },
     ),
 ]
@@ -50,8 +50,8 @@ def _worked_summary(example: Facts) -> str:
     wording: dict[Quantity, str] = {
         "measured thickness": f"the wall{where} measures",
         "required thickness": "is at or below the required",
-        "remaining life": f"the remaining life{where} is",
-        "next inspection": "the next inspection is due by",
+        "remaining life": f"the shortest remaining life,{where}, is" if where else "the remaining life is",
+        "next survey": "the next survey is due by",
     }
     sentences = [
         f"{example.subject} {example.decision}",

@@ -1,0 +1,11 @@
+import pytest
+
+from bundwall.home import models_folder
+from bundwall.models import ensure_default_models
+
+
+@pytest.fixture(scope="session")
+def models():
+    """The real default model, which `make setup` has already installed."""
+    ensure_default_models()
+    return models_folder()
