@@ -73,9 +73,9 @@ def test_text_stays_text(text):
     assert docx.Document(io.BytesIO(document(text))).paragraphs[0].text == printable(text)
     content = workbook({"text": text})
     assert openpyxl.load_workbook(io.BytesIO(content)).active["A1"].data_type == "s"
-    assert CalamineWorkbook.from_filelike(io.BytesIO(content)).get_sheet_by_index(0).to_python() == [
-        [printable(text)]
-    ]
+    assert CalamineWorkbook.from_filelike(io.BytesIO(content)).get_sheet_by_index(
+        0, load_merged_cells=False
+    ).to_python() == [[printable(text)]]
     assert not any(b"TargetMode" in part for part in unpack(content).values())
 
 

@@ -1,7 +1,7 @@
 """Renders a DocumentSpec as DOCX.
 
-python-docx keeps the package and the pictures. The text is written as markup and parsed once, because
-python-docx takes time proportional to a table's size to reach each of its cells.
+python-docx keeps the package and the pictures. The body is written as markup and put into the saved file:
+building a table through python-docx, or moving it into the tree with lxml, takes quadratic time.
 """
 
 import io
@@ -13,6 +13,7 @@ import docx
 from docx.document import Document
 from docx.image.exceptions import InvalidImageStreamError, UnexpectedEndOfFileError, UnrecognizedImageError
 from docx.oxml import parse_xml
+from docx.oxml.ns import qn
 from docx.oxml.shape import CT_Inline
 from docx.shared import Pt
 from lxml import etree
@@ -38,6 +39,9 @@ _FRAMES = {
 }
 _UNUSED_TEMPLATE_PARTS = ("thumbnail", "stylesWithEffects", "customXml", "numbering", "webSettings")
 _LONGEST_PROPERTY = 255
+_SPLIT_CELL_MARKUP = (
+    2000  # A row with a cell this long may outgrow a page, and Word would clip it if kept whole.
+)
 _TAB = "<w:r><w:tab/></w:r>"
 _GAP = '<w:p><w:pPr><w:pStyle w:val="Gap"/></w:pPr></w:p>'  # Word joins tables that touch.
 
@@ -51,12 +55,14 @@ def render_document(spec: Spec) -> bytes:
     properties.created = properties.modified = datetime.fromisoformat(spec.date)
     section = document.sections[0]
     for part, markup in ((section.header.part, _header(spec)), (section.footer.part, _footer(spec))):
-        part.element[:] = _parse(markup)
+        part.element[:] = list(parse_xml(f"<w:body {look.NAMESPACE}>{markup}</w:body>"))
     body = _Body(document)
-    document.element.body[:0] = _parse("".join(body.block(block) for block in spec.blocks))
+    text = "".join(map(body.block, spec.blocks))
     saved = io.BytesIO()
     document.save(saved)
-    return pack(unpack(saved.getvalue()))
+    parts, name = unpack(saved.getvalue()), document.part.partname.membername
+    parts[name] = parts[name].replace(b"<w:body>", f"<w:body>{text}".encode())
+    return pack(parts)
 
 
 def _blank_document() -> Document:
@@ -67,7 +73,7 @@ def _blank_document() -> Document:
                 del relationships[key]
     document.styles.element[:] = list(parse_xml(look.STYLES))
     for setting in document.settings.element.xpath("//w:compatSetting[@w:name='compatibilityMode']"):
-        setting.set(docx.oxml.ns.qn("w:val"), "15")
+        setting.set(qn("w:val"), "15")
     section = document.sections[0]
     section.page_width, section.page_height = Pt(look.PAGE_WIDTH), Pt(look.PAGE_HEIGHT)
     section.left_margin = section.right_margin = Pt((look.PAGE_WIDTH - look.TEXT_WIDTH) / 2)
@@ -75,10 +81,6 @@ def _blank_document() -> Document:
     section.bottom_margin = Pt(look.PAGE_HEIGHT - look.TEXT_HEIGHT - look.TOP_MARGIN)
     section.header_distance = section.footer_distance = Pt(look.EDGE_TO_HEADER)
     return document
-
-
-def _parse(markup: str) -> list[etree._Element]:
-    return list(parse_xml(f"<w:body {look.NAMESPACE}>{markup}</w:body>"))
 
 
 def _header(spec: Spec) -> str:
@@ -190,8 +192,7 @@ class _Body:
             )
         if column != len(widths):
             raise InvalidInput("BAD_SPEC", f"A row covers {column} of its table's {len(widths)} columns.")
-        # A row that is taller than a page would be clipped if it could not split.
-        whole = sum(map(len, cells)) < 6000
+        whole = all(len(text) < _SPLIT_CELL_MARKUP for text in cells)
         return (
             f"<w:tr><w:trPr>{'<w:cantSplit/>' * whole}{'<w:tblHeader/>' * heading}</w:trPr>"
             f"{''.join(cells)}</w:tr>"

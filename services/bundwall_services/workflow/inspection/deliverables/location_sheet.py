@@ -173,7 +173,7 @@ def _inputs(case: Case, point: Point, result: PointResult) -> dict[str, Cell]:
         "current_date": date_input(point.current_date)
         if point.current_date
         else formula(
-            f'IF(ISNUMBER(Inspected),Inspected,"{NONE}")', inspected and inspected.value, DATE_FORMAT
+            f'IF(ISNUMBER(Inspected),Inspected,"{NONE}")', inspected.value if inspected else None, DATE_FORMAT
         ),
         "replaced": constant("yes" if point.replaced else "no", Cell.INPUT),
         "method": constant(wording.METHODS[result.chosen_rate], Cell.OVERRIDE)
@@ -187,7 +187,7 @@ def _inputs(case: Case, point: Point, result: PointResult) -> dict[str, Cell]:
         converted = f'IF(ISNUMBER({printed}),{printed}*VLOOKUP({{{name}_unit}},Units,2,FALSE),"{NONE}")'
         cells[f"{name}_printed"] = _printed(value, unit)
         cells[f"{name}_unit"] = constant(unit, Cell.INPUT)
-        cells[name] = formula(converted, value and value.value, "0.00###")
+        cells[name] = formula(converted, value.value if value else None, "0.00###")
         cells[f"{name}_source"] = constant(_source(value, unit))
     return cells
 
