@@ -77,6 +77,15 @@ class Correction(BaseModel):
     at: str
 
 
+class Layout(BaseModel):
+    """What to remember of a form once its report is approved, so that it is not asked about twice."""
+
+    fingerprint: str
+    answers: dict[str, str] = {}  # What people settled about the form; empty if nothing had to be.
+    in_use: dict[str, str] = {}  # The unit, the date order and each column's role, under their answer keys.
+    headings: dict[str, str] = {}  # Each column's printed heading, under its answer key.
+
+
 class Report(BaseModel):
     equipment_tag: Value[str] | None = None
     equipment_type: EquipmentType | None = None
@@ -88,3 +97,4 @@ class Report(BaseModel):
     points: list[Point] = []
     statements: list[Statement] = []
     review: list[ReviewItem] = []
+    layout: Layout | None = None

@@ -1,0 +1,216 @@
+"""A replaced component starts a new history, whether a remark, a footnote or the prose says so."""
+
+import re
+from collections import defaultdict
+
+from bundwall_services.workflow.inspection.report import Point, Value
+from bundwall_services.workflow.inspection.understanding.dates import dates_in
+from bundwall_services.workflow.inspection.understanding.figures import MARKER, Unit, figures_in
+from bundwall_services.workflow.inspection.understanding.labels import Phrase
+from bundwall_services.workflow.inspection.understanding.mentions import Finder
+from bundwall_services.workflow.inspection.understanding.points import (
+    Location,
+    Thickness,
+    marker_name,
+    thickness,
+)
+from bundwall_services.workflow.inspection.understanding.questions import Questions
+from bundwall_services.workflow.inspection.understanding.text import Text, one_line
+from bundwall_services.workflow.inspection.understanding.timeline import DateValue, Timeline
+
+_PART = r"spool|elbow|pipe|piece|pup|section|component|part|fitting|nozzle|head|plate|insert|tee|reducer|bend|length"
+_REPLACED = re.compile(
+    r"replac(?:ed|ement)|\brepl\b|renew(?:ed|al)|chang(?:ed|e)[ -]?out|swapped|exchanged|substituted|cut[ -]out|re-?spooled"
+    rf"|re-?piped|re-?fabricated|rebuilt|(?:new|fresh)\s?(?:\w+ )?(?:{_PART})|(?:fitted|installed|welded in) new|^\W*new\b"
+    rf"|newly (?:fitted|installed)|(?:{_PART})s? (?:was |were |is )?(?:changed|new\b)|like[ -]for[ -]like|erneuert",
+    re.IGNORECASE,
+)
+_NOT_DONE = re.compile(
+    r"\b(?:to be|be|should|shall|must|will|recommend\w*|advis\w+|plan\w*|propos\w+|consider\w*|schedul(?:ed|e for)|due|pending"
+    r"|await\w*|requir(?:es|ed)\b(?! (?:thick|wall|min))|needs?|needed|not|never|none|nothing|if|next|on order|ordered)\b"
+    r"|\bno\b(?![. ]*\d)|(?:replacement|renewal) (?:thick|wall|limit|thk)",
+    re.IGNORECASE,
+)
+_NOT_PRESSURE_PART = re.compile(
+    r"insulation|lagging|cladding|plug|gasket|bolt|stud|paint|coating|probe|cable|batter|gauge\b|couplant|support|shoe|clamp"
+    r"|label|sticker|earthing|ladder|grating|demister|tray|report|revision|certificate|wrap|sealant|jacket|packing",
+    re.IGNORECASE,
+)
+_OLD_PART = re.compile(
+    r"\b(?:old|was|removed|previous|former|prior|worn|thinned|down to|required|t-?min)\b", re.I
+)
+
+
+def says_replaced(text: str) -> bool:
+    for clause in re.split(r"[;.] ", text):
+        found = _REPLACED.search(clause)
+        if not found:
+            continue
+        near = clause[max(0, found.start() - 40) : found.end() + 25]
+        has_date = any(printed.precision == "day" for printed in dates_in(clause))
+        undone = _NOT_DONE.search(
+            clause[: found.end()] if has_date and found[0].lower().endswith("ed") else clause
+        )
+        other_thing = _NOT_PRESSURE_PART.search(near) and not re.search(
+            rf"\b(?:{_PART})\b(?! support)", near, re.I
+        )
+        covering = re.search(
+            rf"(?:{_NOT_PRESSURE_PART.pattern})\w* (?:\w+ ){{0,2}}$", clause[: found.start()], re.I
+        )
+        if not undone and not other_thing and not (covering and not figures_in(clause)):
+            return True
+    return False
+
+
+def apply_replacements(
+    locations: list[Location],
+    phrases: list[Phrase],
+    finder: Finder,
+    unit: Unit,
+    timeline: Timeline,
+    questions: Questions,
+) -> None:
+    notes = _notes_in_prose(locations, phrases, finder, questions)
+    for location in locations:
+        point = location.point
+        if point.remark and (says_replaced(point.remark) or _reads_like_one(point, point.remark)):
+            notes[location].insert(0, location.remarks[0].saying(point.remark))
+        elif says_replaced(point.description) and dates_in(point.description):
+            notes[location].insert(0, location.id_cell.saying(point.description))
+        if (
+            notes[location]
+            and questions.answers.get(f"points[{point.id}].replaced", "").strip().lower() != "no"
+        ):
+            _restart(point, notes[location], unit, timeline, questions)
+
+
+def _grew(point: Point) -> bool:
+    return bool(
+        point.current_mm and point.previous_mm and point.current_mm.value > point.previous_mm.value + 0.1
+    )
+
+
+def _reads_like_one(point: Point, text: str) -> bool:
+    """A wall that grew, beside a date and a thickness, was replaced whatever the verb."""
+    full_walls = point.current_mm and any(
+        f.decimals and f.mm(point.current_mm.unit or "mm") > point.current_mm.value for f in figures_in(text)
+    )
+    return bool(_grew(point) and dates_in(text) and full_walls and not _NOT_DONE.search(text))
+
+
+def _notes_in_prose(
+    locations: list[Location], phrases: list[Phrase], finder: Finder, questions: Questions
+) -> defaultdict[Location, list[Text]]:
+    notes: defaultdict[Location, list[Text]] = defaultdict(list)
+    marked: defaultdict[str, list[Location]] = defaultdict(list)
+    for location in locations:
+        for marker in location.markers:
+            marked[marker].append(location)
+    unplaced = 0
+    for phrase, following in zip(phrases, [*phrases[1:], None], strict=False):
+        marker = MARKER.search(phrase.whole[:20]) or MARKER.match(phrase.origin.text)
+        marker = marker or re.match(r"\d(?=[.)]? )", phrase.text)
+        targets = finder.named_in(MARKER.sub("", phrase.whole)) or (
+            marked[marker_name(marker[0])] if marker else []
+        )
+        text = phrase.text
+        if (
+            following
+            and not finder.named_in(following.text)
+            and re.search(r"new|instal|fitt|baseline|\bits?\b", following.text, re.I)
+        ):
+            text += f" {following.text}"
+        if not says_replaced(phrase.whole):
+            targets = [place for place in targets if _reads_like_one(place.point, phrase.text)]
+        elif not targets:
+            grown = [place for place in finder.described_in(phrase.text) if _grew(place.point)]
+            targets = grown if len(grown) == 1 else []
+            if not targets and not _follows_a_note(phrase, notes, locations):
+                unplaced += 1
+                _ask_where(unplaced, phrase, questions)
+        for location in targets:
+            notes[location].append(phrase.origin.saying(text))
+    return notes
+
+
+def _follows_a_note(phrase: Phrase, notes: dict[Location, list[Text]], locations: list[Location]) -> bool:
+    """Whether it only repeats, or carries on, what is already tied to a location."""
+    if any(
+        phrase.text in note.text or note.cell is phrase.origin.cell
+        for found in notes.values()
+        for note in found
+    ):
+        return True
+    days = {printed.printed for printed in dates_in(phrase.text)}
+    remarks = (place.point.remark for place in locations if place.point.remark)
+    return any(says_replaced(remark) and all(day in remark for day in days) for remark in remarks)
+
+
+def _ask_where(number: int, phrase: Phrase, questions: Questions) -> None:
+    questions.ask(
+        f"replacement[{number}]",
+        f'"{phrase.text}" names no location. If one of them was replaced, answer points[ID].replaced with yes; '
+        "then answer this with checked.",
+        field="initial_mm",
+        also=["initial_date", "previous_mm", "previous_date"],
+        read="checked",
+        source=phrase.origin.source(phrase.text),
+    )
+
+
+def _restart(point: Point, notes: list[Text], unit: Unit, timeline: Timeline, questions: Questions) -> None:
+    point.replaced = Value[str](
+        value=one_line(notes[0].text), printed=notes[0].text, source=notes[0].source(notes[0].text)
+    )
+    dated = [timeline.read(printed, note) for note in notes for printed in dates_in(note.text)]
+    walls = [wall for note in notes for wall in _new_walls(point, note, unit)]
+    installed: DateValue | None = dated[0] if dated else None
+    own_date = point.initial_date
+    row_is_new = own_date and (
+        own_date.value == installed.value
+        if installed
+        else bool(point.previous_date is None or own_date.value > point.previous_date.value)
+        and not timeline.is_start(own_date.value)
+    )
+    if not row_is_new:
+        point.initial_date = installed
+    if walls:
+        point.initial_mm = walls[0]
+    start_afresh(point)
+    if point.initial_date is None or len({value.value for value in dated}) > 1:
+        also = ["previous_mm", "previous_date", "initial_mm"]
+        questions.about_point(
+            point, "initial_date", "on which day was the new part installed?", also, point.replaced.source
+        )
+    if len({wall.value for wall in walls}) != 1 and not (row_is_new and not walls):
+        questions.about_point(
+            point, "initial_mm", "how thick was the new part when installed?", (), point.replaced.source
+        )
+
+
+def start_afresh(point: Point) -> None:
+    """Drops the old part's readings. One taken since the replacement is the new part's, and stays."""
+    installed = point.initial_date.value if point.initial_date else None
+    point.earlier_surveys = [
+        survey for survey in point.earlier_surveys if installed and survey.on > installed
+    ]
+    if not (installed and point.previous_date and point.previous_date.value > installed):
+        point.previous_mm = point.previous_date = None
+
+
+def _new_walls(point: Point, note: Text, unit: Unit) -> list[Thickness]:
+    walls, after = [], 0
+    for figure in figures_in(note.text):
+        wall = thickness(figure, unit, note)
+        measured = point.current_mm.value if point.current_mm else wall.value
+        is_old = (
+            _OLD_PART.search(" ".join(note.text[after : figure.start].split()[-3:])) and wall.value < measured
+        )
+        if (
+            (figure.decimals or figure.unit or unit == "mil")
+            and 0.85 < wall.value / measured < 2.5
+            and not is_old
+        ):
+            walls.append(wall)
+        after = figure.end
+    return walls

@@ -1,0 +1,210 @@
+"""The dates outside the table: which is the survey, the one before it, and the start of service."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from datetime import date
+
+from bundwall_services.workflow.inspection.report import Value
+from bundwall_services.workflow.inspection.understanding.dates import (
+    Order,
+    PrintedDate,
+    dates_in,
+    spreadsheet_date,
+    without_dates,
+)
+from bundwall_services.workflow.inspection.understanding.labels import Phrase
+from bundwall_services.workflow.inspection.understanding.questions import Questions
+from bundwall_services.workflow.inspection.understanding.text import Text
+from bundwall_services.workflow.inspection.understanding.vocabulary import meanings
+
+DateValue = Value[date]
+SAME_SURVEY_DAYS = 90
+_START_OF_SERVICE_DAYS = 200
+# The first of these that a label means decides what its date is.
+_KINDS = (
+    ("other", {"calibration", "replaced"}),
+    ("paperwork", {"paperwork"}),
+    ("previous", {"previous", "last"}),
+    ("baseline", {"baseline"}),
+    ("in_service", {"in_service"}),
+    ("original", {"original", "nominal", "new"}),
+    ("built", {"built"}),
+    ("inspection", {"survey", "current", "measured"}),
+    ("paperwork", {"document"}),
+    ("in_service", {"service"}),
+)
+
+
+@dataclass
+class Mention:
+    kind: str
+    value: DateValue
+    exact: bool
+
+    @property
+    def on(self) -> date:
+        return self.value.value
+
+
+def kind_of(label: str) -> str:
+    means = meanings(without_dates(label))
+    if re.search(r"\b(?:start|began|begun|commenced|opening|first day)", label, re.I) and "survey" in means:
+        means -= {"original", "baseline"}
+    if means & {"previous", "last"} and not re.search(
+        r"next|due|rev|print|issue|paint|updat|saved", label, re.I
+    ):
+        means -= {"paperwork"}
+    if "first" in label.lower() and means & {"in_service", "service"} and "survey" not in means:
+        return "in_service"
+    kind = next((kind for kind, words in _KINDS if means & words), "unknown")
+    if kind == "original":
+        return "baseline" if means & {"survey", "thickness"} else "built"
+    return kind
+
+
+def days_between(one: date, other: date) -> int:
+    return abs((one - other).days)
+
+
+class Timeline:
+    def __init__(self, phrases: list[Phrase], order: Order) -> None:
+        self.order = order
+        self.mentions = [mention for phrase in phrases for mention in self._mentions(phrase)]
+        self._keep_one_survey()
+        self._values: dict[tuple[str, Text], DateValue] = {}
+
+    def _mentions(self, phrase: Phrase) -> Iterator[Mention]:
+        found = dates_in(phrase.text)
+        if "date" in meanings(phrase.label) and (serial := spreadsheet_date(phrase.text)):
+            found = (serial,)
+        after, kind = 0, ""
+        for printed in found:
+            label = phrase.naming(printed.start, after)
+            if trailing := re.match(r"\s?\(([^)\d]*)\)", phrase.text[printed.end :]):
+                label += f" {trailing[1]}"
+            if not (
+                after and re.fullmatch(r"\s*(?:to|-|and|&|until)\s*", phrase.text[after : printed.start])
+            ):
+                kind = "other" if "replaced" in meanings(phrase.text[: printed.start]) else kind_of(label)
+            after = printed.end
+            exact = printed.precision == "day"
+            if exact or kind in ("inspection", "previous", "baseline", "in_service", "built"):
+                unlabelled_margin = phrase.margin and kind == "unknown"
+                yield Mention(
+                    "paperwork" if unlabelled_margin else kind, self._value(printed, phrase.origin), exact
+                )
+
+    def _value(self, printed: PrintedDate, origin: Text) -> DateValue:
+        return DateValue(value=printed.under(self.order), printed=printed.printed, source=origin.source())
+
+    def _keep_one_survey(self) -> None:
+        """Of two survey dates years apart, the older is an earlier survey under a label that is not known."""
+        latest = max((mention.on for mention in self.of("inspection")), default=None)
+        for mention in self.of("inspection"):
+            if latest and days_between(mention.on, latest) > SAME_SURVEY_DAYS:
+                mention.kind = "unknown"
+        for mention in self.of("previous") if latest else []:
+            if mention.on == latest:
+                mention.kind = "inspection"
+
+    def of(self, *kinds: str) -> list[Mention]:
+        """Those of the first kind that the report has; exact dates push out years and months."""
+        for kind in kinds:
+            found = [mention for mention in self.mentions if mention.kind == kind]
+            if found:
+                return [mention for mention in found if mention.exact] or found
+        return []
+
+    @property
+    def in_service(self) -> bool:
+        return bool(self.of("in_service", "built"))
+
+    def is_inspection(self, when: date) -> bool:
+        return any(days_between(mention.on, when) <= SAME_SURVEY_DAYS for mention in self.of("inspection"))
+
+    def is_start(self, when: date) -> bool:
+        starts = (mention for kind in ("baseline", "in_service", "built") for mention in self.of(kind))
+        return any(days_between(mention.on, when) <= _START_OF_SERVICE_DAYS for mention in starts)
+
+    def read(self, printed: PrintedDate, origin: Text) -> DateValue:
+        """A date from the table. A bare year or month takes the day that the report gives for it elsewhere."""
+        if (printed.printed, origin) not in self._values:
+            value = self._value(printed, origin)
+            if printed.precision != "day":
+                width = 4 if printed.precision == "year" else 7
+                period = value.value.isoformat()[:width]
+                for kind in ("inspection", "previous", "baseline", "in_service", "built", "unknown"):
+                    within = [m for m in self.of(kind) if m.exact and m.on.isoformat().startswith(period)]
+                    if len({mention.on for mention in within}) == 1:
+                        value = within[0].value
+                        break
+            self._values[printed.printed, origin] = value
+        return self._values[printed.printed, origin]
+
+    def inspection_date(self, in_table: list[DateValue], questions: Questions) -> DateValue | None:
+        labelled = [mention.value for mention in self.of("inspection") if mention.exact or not in_table]
+        if in_table and not {value.value for value in labelled} & {value.value for value in in_table}:
+            labelled.append(max(in_table, key=lambda value: value.value))
+        doubt = "The report gives more than one date for the survey."
+        if not labelled:
+            labelled, doubt = self._unlabelled_inspection()
+        elif len({value.value for value in labelled}) == 1:
+            doubt = ""
+        chosen = max(labelled, key=lambda value: value.value, default=None)
+        if doubt:
+            choices = sorted({value.value.isoformat() for value in labelled})
+            question = f"{doubt} On which day were the readings taken?"
+            questions.about_value("inspection_date", chosen, question, choices=choices)
+        return chosen
+
+    def _unlabelled_inspection(self) -> tuple[list[DateValue], str]:
+        history = [m.on for m in self.mentions if m.kind in ("previous", "baseline", "in_service", "built")]
+        newer = [
+            m for m in self.of("unknown") if all((m.on - day).days > SAME_SURVEY_DAYS for day in history)
+        ]
+        latest = max((mention.on for mention in newer), default=None)
+        near = [m.value for m in newer if latest and days_between(m.on, latest) <= SAME_SURVEY_DAYS]
+        if len({value.value for value in near}) == 1:
+            return near, ""
+        if near:
+            return [min(near, key=lambda value: value.value)], "No date is labelled as that of the survey."
+        fallback = [
+            mention.value for mention in self.of("paperwork", "previous") if mention.on <= date.today()
+        ]
+        return fallback, "No date is labelled as that of the survey."
+
+    def history(
+        self, wanted: list[str], used: set[date], inspected: date | None
+    ) -> dict[str, list[DateValue]]:
+        """Candidates, best first, for each of "previous", "baseline" and "nominal". One candidate is sure."""
+        kinds = {
+            "previous": ("previous",),
+            "baseline": ("baseline", "in_service", "built"),
+            "nominal": ("in_service", "built", "baseline"),
+        }
+        found = {role: _distinct(self.of(*kinds[role])) for role in wanted}
+        older = [
+            mention
+            for mention in self.of("unknown")
+            if mention.on not in used and (not inspected or (inspected - mention.on).days > SAME_SURVEY_DAYS)
+        ]
+        taken = {value.value for values in found.values() for value in values}
+        spare = [value for value in _distinct(older) if value.value not in taken]
+        if found.get("previous"):
+            # Of several earlier surveys the newest is the previous one; the oldest may be the baseline.
+            spare += found["previous"][1:] if "baseline" in found else []
+            found["previous"] = found["previous"][:1]
+        if "baseline" in found and spare and not self.of("baseline") and found.get("previous", [None]):
+            found["baseline"] = [*spare, *found["baseline"]] if len(spare) > 1 else spare
+            return found
+        lacking = [role for role in ("previous", "baseline", "nominal") if role in found and not found[role]]
+        for i, role in enumerate(lacking):
+            in_order = spare if role == "previous" else spare[::-1]
+            found[role] = spare[i : i + 1] if len(spare) == len(lacking) else in_order * (len(spare) > 1)
+        return found
+
+
+def _distinct(mentions: list[Mention]) -> list[DateValue]:
+    by_day = {mention.on: mention.value for mention in reversed(mentions)}
+    return [by_day[day] for day in sorted(by_day, reverse=True)]
