@@ -1,0 +1,65 @@
+"""bundwall approve, reject and export"""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from bundwall.cli import task_view, terminal
+from bundwall.cli.task_view import TaskId
+from bundwall.errors import NotReady, Stale
+from bundwall.records import sha256
+from bundwall.v1.tasks_pb2 import ApproveTaskRequest, RejectTaskRequest
+from bundwall.v1.tasks_pb2_grpc import TasksStub
+
+
+def approve(
+    task_id: TaskId,
+    note: Annotated[
+        Path | None, typer.Option(help="The draft that you read; refused if it is not the latest.")
+    ] = None,
+    out: Annotated[Path | None, typer.Option(help="Where to write the signed note and the workbook.")] = None,
+    as_json: terminal.Json = False,
+) -> None:
+    """Sign a note. You must hold the post that it names, and not have prepared or corrected it."""
+    task = task_view.get_task(task_id)
+    if note and task.state == "approval" and sha256(note.read_bytes()) != task.hashes["note"]:
+        raise Stale(
+            "DRAFT_CHANGED",
+            f"{note} is not the task's latest draft.",
+            f"Read the latest: `bundwall tasks show {task.id} --out DIR`.",
+        )
+    TasksStub(terminal.connection()).ApproveTask(ApproveTaskRequest(task=task.id, hashes=task.hashes))
+    task_view.show(
+        task_view.follow_with_progress(terminal.connection(), task.id, after=task.last_event), out, as_json
+    )
+
+
+def reject(
+    task_id: TaskId,
+    why: Annotated[str, typer.Option(help="Shown to the preparer.")] = "No reason was given.",
+    as_json: terminal.Json = False,
+) -> None:
+    """Refuse to sign a note. The task ends."""
+    task = TasksStub(terminal.connection()).RejectTask(RejectTaskRequest(task=task_id, why=why))
+    task_view.show(task, None, as_json)
+
+
+def export(
+    task_id: TaskId,
+    out: Annotated[Path, typer.Option(help="The zip file to write.")],
+    as_json: terminal.Json = False,
+) -> None:
+    """Save an approved task's packet."""
+    task = task_view.get_task(task_id)
+    if task.state != "complete":
+        raise NotReady(
+            "NOT_APPROVED", f"Task {task.id} is in the state {task.state}; only an approved one has a packet."
+        )
+    packet = task_view.download(terminal.connection(), task.id, "packet.zip")
+    out.parent.mkdir(parents=True, exist_ok=True)
+    out.write_bytes(packet)
+    if as_json:
+        terminal.print_json({"task": task.id, "packet": str(out), "sha256": sha256(packet)})
+    else:
+        terminal.say(f"Saved {out}\nNext: bundwall key > key.pem && bundwall verify {out} --key key.pem")

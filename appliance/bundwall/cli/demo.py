@@ -1,0 +1,96 @@
+"""bundwall demo"""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from bundwall import launcher, sample
+from bundwall.cli import task_view, terminal
+from bundwall.cli.inspection import start_inspection
+from bundwall.client import connect
+from bundwall.errors import BundwallError
+from bundwall.home import Home
+from bundwall.models import ensure_default_models
+from bundwall.posts import post_key
+from bundwall.proof import verify_packet
+from bundwall.v1.ledger_pb2 import GetKeyRequest
+from bundwall.v1.ledger_pb2_grpc import AuditStub
+from bundwall.v1.tasks_pb2 import ApproveTaskRequest, StartInspectionRequest, Task
+from bundwall.v1.tasks_pb2_grpc import TasksStub
+
+REPORT = sample.FOLDER / "reports" / "r11.pdf"  # Skewed and shaded, with a stamp over its readings.
+
+
+def demo(
+    out: Annotated[Path, typer.Option(help="Where to put the files and the demo's own state.")] = Path(
+        "bundwall-demo"
+    ),
+    unconfined: Annotated[bool, typer.Option("--unconfined", help="As for `bundwall up`.")] = False,
+    as_json: terminal.Json = False,
+) -> None:
+    """Take a scanned sample report to an approved note and a packet that verifies."""
+    ensure_default_models()
+    out = out.resolve()
+    home = Home(out / "state")
+    was_running = launcher.is_running(home)
+    _tell("1. Starting the services and loading the sample plant")
+    if not was_running:
+        launcher.start(home, unconfined=unconfined)
+    try:
+        sample.load_sample(home)
+        task = _inspect_and_approve(home)
+        channel = connect("engineer", home)
+        task_view.save_files(channel, task, out)
+        packet = task_view.download(channel, task.id, "packet.zip")
+        key = AuditStub(channel).GetKey(GetKeyRequest()).pem.encode()
+    finally:
+        if not was_running:
+            launcher.stop(home)
+    for name, content in {"packet.zip": packet, "key.pem": key, REPORT.name: REPORT.read_bytes()}.items():
+        (out / name).write_bytes(content)
+    _tell("4. Verifying the packet offline")
+    verify_packet(packet, key)
+    _conclude(task, home, out, as_json)
+
+
+def _inspect_and_approve(home: Home) -> Task:
+    _tell(f"2. The engineer submits the scan {REPORT.name}")
+    engineer = connect("engineer", home)
+    task = task_view.follow_with_progress(
+        engineer, start_inspection(engineer, REPORT, StartInspectionRequest()).id
+    )
+    if task.state != "approval":
+        questions = " ".join(item.question for item in task.inspection.review)
+        raise BundwallError("DEMO_STOPPED", f"Task {task.id} in {home.root} needs a review: {questions}")
+    _tell(f"3. The {task.approver_post} signs: {task.headline}")
+    approver = connect(post_key(task.approver_post), home)
+    TasksStub(approver).ApproveTask(ApproveTaskRequest(task=task.id, hashes=task.hashes))
+    return task_view.follow_with_progress(approver, task.id, after=task.last_event)
+
+
+def _conclude(task: Task, home: Home, out: Path, as_json: bool) -> None:
+    files = {
+        "scan": out / REPORT.name,
+        "note": out / "note.docx",
+        "workbook": out / "calculation.xlsx",
+        "packet": out / "packet.zip",
+        "key": out / "key.pem",
+        "state": home.root,
+    }
+    if as_json:
+        terminal.print_json(
+            {"task": task.id, "verified": True} | {name: str(path) for name, path in files.items()}
+        )
+        return
+    terminal.say("\nThe packet verifies.", "bold green")
+    task_view.show_inspection(task.inspection)
+    terminal.say()
+    for name, path in files.items():
+        terminal.say(f"{name.capitalize():9} {path}")
+    terminal.say(f"\nCheck it yourself:  bundwall verify {files['packet']} --key {files['key']}")
+    terminal.say("Try your own report: bundwall up --sample && bundwall inspect FILE --out DIR")
+
+
+def _tell(step: str) -> None:
+    terminal.say(step, stderr=True)

@@ -1,0 +1,79 @@
+"""bundwall tasks"""
+
+from itertools import islice
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from bundwall.cli import task_view, terminal
+from bundwall.cli.task_view import TaskId
+from bundwall.v1.tasks_pb2 import CancelTaskRequest, ListTasksRequest, TaskEvent
+from bundwall.v1.tasks_pb2_grpc import TasksStub
+
+app = terminal.group(help="List, show, watch or cancel tasks.", no_args_is_help=True)
+
+
+@app.command("list")
+def list_tasks(
+    state: Annotated[str, typer.Option(help="Only tasks in this state, such as review or approval.")] = "",
+    last: Annotated[int | None, typer.Option(min=1, help="Only the newest so many.")] = None,
+    as_json: terminal.Json = False,
+) -> None:
+    """List the tasks that you may see, newest first."""
+    pages = terminal.all_pages(
+        TasksStub(terminal.connection()).ListTasks, ListTasksRequest(state=state), "tasks"
+    )
+    tasks = list(islice(pages, last))
+    if as_json:
+        terminal.print_json({"tasks": [task_view.as_json(task) for task in tasks]})
+    elif not tasks:
+        terminal.say("No tasks. Start one with `bundwall inspect FILE --out DIR`.")
+    else:
+        terminal.table(
+            ["Task", "Started (UTC)", "By", "File", "State", "Result"],
+            (
+                [
+                    task.id,
+                    task.created[:16].replace("T", " "),
+                    task.owner,
+                    task.title,
+                    task.state,
+                    (task.headline or task.error.reason) + (", BELOW MINIMUM" if task.alert else ""),
+                ]
+                for task in tasks
+            ),
+        )
+
+
+@app.command()
+def show(
+    task_id: TaskId,
+    out: Annotated[
+        Path | None, typer.Option(help="Where to write its note, workbook and scan crops.")
+    ] = None,
+    as_json: terminal.Json = False,
+) -> None:
+    """Show a task's result."""
+    task_view.show(task_view.get_task(task_id), out, as_json)
+
+
+@app.command()
+def watch(task_id: TaskId, as_json: terminal.Json = False) -> None:
+    """Print a task's events from the start, until it waits for a person or ends."""
+
+    def print_event(event: TaskEvent) -> None:
+        if as_json:
+            terminal.print_json(terminal.plain(event))
+        else:
+            terminal.say(f"{event.number:3}  {event.time[11:23]}  {event.kind:5}  {event.text}")
+
+    task_view.follow(terminal.connection(), task_id, print_event)
+
+
+@app.command()
+def cancel(task_id: TaskId, as_json: terminal.Json = False) -> None:
+    """End a task that has not been approved."""
+    task_view.show(
+        TasksStub(terminal.connection()).CancelTask(CancelTaskRequest(task=task_id)), None, as_json
+    )

@@ -1,0 +1,46 @@
+from functools import partial
+from typing import Any
+
+from prometheus_client import Gauge
+
+from bundwall.runtime.node import Node, run_service
+from bundwall.v1.tasks_pb2_grpc import add_InspectionsServicer_to_server, add_TasksServicer_to_server
+from bundwall_services.workflow import rulebook
+from bundwall_services.workflow.inspection import history
+from bundwall_services.workflow.inspection.job import InspectionJob
+from bundwall_services.workflow.inspection.reader import Reader
+from bundwall_services.workflow.inspection.servicer import InspectionsServicer
+from bundwall_services.workflow.tasks import records
+from bundwall_services.workflow.tasks.desk import Desk
+from bundwall_services.workflow.tasks.files import TaskFiles
+from bundwall_services.workflow.tasks.job import Job
+from bundwall_services.workflow.tasks.runner import Runner
+from bundwall_services.workflow.tasks.servicer import STATES, TasksServicer
+from bundwall_services.workflow.tasks.sign_off import SignOff
+
+MIGRATIONS = [";".join([records.TABLES, rulebook.MIGRATION, history.TABLES])]
+TASKS = Gauge("bundwall_tasks", "Stored tasks.", ["state"])
+
+
+def assemble(node: Node) -> None:
+    store = node.open_store(MIGRATIONS)
+    jobs: dict[str, Job[Any]] = {}
+    tasks = records.TaskRecords(store, jobs)
+    files = TaskFiles(node.channel("artifact"))
+    desk = Desk(tasks, Runner(tasks, node.settings), files, node.access)
+    sign_off = SignOff(node, desk)
+    node.offer(add_TasksServicer_to_server, TasksServicer(desk, sign_off))
+
+    rulebooks = rulebook.Rulebooks(store, node.access, node.channel("retrieval"))
+    rulebook.offer(node, rulebooks)
+    reader = Reader(node, files, history.History(store, node.access))
+    jobs[InspectionJob.name] = InspectionJob(node, files, sign_off, reader, rulebooks)
+    node.offer(add_InspectionsServicer_to_server, InspectionsServicer(desk, reader, node.settings))
+
+    for state in STATES:
+        TASKS.labels(state).set_function(partial(tasks.count, state))
+    desk.runner.resume_interrupted()
+
+
+if __name__ == "__main__":
+    run_service("workflow", assemble)

@@ -1,0 +1,1 @@
+"""Durable tasks: what a job is, how its steps are run and stored, and the RPCs common to all jobs."""

@@ -1,0 +1,120 @@
+"""A job is a short list of named steps. A task is one run of a job."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from typing import Generic, Literal, TypeVar
+
+from pydantic import BaseModel
+
+from bundwall.errors import BundwallError
+from bundwall.runtime.calls import current_call
+from bundwall.v1 import tasks_pb2
+from bundwall.v1.policy_pb2 import Resource
+
+Data = TypeVar("Data", bound=BaseModel)
+Waiting = Literal["review", "approval"]
+State = Literal["running", Waiting, "complete", "rejected", "failed", "cancelled"]
+WAITING: tuple[Waiting, ...] = ("review", "approval")
+
+
+class Failure(BaseModel):
+    status: str
+    reason: str
+    message: str
+    remedy: str
+
+    @classmethod
+    def of(cls, error: BundwallError) -> "Failure":
+        return cls(status=error.status, reason=error.reason, message=error.message, remedy=error.remedy)
+
+
+class Header(BaseModel):
+    """What is stored about a task of any job."""
+
+    id: str
+    job: str
+    title: str
+    owner: str
+    collection: str
+    created: str
+    salt: str
+    trace: str
+    assertion: str  # Of whoever last set it going; its steps act as them.
+    updated: str = ""
+    state: State = "running"
+    step: str = ""
+    interruptions: int = 0  # Restarts of the service during this step.
+    last_event: int = 0
+    headline: str = ""
+    alert: str = ""
+    failure: Failure | None = None
+    files: dict[str, str] = {}  # What its readers may download.
+    working_files: dict[str, str] = {}
+    preparers: list[str] = []
+    post: str = ""
+    hashes: dict[str, str] = {}  # What an approval would bind.
+    decided_by: str = ""
+
+    @property
+    def resource(self) -> Resource:
+        return Resource(name=f"tasks/{self.id}", owner=self.owner, collection=self.collection)
+
+
+@dataclass
+class Task(Generic[Data]):
+    """Events and ledger entries are stored in one transaction with the change that they tell of."""
+
+    header: Header
+    data: Data
+    events: list[tuple[str, str]] = field(default_factory=list)
+    entries: list[tuple[str, dict[str, str]]] = field(default_factory=list)
+
+    def tell(self, kind: Literal["step", "state", "alert", "draft", "note"], text: str) -> None:
+        self.events.append((kind, text))
+
+    def record(self, kind: str, /, **facts: str) -> None:
+        self.entries.append((kind, facts))
+
+    def enter(self, state: State) -> None:
+        self.header.state = state
+        self.tell("state", state)
+        if state not in ("running", *WAITING):
+            self.record(
+                f"task.{state}", **({"reason": self.header.failure.reason} if self.header.failure else {})
+            )
+
+    def act_as_caller(self) -> None:
+        self.header.assertion = current_call().assertion.decode()
+
+    def go_to(self, step: str) -> None:
+        if self.header.state != "running":
+            self.enter("running")
+        self.header.step = step
+        self.header.interruptions = 0
+        self.tell("step", step)
+
+
+@dataclass(frozen=True)
+class Step(Generic[Data]):
+    """Must be safe to repeat, since it runs again after a crash. It returns what to wait for, if anything."""
+
+    name: str
+    run: Callable[[Task[Data]], Waiting | None]
+
+
+class Job(ABC, Generic[Data]):
+    name: str
+    data: type[Data]
+    steps: Sequence[Step[Data]]
+
+    @abstractmethod
+    def add_details(self, task: Task[Data], message: tasks_pb2.Task) -> None: ...
+
+    @abstractmethod
+    def restart_if_outdated(self, task: Task[Data]) -> str:
+        """Just before approval: if what the draft rests on has changed, goes back a step and says why."""
+
+    def step_after(self, name: str) -> str | None:
+        names = [step.name for step in self.steps]
+        return next(iter(names[names.index(name) + 1 :]), None)

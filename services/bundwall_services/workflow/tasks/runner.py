@@ -1,0 +1,181 @@
+"""Runs tasks step by step, storing each finished step, within limits of time, repairs and concurrency."""
+
+import logging
+import threading
+import time
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from typing import Any
+from weakref import WeakValueDictionary
+
+from prometheus_client import Counter, Histogram
+
+from bundwall.errors import BundwallError, NotReady, TimedOut, Unavailable
+from bundwall.runtime.calls import Call, current_call, serving
+from bundwall.runtime.interceptor import explain
+from bundwall.settings import Settings
+from bundwall_services.workflow.tasks.job import WAITING, Failure, Step, Task
+from bundwall_services.workflow.tasks.records import NEWEST, TaskRecords
+
+log = logging.getLogger(__name__)
+STEP_SECONDS = Histogram("bundwall_step_seconds", "Time to finish a step.", ["job", "step"])
+REPAIRS = Counter("bundwall_step_repairs", "Steps run again after a service failed.", ["job", "step"])
+MOST_REPAIRS = 3
+_PATIENCE_SECONDS = 25
+
+
+@dataclass
+class _Control:
+    """Whoever holds the lock may change the task. A step's result is kept only if not `cancelled`."""
+
+    lock: threading.Lock = field(default_factory=threading.Lock)
+    cancelled: bool = False
+    calls: list[Callable[[], object]] = field(default_factory=list)
+
+    def on_cancel(self, stop_call: Callable[[], object]) -> None:
+        self.calls.append(stop_call)
+        if self.cancelled:
+            stop_call()
+
+
+class Runner:
+    def __init__(self, records: TaskRecords, settings: Settings) -> None:
+        self._records = records
+        self._seconds = settings.task_seconds
+        self._workers = ThreadPoolExecutor(settings.concurrent_tasks, "task")
+        self._controls: WeakValueDictionary[str, _Control] = WeakValueDictionary()
+        self._registry = threading.Lock()
+
+    def start(self, task: Task[Any], request: str | None) -> None:
+        task.go_to(self._records.jobs[task.header.job].steps[0].name)
+        self._records.save(task, request)
+        self._workers.submit(self._run, task.header.id)
+
+    def resume_interrupted(self) -> None:
+        for _, header in reversed(self._records.before(NEWEST, NEWEST, "running")):
+            self._workers.submit(self._run, header.id, interrupted=True)
+
+    @contextmanager
+    def changing(self, task_id: str) -> Iterator[Task[Any]]:
+        """A task that waits for a person. Changes are stored, and run on, unless the block raises."""
+        self._let_settle(task_id)
+        control = self._control(task_id)
+        with control.lock:
+            task = self._records.load(task_id)
+            if task.header.state not in WAITING:
+                raise _cannot_change(task)
+            yield task
+            self._records.save(task)
+        if task.header.state == "running":  # type: ignore[comparison-overlap]
+            self._workers.submit(self._run, task_id)
+
+    def cancel(self, task_id: str) -> None:
+        control = self._control(task_id)
+        with control.lock:
+            task = self._records.load(task_id)
+            if task.header.state not in ("running", *WAITING) or task.header.decided_by:
+                raise _cannot_change(task)
+            task.enter("cancelled")
+            self._records.save(task)
+            control.cancelled = True
+        for stop_call in control.calls:
+            stop_call()
+
+    def _let_settle(self, task_id: str) -> None:
+        give_up = time.monotonic() + _PATIENCE_SECONDS
+        while self._records.events(task_id, NEWEST, 1)[1] and time.monotonic() < give_up:
+            pass
+
+    def _control(self, task_id: str) -> _Control:
+        with self._registry:
+            return self._controls.setdefault(task_id, _Control())
+
+    def _run(self, task_id: str, interrupted: bool = False) -> None:
+        control = self._control(task_id)
+        while True:
+            try:
+                return self._run_steps(task_id, control, interrupted)
+            except Exception as error:  # The store cannot be written. The task is safe as it last stood.
+                log.warning("task %s waits: %s", task_id, explain(error).reason)
+                time.sleep(5)
+                interrupted = False
+
+    def _run_steps(self, task_id: str, control: _Control, interrupted: bool) -> None:
+        task = self._records.load(task_id)
+        call = Call(
+            assertion=task.header.assertion.encode(),
+            trace=task.header.trace,
+            deadline=None if task.header.decided_by else time.monotonic() + self._seconds,
+            on_end=control.on_cancel,
+        )
+        with serving(call):
+            while task.header.state == "running" and not control.cancelled:
+                if interrupted:  # Counted before the step runs again, in case it is what kills the service.
+                    task.header.interruptions += 1
+                    interrupted = False
+                else:
+                    task = self._take_step(task, control)
+                with control.lock:
+                    if not control.cancelled:
+                        self._records.save(task)
+
+    def _take_step(self, task: Task[Any], control: _Control) -> Task[Any]:
+        job = self._records.jobs[task.header.job]
+        step = next(step for step in job.steps if step.name == task.header.step)
+        repairs = 0
+        while True:
+            try:
+                self._check_limits(task, step)
+                with STEP_SECONDS.labels(job.name, step.name).time():
+                    waiting = step.run(task)
+            except Exception as cause:
+                error = explain(cause)
+                task = self._records.load(task.header.id)  # Drops what the step left half done.
+                repairs += 1
+                if control.cancelled or not _worth_repeating(error, task, repairs):
+                    task.header.failure = Failure.of(error)
+                    task.enter("failed")
+                    return task
+                REPAIRS.labels(job.name, step.name).inc()
+                time.sleep(min(repairs / 4, 5))
+            else:
+                if waiting is None and (following := job.step_after(step.name)):
+                    task.go_to(following)
+                else:
+                    task.enter(waiting or "complete")
+                return task
+
+    def _check_limits(self, task: Task[Any], step: Step[Any]) -> None:
+        deadline = current_call().deadline
+        if deadline is None:
+            return
+        if task.header.interruptions > MOST_REPAIRS:
+            raise BundwallError(
+                "INTERRUPTED", f"The appliance stopped again and again during the {step.name} step."
+            )
+        if time.monotonic() > deadline:
+            raise TimedOut(
+                "TASK_TIMED_OUT",
+                f"The task ran past its limit of {self._seconds} s.",
+                "Raise task_seconds in settings.toml.",
+            )
+
+
+def _worth_repeating(error: BundwallError, task: Task[Any], repairs: int) -> bool:
+    """What follows a signature has no limits: it outlasts any outage, since the approval must not be lost."""
+    outage = isinstance(error, Unavailable) or error.reason in ("TIMED_OUT", "DISK_FULL")
+    return outage and (bool(task.header.decided_by) or repairs <= MOST_REPAIRS)
+
+
+def _cannot_change(task: Task[Any]) -> NotReady:
+    header = task.header
+    if header.state == "running" and not header.decided_by:
+        return NotReady(
+            "TASK_RUNNING", f"Task {header.id} is still running.", f"Try `bundwall tasks watch {header.id}`."
+        )
+    state = "approved" if header.state in ("running", "complete") and header.decided_by else header.state
+    return NotReady(
+        "TASK_ENDED", f"Task {header.id} is {state} and cannot change.", "Start a new task instead."
+    )
