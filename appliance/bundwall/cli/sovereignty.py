@@ -6,8 +6,8 @@ import typer
 
 from bundwall.cli import terminal
 from bundwall.cli.terminal import Json
-from bundwall.errors import Corrupt
-from bundwall.receipts import AIR_GAPPED, VIOLATED, finding_lines
+from bundwall.errors import NotReady
+from bundwall.receipts import AIR_GAPPED, finding_lines
 from bundwall.v1 import sovereignty_pb2 as pb
 from bundwall.v1.sovereignty_pb2_grpc import SovereigntyStub
 
@@ -25,11 +25,10 @@ def show(context: typer.Context, as_json: Json = False) -> None:
 @app.command()
 def drill(context: typer.Context, as_json: Json = False) -> None:
     """Make one attempt at the appliance's own dead-end address, which must be caught."""
-    status = SovereigntyStub(terminal.connection()).RunDrill(pb.RunDrillRequest())
-    caught = status.state != VIOLATED
-    _print(status, as_json or context.obj, "The drill was blocked and counted." if caught else "")
-    if not caught:
-        raise Corrupt("DRILL_NOT_CAUGHT", status.reason, "Stop the appliance with `bundwall down`.")
+    done = SovereigntyStub(terminal.connection()).RunDrill(pb.RunDrillRequest())
+    _print(done.status, as_json or context.obj, "The drill was blocked and counted." if done.caught else "")
+    if not done.caught:
+        raise NotReady("DRILL_NOT_CAUGHT", "The wall did not catch the drill.", remedy(done.status))
 
 
 @app.command()

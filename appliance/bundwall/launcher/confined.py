@@ -57,26 +57,27 @@ class Confined:
         )
 
     def launch(self, service: str) -> Launch:
-        network = f"--net=/proc/{os.getpid()}/fd/{self._network}"
-        owner = f"--user=/proc/{os.getpid()}/fd/{self._owner}"
-        enter: list[str] = [tool("nsenter"), network]
+        inner = f"--net=/proc/{os.getpid()}/fd/{self._network}"
+        enter = [] if service == "gateway" else [tool("nsenter"), inner]
         identity = ["--unshare-user", "--uid", _NOBODY, "--gid", _NOBODY]
-        if service == "gateway":
-            enter = []
-        elif service == "sovereignty":
-            enter += [owner, "--preserve-credentials"]
-            identity = ["--cap-add", "CAP_NET_ADMIN"]
+        program, descriptors = python_command(f"bundwall_services.{service}"), []
+        if service == "sovereignty":
+            # It joins the owner only inside its sandbox. Otherwise bubblewrap's outer process, which sees
+            # all of the host's files, would be in the same user namespace and so open to it through /proc.
+            join = ["nsenter", f"--user=/proc/self/fd/{self._owner}", "--preserve-credentials"]
+            limit = ["setpriv", "--inh-caps=-all", "--bounding-set=-all,+net_admin"]
+            identity, program, descriptors = [], [*join, *limit, *program], [self._owner]
         command = [
             *(*enter, tool("bwrap"), "--cap-drop", "ALL", *identity),
             *("--unshare-pid", "--unshare-ipc", "--unshare-uts", "--hostname", "localhost"),
-            *("--proc", "/proc", "--dev", "/dev", "--tmpfs", "/tmp", "--tmpfs", self._places.home),
+            *("--proc", "/proc", *_kernel_settings_read_only()),
+            *("--dev", "/dev", "--tmpfs", "/tmp", "--tmpfs", self._places.home),
             *self._shared_files(service),
             *self._own_files(service),
             *self._made_files(service),
-            *("--remount-ro", "/", "--chdir", "/", "--die-with-parent", "--"),
-            *python_command(f"bundwall_services.{service}"),
+            *("--remount-ro", "/", "--chdir", "/", "--die-with-parent", "--", *program),
         ]
-        return Launch(command, service_environment(service, self._places))
+        return Launch(command, service_environment(service, self._places), descriptors)
 
     def _shared_files(self, service: str) -> list[str | Path]:
         models = [self._places.models] if service == "inference" else []
@@ -120,6 +121,13 @@ class Confined:
             (folder / target.name).write_text(text)
             options += ["--ro-bind", folder / target.name, target]
         return options
+
+
+def _kernel_settings_read_only() -> list[str]:
+    """The kernel lets the real root user write these whatever its capabilities and namespace."""
+    started_by_root = Path("/proc").stat().st_uid == os.getuid()
+    paths = ("/proc/sys", "/proc/sysrq-trigger") if started_by_root else ()
+    return [option for path in paths for option in ("--ro-bind-try", path, path)]
 
 
 def _make_inner_namespace() -> tuple[WatchPlan, int, int]:

@@ -9,9 +9,9 @@ from contextlib import suppress
 
 from bundwall.errors import NotReady
 from bundwall.files import write_private
-from bundwall.home import ADMIN, Home, models_folder
+from bundwall.home import ADMIN, Home
 from bundwall.launcher import layout
-from bundwall.launcher.environment import python_command
+from bundwall.launcher.environment import python_command, supervisor_environment
 from bundwall.launcher.locks import one_at_a_time, supervisor_pid
 from bundwall.launcher.requirements import check_confinement, tool
 from bundwall.launcher.watch_plan import WatchPlan
@@ -30,24 +30,22 @@ def start(home: Home, *, unconfined: bool = False) -> bool:
     if not unconfined and not is_running(home):
         check_confinement()
     layout.make_private(home)
-    with one_at_a_time(home):
+    with one_at_a_time(home) as turn:
         if is_running(home):
             _check_same_mode(home, unconfined)
             return False
         load_settings(home.settings)
         _provide_keys(home)
-        _start_supervisor(home, unconfined)
+        _start_supervisor(home, unconfined, turn)
     return True
 
 
 def stop(home: Home) -> bool:
     """Returns once every process has ended: True, or False if the appliance was not up."""
-    if not home.root.is_dir():
+    if not layout.supervisor_lock(home).exists():
         return False
     with one_at_a_time(home):
-        was_running = _end_supervisor(home)
-        layout.clear_run_files(home)
-    return was_running
+        return _end_supervisor(home)
 
 
 def _check_same_mode(home: Home, unconfined: bool) -> None:
@@ -67,15 +65,17 @@ def _provide_keys(home: Home) -> None:
         write_private(home.credential(ADMIN), (home.keys / "admin.token").read_bytes())
 
 
-def _start_supervisor(home: Home, unconfined: bool) -> None:
+def _start_supervisor(home: Home, unconfined: bool, turn: int) -> None:
+    """The supervisor shares `turn` until it is ready, in case this command is interrupted."""
     own_namespace = [] if unconfined else [tool("unshare"), "--map-root-user"]
     command = [*own_namespace, *python_command("bundwall.launcher.supervisor"), home.root]
     log = layout.log_path(home, "supervisor")
     with (
         log.open("ab") as complaints,
         subprocess.Popen(
-            [*command, "unconfined" if unconfined else "confined"],
-            env={**os.environ, "BUNDWALL_MODELS": str(models_folder())},
+            [*command, "unconfined" if unconfined else "confined", str(turn)],
+            pass_fds=[turn],
+            env=supervisor_environment(),
             cwd="/",
             stdin=subprocess.DEVNULL,
             stdout=subprocess.PIPE,
@@ -98,11 +98,11 @@ def _end_supervisor(home: Home) -> bool:
             "The appliance was started outside this container.",
             "Run `bundwall down` where you ran `bundwall up`.",
         )
-    if pid is None:
-        return False
-    with suppress(ProcessLookupError), os.fdopen(os.pidfd_open(pid)) as process:
-        for number in (signal.SIGTERM, signal.SIGKILL):
-            signal.pidfd_send_signal(process.fileno(), number)
-            if select.select([process], [], [], _STOP_SECONDS)[0]:
-                break
-    return True
+    if pid:
+        with suppress(ProcessLookupError), os.fdopen(os.pidfd_open(pid)) as process:
+            for number in (signal.SIGTERM, signal.SIGKILL):
+                signal.pidfd_send_signal(process.fileno(), number)
+                if select.select([process], [], [], _STOP_SECONDS)[0]:
+                    break
+    layout.clear_run_files(home)
+    return bool(pid)

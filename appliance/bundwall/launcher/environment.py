@@ -2,9 +2,11 @@
 
 import os
 import sys
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from bundwall.home import models_folder
 from bundwall.launcher.requirements import SYSTEM_PATH
 
 STATELESS = ("intake",)
@@ -37,10 +39,22 @@ class Places:
 class Launch:
     command: list[str | Path]
     environment: dict[str, str]
+    descriptors: Sequence[int] = ()
 
 
 def python_command(module: str) -> list[str | Path]:
     return [sys.executable, "-P", "-m", module]
+
+
+def supervisor_environment() -> dict[str, str]:
+    """The caller's, with paths made absolute. Services see each folder on the supervisor's sys.path, so
+    PYTHONPATH keeps only those with an install in them, and not, say, the folder that `up` was run from."""
+    folders = [
+        Path(entry).absolute() for entry in os.environ.get("PYTHONPATH", "").split(os.pathsep) if entry
+    ]
+    signs = ("bundwall*/__init__.py", "*.dist-info")
+    installs = [str(folder) for folder in folders if any(any(folder.glob(sign)) for sign in signs)]
+    return {**os.environ, "PYTHONPATH": os.pathsep.join(installs), "BUNDWALL_MODELS": str(models_folder())}
 
 
 def service_environment(service: str, places: Places) -> dict[str, str]:

@@ -31,6 +31,12 @@ def bounded_log(home: Home, name: str) -> logging.Handler:
     )
 
 
+def _reap(group: int) -> None:
+    with suppress(ChildProcessError):
+        while True:
+            os.waitpid(-group, 0)
+
+
 class Keeper:
     def __init__(self, home: Home, name: str, launch: Callable[[str], Launch]) -> None:
         self.name = name
@@ -93,6 +99,7 @@ class Keeper:
             service = await asyncio.create_subprocess_exec(
                 *launch.command,
                 env=launch.environment,
+                pass_fds=launch.descriptors,
                 stdin=DEVNULL,
                 stdout=writer,
                 stderr=STDOUT,
@@ -111,6 +118,7 @@ class Keeper:
             os.close(writer)
             self._pid_file.unlink(missing_ok=True)
             await asyncio.gather(*(process.wait() for process in (lifeline, service) if process))
+            await asyncio.to_thread(_reap, lifeline.pid)
 
     async def _notice_serving(self) -> None:
         while not (pid := serving_pid(self._home, self.name)):

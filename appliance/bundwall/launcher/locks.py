@@ -28,11 +28,11 @@ def supervisor_pid(home: Home) -> int | None:
 
 
 @contextmanager
-def one_at_a_time(home: Home) -> Iterator[None]:
-    """Makes a second `up` or `down` wait for the first."""
+def one_at_a_time(home: Home) -> Iterator[int]:
+    """Makes a second `up` or `down` wait until every copy of the yielded descriptor is closed."""
     folder = os.open(home.root, os.O_RDONLY | os.O_DIRECTORY)
     try:
         fcntl.flock(folder, fcntl.LOCK_EX)
-        yield
+        yield folder
     finally:
         os.close(folder)

@@ -15,6 +15,7 @@ _PACKAGES = {
     "nft": "nftables",
     "unshare": "util-linux",
     "nsenter": "util-linux",
+    "setpriv": "util-linux",
 }
 
 

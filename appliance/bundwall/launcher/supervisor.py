@@ -2,6 +2,7 @@
 
 import asyncio
 import compileall
+import ctypes
 import importlib.util
 import json
 import logging
@@ -22,22 +23,23 @@ from bundwall.launcher.unconfined import Unconfined
 from bundwall.topology import SERVICES, callers_of, socket_path
 
 log = logging.getLogger(__name__)
+_PR_SET_CHILD_SUBREAPER = 36
 _START_SECONDS = 120
 _LAST_LOOK_SECONDS = 20
 
 
-async def supervise(home: Home, unconfined: bool) -> None:
+async def supervise(home: Home, unconfined: bool, turn: int) -> None:
     stop = asyncio.Event()
     for number in (signal.SIGTERM, signal.SIGINT):
         asyncio.get_running_loop().add_signal_handler(number, stop.set)
     _make_folders(home)
-    _compile_code()
     way = Unconfined(home) if unconfined else Confined(home)
     (layout.watch_folder(home) / "plan.json").write_text(way.plan.to_json())
     keepers = {name: Keeper(home, name, way.launch) for name in SERVICES}
     try:
         await asyncio.gather(*(_until_serving(keeper, _START_SECONDS) for keeper in keepers.values()))
         _report(None)
+        os.close(turn)
         log.info("started%s", ", unconfined" if unconfined else "")
         await stop.wait()
     finally:
@@ -82,16 +84,18 @@ def _report(failure: tuple[str, str, str] | None) -> None:
         os.write(sys.stdout.fileno(), json.dumps(failure).encode() + b"\n")
 
 
-def main(root: str, mode: str) -> None:
+def main(root: str, mode: str, turn: str) -> None:
     if os.fork():  # The caller is then left with no child to reap.
         os._exit(0)
+    ctypes.CDLL(None).prctl(_PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)  # To wait for what a service leaves behind.
+    _compile_code()
     os.umask(0o077)
     home = Home(Path(root))
     hold_supervisor_lock(home)
     handlers = [bounded_log(home, "supervisor")]
     logging.basicConfig(level=logging.INFO, format="%(asctime)s %(levelname)s %(message)s", handlers=handlers)
     try:
-        asyncio.run(supervise(home, unconfined=mode == "unconfined"))
+        asyncio.run(supervise(home, mode == "unconfined", int(turn)))
     except BundwallError as error:
         _report((error.reason, error.message, error.remedy))
     except OSError as error:

@@ -1,6 +1,5 @@
 """Looks at the wall a few times a second, and again before every answer that it gives."""
 
-import errno
 import logging
 import socket
 import sqlite3
@@ -27,7 +26,7 @@ log = logging.getLogger(__name__)
 _LOOK_SECONDS = 0.4
 _SAVE_SECONDS = 30  # When nothing happens. It only sharpens the start of a gap after a crash.
 _STRAGGLER_SECONDS = 1
-_DRILL_SECONDS = 2
+_DISCARD_PORT = 9
 
 
 class Monitor:
@@ -94,28 +93,24 @@ class Monitor:
             with self._store.transaction() as db:
                 incidents.acknowledge(db, why, timestamp())
 
-    def drill(self) -> None:
-        if self.plan.unconfined:
+    def drill(self) -> bool:
+        """Whether the attempt was both refused and counted."""
+        if self._namespace is None:
             raise NotReady(
                 "UNCONFINED",
                 "The appliance was started with --unconfined, so there is no wall to drill.",
                 "Run `bundwall down`, then `bundwall up`.",
             )
         with self._lock:
-            before = self.status()
-            if before["state"] == VIOLATED:  # The packet might find a way out.
-                raise NotReady(
-                    "WALL_VIOLATED",
-                    "A drill needs a sound wall, and it is VIOLATED.",
-                    "See `bundwall sovereignty`.",
-                )
-            began = self._looked
-            refused = _attempt_dead_end()
-            caught = refused and self.status()["drill_packets"] > before["drill_packets"]
+            before, began = self.status()["drill_packets"], self._looked
+            # With other routes the packet might find a way out, so none is sent.
+            refused = not self._namespace.differs and _dead_end_refuses()
+            caught = refused and self.status()["drill_packets"] > before
             with self._store.transaction() as db:
                 outbox.record(db, "wall.drilled", caught=str(caught).lower())
             if not caught:
                 self._look(Fault(VIOLATED, "a drill was not caught", began))
+        return caught
 
     def _others_running(self) -> bool:
         return bool(self._namespace and self._namespace.members().keys() - {"sovereignty"})
@@ -156,12 +151,14 @@ class Monitor:
         self._save_by = time.monotonic() + _SAVE_SECONDS
 
 
-def _attempt_dead_end() -> bool:
-    """Whether the attempt was refused."""
-    with socket.socket() as probe:
+def _dead_end_refuses() -> bool:
+    with socket.socket(type=socket.SOCK_DGRAM) as probe:
         probe.setsockopt(socket.SOL_SOCKET, socket.SO_MARK, DRILL_MARK)
-        probe.settimeout(_DRILL_SECONDS)
-        return probe.connect_ex((DEAD_END, 443)) == errno.ECONNREFUSED
+        try:
+            probe.sendto(b"drill", (DEAD_END, _DISCARD_PORT))
+        except PermissionError:
+            return True
+    return False
 
 
 def _in_utc(moment: str) -> str:

@@ -19,21 +19,21 @@ class NamespaceWatch:
         self._plan = plan
         self._news = socket.socket(socket.AF_NETLINK, socket.SOCK_RAW | socket.SOCK_NONBLOCK)
         self._news.bind((0, _CHANGES))
-        self._differs = describe_network() != plan.network
+        self.differs = describe_network() != plan.network
         self._touched = False
 
     def faults(self, since: str) -> list[Fault]:
         if self._drain_news():
             self._touched = True
-            self._differs = describe_network() != self._plan.network
+            self.differs = describe_network() != self._plan.network
         faults = [
             Fault(VIOLATED, f"the {service} service was outside the inner namespace", since, persists=True)
             for service, inside in self.members().items()
             if not inside
         ]
-        if self._differs or self._touched:
+        if self.differs or self._touched:
             cause = "a route or interface of the inner namespace was changed"
-            faults.append(Fault(VIOLATED, cause, since, persists=self._differs))
+            faults.append(Fault(VIOLATED, cause, since, persists=self.differs))
         return faults
 
     def accept(self) -> None:

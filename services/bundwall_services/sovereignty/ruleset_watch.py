@@ -27,7 +27,7 @@ class RulesetWatch:
         self._loaded = self.previous = Reading.at_load(gauge.baseline)
         self._looked = now
         self._resuming = self._lost_the_end = False
-        self._shortfall = 0
+        self._shortfall = 0  # Already reported.
         if last := store.row("SELECT * FROM readings WHERE ruleset = ?", self.name):
             reading = Reading.from_json(last["reading"])
             self._resuming = reading.namespace == self._loaded.namespace
@@ -54,7 +54,8 @@ class RulesetWatch:
 
     def accept(self, look: Look, now: str) -> None:
         """Only once its findings are on disk, so that a failed write loses none."""
-        self._shortfall = look.reading.shortfall(self.previous)
+        same_rules = look.reading.generation == self.previous.generation
+        self._shortfall = max(self._shortfall, look.reading.shortfall(self.previous)) if same_rules else 0
         self.previous, self._looked = look.reading, now
         self._resuming = self._lost_the_end = False
 

@@ -25,9 +25,9 @@ class SovereigntyServicer(sovereignty_pb2_grpc.SovereigntyServicer):
     def GetWall(self, request: pb.GetWallRequest, context: object) -> pb.WallStatus:
         return self._status()
 
-    def RunDrill(self, request: pb.RunDrillRequest, context: object) -> pb.WallStatus:
-        self._monitor.drill()
-        return self._status()
+    def RunDrill(self, request: pb.RunDrillRequest, context: object) -> pb.Drill:
+        caught = self._monitor.drill()
+        return pb.Drill(caught=caught, status=self._status())
 
     def AcknowledgeIncidents(self, request: pb.AcknowledgeIncidentsRequest, context: object) -> pb.WallStatus:
         self._monitor.acknowledge(request.why)

@@ -13,14 +13,20 @@ _MINUTE = len("2000-01-01T00:00")
 def record_rises(
     db: sqlite3.Connection, ruleset: str, rises: dict[Tally, int], before: str, now: str
 ) -> None:
-    """A counter that also rose at the look `before` keeps its row for up to a minute, so that a flood of
-    attempts fills neither the disk nor the ledger."""
+    """A counter that also rose at the look `before` keeps its row for up to a minute, and the ledger hears
+    of attempts once a minute, so that a flood fills neither."""
+    minute = now[:_MINUTE]
+    told = "SELECT 1 FROM sightings WHERE last >= ? AND ruleset = ? AND kind = ?"
+    if Tally(BLOCKED) in rises and not db.execute(told, (minute, ruleset, BLOCKED)).fetchone():
+        # The destination stays out of the ledger and the log, since it could spell a document's text.
+        outbox.record(db, "wall.attempt_blocked", ruleset=ruleset)
+        log.warning("the %s ruleset blocked an attempt", ruleset)
     unbroken = {
         Tally(*tally): row
         for row, *tally in db.execute(
             "SELECT id, kind, service, destination, protocol, port FROM sightings"
             " WHERE last = ? AND ruleset = ? AND first >= ? AND kind != ?",
-            (before, ruleset, now[:_MINUTE], DRILLS),
+            (before, ruleset, minute, DRILLS),
         )
     }
     for tally, amount in rises.items():
@@ -31,6 +37,3 @@ def record_rises(
             "INSERT INTO sightings VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
             (ruleset, *tally, amount, now, now),
         )
-        if tally.kind == BLOCKED:  # The destination stays out of the ledger and the log: it could spell text.
-            outbox.record(db, "wall.attempt_blocked", ruleset=ruleset)
-            log.warning("the %s ruleset blocked an attempt", ruleset)
