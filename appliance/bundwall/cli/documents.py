@@ -9,6 +9,7 @@ import typer
 
 from bundwall.cli import terminal
 from bundwall.errors import Corrupt, InvalidInput, OverLimit, TimedOut
+from bundwall.messages import plain
 from bundwall.runtime.transfer import split
 from bundwall.v1 import documents_pb2 as pb
 from bundwall.v1.documents_pb2_grpc import DocumentsStub
@@ -47,7 +48,7 @@ def add(
     # Listed afresh, since a later file may have superseded an earlier one.
     documents = [document for document in _listed(collection) if document.id in added] if added else []
     if as_json:
-        terminal.print_json({"documents": [terminal.plain(d) for d in documents], "failed": failed})
+        terminal.print_json({"documents": [plain(d) for d in documents], "failed": failed})
     elif documents:
         _show_list(documents)
         if any(document.number for document in documents):
@@ -64,7 +65,7 @@ def list_documents(
     """List the documents that you may read."""
     documents = _listed(collection)
     if as_json:
-        terminal.print_json({"documents": [terminal.plain(document) for document in documents]})
+        terminal.print_json({"documents": [plain(document) for document in documents]})
     elif documents:
         _show_list(documents)
     else:
@@ -76,9 +77,7 @@ def show(name: Name, as_json: terminal.Json = False) -> None:
     """Show a document's revision and clauses."""
     text = DocumentsStub(terminal.connection()).GetDocument(pb.DocumentRequest(name=name))
     if as_json:
-        terminal.print_json(
-            terminal.plain(text.document) | {"clauses": list(map(terminal.plain, text.clauses))}
-        )
+        terminal.print_json(plain(text.document) | {"clauses": list(map(plain, text.clauses))})
         return
     _show_list([text.document])
     for clause in text.clauses:
@@ -93,7 +92,7 @@ def remove(name: Name, as_json: terminal.Json = False) -> None:
     """Erase a document. Revisions that it superseded stay superseded."""
     document = DocumentsStub(terminal.connection()).RemoveDocument(pb.DocumentRequest(name=name))
     if as_json:
-        terminal.print_json({"removed": terminal.plain(document)})
+        terminal.print_json({"removed": plain(document)})
         return
     terminal.say(f"Removed {document.name}.")
     if document.status == "in_force":
@@ -107,7 +106,7 @@ def reinstate(name: Name, as_json: terminal.Json = False) -> None:
     """Put a revision back in force, once the newer one has been removed."""
     document = DocumentsStub(terminal.connection()).ReinstateDocument(pb.DocumentRequest(name=name))
     if as_json:
-        terminal.print_json(terminal.plain(document))
+        terminal.print_json(plain(document))
     else:
         _show_list([document])
 

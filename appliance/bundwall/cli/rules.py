@@ -7,6 +7,7 @@ import grpc
 import typer
 
 from bundwall.cli import terminal
+from bundwall.messages import plain
 from bundwall.v1 import rules_pb2 as pb
 from bundwall.v1.rules_pb2_grpc import RulesStub
 
@@ -50,7 +51,7 @@ def confirm(
     channel = terminal.connection()
     view = confirm_file(channel, file) if file else RulesStub(channel).ConfirmRules(pb.ConfirmRulesRequest())
     if as_json:
-        terminal.print_json(terminal.plain(view))
+        terminal.print_json(plain(view))
         return
     terminal.say(f"{len(view.rules)} rules are in force. {_confirmation(view)}")
     _list("Check", list(view.cautions), "yellow")
@@ -76,7 +77,7 @@ def _present(view: pb.RulebookView, out: Path | None, as_json: bool) -> None:
     if out:
         out.write_text(view.toml, encoding="utf-8")
     if as_json:
-        terminal.print_json(terminal.plain(view))
+        terminal.print_json(plain(view))
         return
     applied = [rule for rule in view.rules if not rule.name.endswith(".not_applied")]
     terminal.table(

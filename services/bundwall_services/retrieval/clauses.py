@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 
 from bundwall.v1.documents_pb2 import Clause
 from bundwall.v1.intake_pb2 import Cell, Document, Table
@@ -45,7 +46,7 @@ def split_clauses(document: Document) -> list[Clause]:
     wrapped = document.format != "docx"
     bounds = [0, *starts, len(pieces)]
     clauses = [_clause("", pieces[: bounds[1]], wrapped=False)]
-    for start, end in zip(bounds[1:], bounds[2:], strict=False):
+    for start, end in pairwise(bounds[1:]):
         number, rest = starts[start]
         first = _Piece(pieces[start].page, rest, pieces[start].doubtful)
         clauses.append(_headed_clause(number, [first, *pieces[start + 1 : end]], wrapped))
@@ -146,7 +147,7 @@ def _heading_starts(pieces: list[_Piece]) -> dict[int, tuple[str, str]]:
     """For a document without numbers: short lines that stand over a sentence or a table."""
     return {
         index: ("", piece.text)
-        for index, (piece, after) in enumerate(zip(pieces, pieces[1:], strict=False))
+        for index, (piece, after) in enumerate(pairwise(pieces))
         if index
         and not piece.is_table
         and piece.text[0].isupper()

@@ -43,12 +43,13 @@ _DATES = [
     re.compile(rf"(?:{label})(?: (?:date|from|on|as of|since))*{_GAP}({_DATE})(?!\d)", re.I)
     for label in _DATE_LABELS
 ]
+_PHRASE_END = r"(?=[;()]|$|(?-i:\. [A-Z][a-z]|(?<=[\dA-Z]) [A-Z]\w+(?: \w+)?\.?:))"
 _REPLACES = re.compile(
-    r"\b(?:supersedes|replaces|cancels|superseding|replacing)\b([^;()]*?)(?=[;()]|\. [A-Z]|$)", re.I
+    rf"\b(?:supersedes|replaces|cancels|superseding|replacing)\b([^;()]*?){_PHRASE_END}", re.I
 )
 _ABOUT_OTHERS = re.compile(
     r"\b(?:superseded(?: by| rev| doc| iss| ver)|replaced by|previous|prior|former|last|next|review|related|see"
-    r"|references|referenced|refer|parent|template|form|based on|in accordance|per|expir\w+)\b.*?(?=[;()]|\. [A-Z]|$)",
+    rf"|references|referenced|refer|parent|template|form|based on|in accordance|per|expir\w+)\b.*?{_PHRASE_END}",
     re.I,
 )
 _LABEL = re.compile(
@@ -58,6 +59,12 @@ _LABEL = re.compile(
     re.I,
 )
 _REPORT = re.compile(r"\breport (?:no|number|ref|id)\b", re.I)
+_SUBJECT = re.compile(
+    r"inspect|assess|manage|integrity|thickness|repair|program|manual|examin|authority", re.I
+)
+_COMPANY = re.compile(
+    r"\b(?:company|ltd|limited|inc|plc|gmbh|refinery|terminal|works|chemicals|department)\b", re.I
+)
 _FRONT_LINES = 80
 
 
@@ -146,7 +153,8 @@ def _along(row: list[str]) -> Iterator[str]:
 def _number(statements: list[str], has_revision: bool) -> str:
     labelled = (m[1] for statement in statements if (m := _NUMBER.search(statement)))
     # With no label, a code is the document's own only in a document that has a revision.
-    beside_revision_first = sorted(statements, key=lambda statement: not _REVISION.search(statement))
+    terse = (statement for statement in statements if len(re.findall(r"\b[a-z]{2,}", statement)) < 7)
+    beside_revision_first = sorted(terse, key=lambda statement: not _REVISION.search(statement))
     without_dates = (re.sub(_DATE, "", statement, flags=re.I) for statement in beside_revision_first)
     bare = (m[1] for statement in without_dates if has_revision and (m := _BARE_NUMBER.search(statement)))
     return next(labelled, None) or next(bare, "")
@@ -175,7 +183,13 @@ def _title(cover: list[str]) -> str:
     labelled = (
         m[1] for line in cover if (m := re.match(r"(?:document )?(?:title|subject): (.+)", line, re.I))
     )
-    plain = [line for line in cover[:8] if ": " not in line and 1 < len(line.split()) <= 16]
+    plain = [
+        line
+        for line in cover[:8]
+        if not re.match(r"(?:\S+ ){0,2}\S+: ", line) and 1 < len(line.split()) <= 16
+    ]
     plain = [line for line in plain if not _REVISION.search(line)] or plain
-    # A company's name stands as high as the title, and is usually the shorter.
-    return next(labelled, None) or max(plain, key=lambda line: len(line.split()), default="")
+    # A company's name often stands above the title.
+    return next(labelled, None) or min(
+        plain, key=lambda line: (not _SUBJECT.search(line), bool(_COMPANY.search(line))), default=""
+    )

@@ -3,9 +3,11 @@
 import re
 import unicodedata
 from math import isclose
+from typing import get_args
 
 from bundwall.revisions import revision_key
 from bundwall.v1.documents_pb2 import Clause, Procedure
+from bundwall_services.workflow.inspection.assessment import Disposition
 from bundwall_services.workflow.rulebook.model import (
     ANY_CLASS,
     Citation,
@@ -15,7 +17,7 @@ from bundwall_services.workflow.rulebook.model import (
     Post,
     class_number,
 )
-from bundwall_services.workflow.rulebook.quantities import Kind, quantities
+from bundwall_services.workflow.rulebook.quantities import Kind, quantities, with_shared_units
 from bundwall_services.workflow.rulebook.tables import SEPARATOR, cells_of, spelled_out
 from bundwall_services.workflow.rulebook.wording import classes_in, rate_method
 
@@ -44,11 +46,9 @@ def fault_in(name: str, rule: Citation, procedure: Procedure) -> str:
         return f"{rule.document} has no clause {rule.clause}"
     clause = next((clause for clause in clauses if _stands_in(rule.quote, clause)), None)
     if clause is None:
-        return (
-            f"the quote does not stand in {rule.document} clause {rule.clause} (quote one table row at most)"
-        )
+        return f"the quote does not stand in {rule.document} clause {rule.clause} (of a table, quote the heading and one row)"
     rule.found_in(document.name, document.sha256, clause.page)
-    return _value_fault(name, rule)
+    return _limit_fault(name, rule, clause) if isinstance(rule, Limit) else _value_fault(name, rule)
 
 
 def _plain(text: str) -> str:
@@ -63,7 +63,8 @@ def _contains(text: str, words: str) -> bool:
 def _stands_in(quote: str, clause: Clause) -> bool:
     lines = quote.splitlines()
     if SEPARATOR not in quote:
-        return _contains(f"{clause.heading} {clause.text}", quote)
+        prose = (part for part in clause.text.split("\n\n") if SEPARATOR not in part)
+        return any(_contains(text, quote) for text in (clause.heading, *prose))
     wanted = [cells_of(_plain(line)) for line in lines]
     tables = ([cells_of(_plain(row)) for row in part.splitlines()] for part in clause.text.split("\n\n"))
     return len(lines) <= 2 and any(
@@ -72,12 +73,13 @@ def _stands_in(quote: str, clause: Clause) -> bool:
 
 
 def _value_fault(name: str, rule: Citation) -> str:
-    if isinstance(rule, Limit):
-        return _limit_fault(name, rule)
     if isinstance(rule, Method) and rate_method(rule.quote) != rule.value:
         return f"the quote does not say that the {rule.value.replace('_', '-')} rate governs"
     if isinstance(rule, Post) and not _names_post(rule.quote, rule.value):
         return f"the post {rule.value} is not in the quote"
+    row = {cell.lower().replace(" ", "_") for cell in cells_of(rule.quote.splitlines()[-1])}
+    if isinstance(rule, Post) and row & set(get_args(Disposition)) and name.rpartition(".")[2] not in row:
+        return "the quoted row is about another disposition"
     stated = (rule.owner, rule.deadline) if isinstance(rule, Duty) else ()
     return next(
         (f'"{words}" is not in the quote' for words in stated if words and not _contains(rule.quote, words)),
@@ -92,19 +94,21 @@ def _names_post(quote: str, post: str) -> bool:
     )
 
 
-def _limit_fault(name: str, rule: Limit) -> str:
+def _limit_fault(name: str, rule: Limit, clause: Clause) -> str:
     heading, _, row = rule.quote.rpartition("\n")
     text = _plain(rule.quote)
     if SEPARATOR in row:
         text = "; ".join(" ".join(column_and_cell) for column_and_cell in spelled_out(heading, row))
     kind = kind_of(name)
-    stated = [quantity.value for quantity in quantities(text) if quantity.kind == kind]
+    stated = [quantity.value for quantity in quantities(with_shared_units(text)) if quantity.kind == kind]
     if name.endswith("unmeasured_fraction") and COVERAGE.search(text):
         stated += [1 - share for share in stated]  # "At least 80 % shall be measured."
     if not any(isclose(rule.value, value, rel_tol=1e-3) for value in stated):
         return f"the value {rule.value:g} ({kind}) is not in the quote"
     label = name.rpartition(".")[2]
-    quoted = [class_number(printed) for printed in classes_in(text)]
-    if name.count(".") == 2 and quoted and (label == ANY_CLASS or class_number(label) not in quoted):
-        return f"the quote is about another class than {label}"
+    quoted = [class_number(printed) for printed in classes_in(text) or classes_in(clause.heading)]
+    if label == ANY_CLASS and name.startswith("piping") and quoted and SEPARATOR in row:
+        return "the quoted row is not about every class"
+    if name.count(".") == 2 and label != ANY_CLASS and class_number(label) not in quoted:
+        return f"the quote does not name class {label}"
     return ""

@@ -31,7 +31,7 @@ _UNITS: list[tuple[str, Kind, float]] = [
 
 _WORD = "|".join(sorted(_WORDS, key=len, reverse=True))
 _DIGITS = r"\d{1,2}/[1-9]\d?|\d{0,6}[.,]\d{1,6}|\d{1,6}"
-_IN_WORDS = rf"(?:{_WORD})(?:[ -](?:and )?(?:{_WORD}|hundred)){{0,4}}"
+_IN_WORDS = rf"(?:{_WORD})(?: hundred(?: and)?)?(?:[ -](?:{_WORD})){{0,2}}"
 _UNIT = "|".join(pattern for pattern, _, _ in _UNITS)
 _MEASURE = re.compile(
     rf"(?<![\w.,/])(?P<number>{_DIGITS}|{_IN_WORDS}|half an?|an?(?= year| month))"
@@ -51,6 +51,11 @@ _FRACTION = re.compile(
 _YEARLY = re.compile(r"\b(?:annually|once a year|every year|each year)\b", re.I)
 _BARE = re.compile(
     rf"(?:^|(?<=[<>≤≥])|(?<=[a-z<>≤≥=] )|(?<=\d[–-]))(?<!lass )(?:{_DIGITS}|{_IN_WORDS})(?=$| [a-z]|\*)", re.I
+)
+_LIST_JOINT = r", and |, | and | or | to "
+_LIST = re.compile(
+    rf"(?<![\w.])(?<!lass )(?:(?:{_DIGITS}|{_WORD})(?:{_LIST_JOINT})){{1,6}}(?:{_DIGITS}|{_WORD}) (?P<unit>{_UNIT})\b",
+    re.I,
 )
 _LABEL_UNIT = re.compile(rf"(?<!\w)(?:{_UNIT}|fraction|factor)(?!\w)", re.I)
 
@@ -85,6 +90,11 @@ def with_unit(cell: str, labels: list[str]) -> str:
     if quantities(cell) or not unit:
         return cell
     return _BARE.sub(lambda m: f"{m[0]} {'times' if unit.lower() in ('fraction', 'factor') else unit}", cell)
+
+
+def with_shared_units(text: str) -> str:
+    """Spells out a unit that a list gives once: "5 or 10 years" becomes "5 years or 10 years"."""
+    return _LIST.sub(lambda m: re.sub(_LIST_JOINT, lambda joint: f" {m['unit']}{joint[0]}", m[0]), text)
 
 
 def _measure(number: float, unit: str, match: re.Match[str]) -> Quantity:

@@ -15,22 +15,22 @@ _DISPOSITIONS: dict[Disposition, re.Pattern[str]] = {
         r"(?:remov|withdraw)\w*(?: \w+){0,2} from (?:service|operation|use|duty)",
         r"out of (?:service|operation|use)|off[ -]?line|shut[ -]?down(?<!next shutdown)(?<!next shut-down)",
         r"shut in|retired?\b|retirement(?! (?:thick|limit|wall|date|value))|condemn|withdraw|removal|remove\b",
-        r"unfit|not fit\b|stop\b|stopped|cease|isolate|depressuri|decommission|reject",
+        r"unfit|not fit\b|stop\b|stopped|cease|isolat|depressuri|decommission|reject",
     ),
     "insufficient_data": pattern(
         r"insufficient|inconclusive|incomplete|indeterminate|undetermined|inadequate|not enough",
         r"(?:cannot|can not|unable to|not) (?:be )?assess|unassess|data (?:gap|deficien)|no (?:verdict|decision)",
     ),
     "repair": pattern(
-        r"repair|replace(?:ment)?\b|replaced\b(?! (?:comp|part))|renew|remedia|rectif|refurbish|mend"
+        r"repair|replace(?:ment)?\b|replaced\b(?! (?:comp|part))|renew|remedia|rectif|refurbish|mend|fix\b"
     ),
     "monitor": pattern(
-        r"monitor(?!ing (?:location|point))|watch|surveillance|observation",
+        r"monitor(?!ing (?:location|point))|watch|surveillance|observation|close follow-up",
         r"(?:enhanced|increased|closer|close) (?:inspection|attention|scrutiny)",
     ),
     "continue": pattern(
         r"continu(?:e|ation)|accept(?:able|ed)?\b|(?<!not )fit for|satisfactory|no (?:further )?action|run on",
-        r"(?:remains?|stays?|kept|keep|left) in (?:service|operation)|normal (?:service|operation)|serviceable",
+        r"(?:remains?|stays?|kept|keep|left) in (?:service|operation)|normal (?:service|operation)|serviceable|cleared|carr(?:y|ies) on",
     ),
 }
 _DENIED = re.compile(r"\b(?:no|not|without|never|nor)(?: be| need| require\w*)? $", re.I)

@@ -58,7 +58,8 @@ def assess_point(
 
     method = choice or (limits.governing_rate.value if limits.governing_rate else "higher")
     rate = result.governing_rate_mm_y = _governing_rate(result, method)
-    result.chosen_rate = choice
+    if result.long_term_rate_mm_y is not None and result.short_term_rate_mm_y is not None:
+        result.chosen_rate = choice
 
     if point.required_mm is None:
         result.flags.append("missing_required_thickness")

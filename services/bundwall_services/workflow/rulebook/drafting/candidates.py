@@ -8,22 +8,24 @@ from bundwall_services.workflow.rulebook.wording import dispositions_in, pattern
 
 LIFE = pattern(r"(?<!design )(?<!service )li(?:fe|ves)\b|RL\b|time to (?:retirement|minimum|t-?min)")
 INTERVAL = pattern(
-    r"interval|frequency|periodicity|period between|time between|due\b|re-?(?:inspect|examin|survey)",
+    r"interval|frequency|periodicity|(?:period|time) between|between (?:\w+ )?(?:surveys|inspections|examinations|measurements)|due\b|re-?(?:inspect|examin|survey)",
     r"next (?:\w+[ -]){0,3}(?:inspection|survey|examination|measurement)",
     r"(?:inspected|surveyed|examined|measured|gauged|repeated)\b",
 )
+INSPECTION = pattern(r"inspect|survey|examin|thickness (?:measurement|reading|check)")
+DECIDING = pattern(r"disposition|recommendation|verdict|outcome|result|decision")
 GROWTH = pattern(
     r"growth|grown|gain\b|thicker|thicken|negative (?:loss|corrosion)",
     r"(?:increase|rise)s?\b(?! in (?:the )?(?:rate|corrosion|temp))",
-    r"(?:above|exceeds?|(?:higher|greater|more) than) (?:the|its) (?:previous|last|prior|earlier|preceding)",
+    r"(?:above|exceeds?|(?:higher|greater|more) than) (?:the|its) (?:previous|last|prior|earlier|preced|predecessor)",
 )
 UNMEASURED = pattern(
     r"missing (?:\w+ )?(?:reading|measurement)|(?:no|without an?|lacks? an?|lacking an?) (?:\w+ )?(?:reading|measurement)",
     r"un(?:measured|read|gauged)|(?:not|cannot)(?: be| been)? (?:measured|read|gauged|reached|accessed|taken|obtained)",
-    r"(?:readings?|measurements?|points?|locations?|[CT]MLs?) (?:is |are |was |were )?miss(?:ing|ed)|inaccessible|missed",
+    r"(?:readings?|measurements?|points?|locations?|[CT]MLs?) (?:is |are |was |were )?miss(?:ing|ed)|inaccessible|missed|skipped|omitted|(?:not |un)available",
 )
 REQUIRED = (
-    r"(?:(?:required|minimum|retirement|renewal|allowable|rejection|limiting)(?: \w+)? (?:thickness|wall)"
+    r"(?:(?:required|minimum|retirement|retiring|renewal|allowable|rejection|limiting)(?: \w+)? (?:thickness|wall)"
     r"|t[ _-]?(?:min|req)\b|MA[W]?T\b|(?:its|the) minimum\b)"
 )
 
@@ -54,5 +56,5 @@ def outcome_of(statement: Statement, own: str = "") -> Disposition | None:
                     ]
                 )
             )
-    whole = dispositions_in(statement.clause_text)
+    whole = [] if statement.labels or statement.lead else dispositions_in(statement.clause_text)
     return whole[0] if len(whole) == 1 else None

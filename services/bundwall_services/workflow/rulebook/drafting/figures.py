@@ -45,7 +45,16 @@ def figures(statement: Statement, kind: Kind) -> list[Figure]:
         # In "2 years (vessels, 3 years)" the first figure is for whatever else the passage covers.
         scope = named or (statement.outer_scope - others if start == 0 else None) or statement.scope
         before, after = text[: quantity.start], text[quantity.end :]
-        result.append(Figure(quantity.value, before, after, text[start:end], scope, len(named) == 1))
+        result.append(
+            Figure(
+                quantity.value,
+                before,
+                after,
+                text[start:end],
+                scope,
+                len(named) == 1 < len(statement.outer_scope),
+            )
+        )
     return result
 
 

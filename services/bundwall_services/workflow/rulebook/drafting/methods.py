@@ -5,7 +5,9 @@ from collections.abc import Iterator
 
 from bundwall_services.workflow.rulebook.checks import COVERAGE
 from bundwall_services.workflow.rulebook.drafting.candidates import (
+    DECIDING,
     GROWTH,
+    INSPECTION,
     INTERVAL,
     LIFE,
     REQUIRED,
@@ -28,9 +30,10 @@ _AT_LEAST = re.compile(r"(?:at least|≥|>=|less than|under|below|smaller than) 
 _LOCATIONS = pattern(r"locations|points|[CT]MLs|readings|positions|coverage|grid|sites|stations")
 _MEASURED = pattern(r"measured|read\b|gauged|coverage|(?:have|has|with|yield) an? (?:\w+ )?reading|obtained")
 _TOO_THIN = pattern(
-    rf"(?:below|under|less than|thinner than|reach\w*|down to|not (?:exceed|above|greater than)|equals?|[≤<]=?) ?(?:\w+,? ){{0,3}}{REQUIRED}",
+    rf"(?:below|under|less than|thinner than|no (?:thicker|greater|more) than|reach\w*|(?:down|corroded|thinned|worn|fallen) to|not (?:exceed|above|greater than)|equals?|[≤<]=?) ?(?:\w+,? ){{0,3}}{REQUIRED}",
     r"life (?:is|of) (?:zero|nil)|no remaining life\b(?! is)",
 )
+_OTHERWISE = pattern(r"otherwise|in (?:all|any|every) other|(?:all|any|every)(?: other|thing else)")
 _DIVIDED = r"(?:divid|÷|/|\bover\b|\bper\b)"
 # Clauses that are cited without a value, and the words that mark each.
 _CITED = {
@@ -79,8 +82,8 @@ def read_methods(statement: Statement) -> Iterator[Candidate]:
 
 
 def _governing_rate(statement: Statement) -> Iterator[Candidate]:
-    method = rate_method(statement.text)
-    if not method or not _RATE.search(statement.context) or method != rate_method(statement.quote):
+    method = rate_method(statement.quote)
+    if not method or not _RATE.search(statement.context):
         return
     conditional = _CONDITIONAL.search(statement.text) or GROWTH.search(statement.clause_text)
     if method in ("long_term", "short_term"):
@@ -105,21 +108,19 @@ def _growth_tolerance(statement: Statement) -> Iterator[Candidate]:
 
 
 def _fractions(statement: Statement) -> Iterator[Candidate]:
-    framed = " ".join([statement.context, *statement.headings])
+    timed = [words for words in (INTERVAL, INSPECTION) if words.search(statement.context)]
     for part in figures(statement, "fraction"):
         of_life = LIFE.search(
             f"{part.before[-60:] if statement.cell else part.before[-24:]} | {part.after[:45]}"
         )
-        of_life = (
-            of_life
-            or (LIFE.search(part.own)
-            and re.match(r"(?:life|RL)\b", statement.text[len(part.before) :]))
+        of_life = of_life or (
+            LIFE.search(part.own) and re.match(r"(?:life|RL)\b", statement.text[len(part.before) :])
         )
         repairs = "repair" in dispositions_in(
             f"{statement.headings[0]}. {statement.quote}"
         ) and not INTERVAL.search(statement.text)
-        if of_life and INTERVAL.search(framed) and not repairs:
-            score = 2 * part.named_scope + bool(INTERVAL.search(statement.text)) - bool(classes_in(part.own))
+        if of_life and not repairs:
+            score = 2 * part.named_scope + len(timed) - bool(classes_in(part.own))
             yield Candidate("life_fraction", statement, part.scope, part.value, score)
         elif not of_life and _LOCATIONS.search(part.own):
             if UNMEASURED.search(part.own):
@@ -140,14 +141,22 @@ def _dispositions(statement: Statement) -> Iterator[Candidate]:
     score = by_heading + (outcome in said)
     if outcome == "remove_from_service" and _TOO_THIN.search(f"{statement.lead} {text}"):
         yield Candidate("disposition.remove_from_service", statement, statement.scope, score=score)
-    lacking = UNMEASURED.search(text) or _CITED["finding.missing_required_thickness"].search(text)
+    lacking = (
+        UNMEASURED.search(text)
+        or _MEASURED.search(statement.lead)
+        or _CITED["finding.missing_required_thickness"].search(text)
+    )
     if outcome == "insufficient_data" and score and (lacking or figures(statement, "fraction")):
         yield Candidate("disposition.insufficient_data", statement, statement.scope, score=score)
     otherwise = re.search(
-        r"\bother(?:wise)?\b|none of|or (?:more|longer)|at least|[≥>]|more than|exceeds|above", text, re.I
+        r"\bother(?:wise)?\b|else\b|none of|not (?:caught|covered)|or (?:more|longer)|at least|[≥>]|more than|exceeds|above",
+        text,
+        re.I,
     )
     if outcome == "continue" and score and otherwise:
         yield Candidate("disposition.continue", statement, statement.scope, score=score)
+    elif outcome is None and _OTHERWISE.match(text) and any(map(DECIDING.search, statement.headings)):
+        yield Candidate("disposition.continue", statement, statement.scope, score=-1)
     if outcome == "monitor" and (score or "monitor" in dispositions_in(statement.lead)):
         for flag, words in (("thickness_growth", GROWTH), ("missing_reading", UNMEASURED)):
             if words.search(text):

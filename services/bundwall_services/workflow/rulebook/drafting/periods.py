@@ -3,12 +3,18 @@
 import re
 from collections.abc import Iterator
 
-from bundwall_services.workflow.rulebook.drafting.candidates import INTERVAL, LIFE, Candidate, outcome_of
+from bundwall_services.workflow.rulebook.drafting.candidates import (
+    INSPECTION,
+    INTERVAL,
+    LIFE,
+    Candidate,
+    outcome_of,
+)
 from bundwall_services.workflow.rulebook.drafting.figures import Figure, figures
 from bundwall_services.workflow.rulebook.drafting.statements import Statement, equipment_in
 from bundwall_services.workflow.rulebook.model import ANY_CLASS
 from bundwall_services.workflow.rulebook.quantities import quantities
-from bundwall_services.workflow.rulebook.wording import classes_in, dispositions_in, pattern
+from bundwall_services.workflow.rulebook.wording import CLASSES, classes_in, dispositions_in, pattern
 
 _AT_MOST = re.compile(
     r"(?:≤|<=|(?:not?|never) (?:be )?(?:more|greater|longer) than|not exceed(?:ing)?|at most|at or (?:below|under)"
@@ -22,16 +28,16 @@ _UNDER = re.compile(
     re.I,
 )
 _OR_LESS = re.compile(r" (?:or|and) (?:less|fewer|shorter|under|below)\b(?! than)", re.I)
-_LEFT = re.compile(r"(?: or less)? (?:of (?:\w+ ){0,2}life|(?:\w+ )?life\b|left|remain)", re.I)
+_LEFT = re.compile(r"(?: or less)? (?:of (?:\w+ ){0,2}life|(?:\w+ )?life\b|left|remain|to (?:go|run))", re.I)
 _DEADLINE = re.compile(r"(?:\bevery|(?:repair|plan|replac)\w*.* within) $")
+_WHATEVER = pattern(r"however long|whatever|regardless|irrespective")
 _WHOLE_LIFE = pattern(
     r"(?:full|whole|entire|all)(?: \w+){0,3} life|(?:equal|lesser of|shorter of|be) the (?:\w+ )?life"
 )
 _CAP = pattern(
-    r"maximum|max\b|exceed|cap(?:ped|s)?\b|ceiling|longest|at least|every|limit|(?:later|more|longer) than|at most"
+    r"maximum|max\b|exceed|cap(?:ped|s)?\b|ceiling|longest|at least|every|each|once|annual|limit|(?:later|more|longer) than|at most"
 )
 _THICKNESS = pattern(r"thickness|ultrasonic|UTM?\b|internal|on-?stream|gaug|wall\b|thorough|major")
-_INSPECTION = pattern(r"inspect|survey|examin")
 _VISUAL = pattern(r"visual|external|walk-?down")
 _INJECTION = pattern(r"injection|dosing|mix(?:ing)? point|quill")
 _OTHER_PERIOD = pattern(
@@ -47,7 +53,7 @@ def read_periods(statement: Statement) -> Iterator[Candidate]:
     inclusive: bool | None = None
     thresholds, others = [], []
     for period in periods:
-        varies = period.named_scope and len(period.own.split()) <= 9 and not _CAP.search(period.own)
+        varies = period.named_scope and not (_CAP.search(period.own) or INTERVAL.search(period.own))
         is_a_life = _is_a_life(statement, period)
         stated = _upper_bound(statement, period) if is_a_life else None
         # "Under 2 years for piping or 3 years for vessels": the second figure is of the same kind.
@@ -78,7 +84,7 @@ def _is_a_life(statement: Statement, period: Figure) -> bool:
         return False
     opening, since = before[: lives[-1].start()][-40:], before[lives[-1].end() :]
     part_of_life = any(q.kind == "fraction" for q in quantities(f"{opening}life{since[:16]}"))
-    something_else = INTERVAL.search(since) or _DEADLINE.search(since)
+    something_else = INTERVAL.search(since) or _DEADLINE.search(since) or _WHATEVER.search(opening)
     return not (part_of_life or _WHOLE_LIFE.search(f"{opening}life") or something_else)
 
 
@@ -116,10 +122,10 @@ def _caps(statement: Statement, period: Figure) -> Iterator[Candidate]:
         map(_OTHER_PERIOD.search, [statement.text, statement.headings[0]])
     ):
         return
-    if not (
-        INTERVAL.search(framed)
-        or (_CAP.search(context) and (_INSPECTION.search(framed) or _THICKNESS.search(context)))
-    ):
+    subject = INSPECTION.search(framed) or any(
+        w.search(context) for w in (_THICKNESS, _VISUAL, _INJECTION, CLASSES)
+    )
+    if not (INTERVAL.search(framed) or (subject and _CAP.search(context))):
         return
     if {"repair", "monitor"} & set(dispositions_in(f"{statement.headings[0]}. {statement.text}")) and not (
         _THICKNESS.search(context) and _CAP.search(context)

@@ -4,7 +4,7 @@ import re
 
 _TITLE = (
     r"(?:Engineer|Manager|Head|Director|Superintendent|Inspector|Officer|Lead|Leader|Chief|Supervisor|President"
-    r"|Authority|Coordinator|Specialist|Controller|Custodian|Surveyor|Executive|Advis[eo]r|Owner|VP|GM|CEO)\b"
+    r"|Planner|Authority|Coordinator|Specialist|Controller|Custodian|Surveyor|Executive|Advis[eo]r|Owner|VP|GM|CEO)\b"
 )
 _WORD = r"(?!(?:The|An?|If|Any|Each|Only)\b)[A-Z][\w&'’-]*"
 _NAME = re.compile(

@@ -9,7 +9,7 @@ from bundwall.v1.documents_pb2 import DocumentText
 from bundwall_services.workflow.inspection.assessment import Disposition
 from bundwall_services.workflow.inspection.report import EquipmentType
 from bundwall_services.workflow.rulebook.drafting.approvers import own_names, read_approvers
-from bundwall_services.workflow.rulebook.drafting.candidates import INTERVAL, LIFE, Candidate
+from bundwall_services.workflow.rulebook.drafting.candidates import DECIDING, INTERVAL, LIFE, Candidate
 from bundwall_services.workflow.rulebook.drafting.duties import read_duties
 from bundwall_services.workflow.rulebook.drafting.methods import read_methods
 from bundwall_services.workflow.rulebook.drafting.periods import read_periods
@@ -22,9 +22,9 @@ from bundwall_services.workflow.rulebook.wording import dispositions_in, pattern
 Chosen = dict[str, Candidate]
 _CORE = ("governing_rate", "life_fraction", "cap_y", "repair_below_y")
 _BEARS_ON_DECISION = pattern(
-    r"corrosion rate|governing rate|required thickness|minimum thickness|survey|defer|postpon"
+    r"corrosion rate|governing rate|required thickness|minimum thickness|survey|defer|postpon|every \w+ years"
 )
-_HOUSEKEEPING = pattern(r"kept|retain|retention|archiv|calibrat|one inch|divided by 365")
+_HOUSEKEEPING = pattern(r"qualif|certif|kept|retain|retention|archiv|calibrat|one inch|divided by 365")
 _OWNER = re.compile(r"^(?:(?:document|procedure|process) )?(?:owner|custodian)\b.*", re.I | re.M)
 
 
@@ -63,6 +63,7 @@ def _section(
     defines |= {
         c.statement: o for name, c in chosen.items() if (o := _occasion(name)) in get_args(Disposition)
     }
+    defines = _described(statements, main) | defines
     defining = {d: [s for s, occasion in defines.items() if occasion == d] for d in get_args(Disposition)}
     names = own_names(defining)
     signers = [c for s in statements for c in read_approvers(s, names) if equipment in c.scope]
@@ -87,6 +88,19 @@ def _section(
     rules.action = list(read_duties(statements, defines))
     rules.not_applied = list(_not_applied(statements, rules, [*candidates, *signers], chosen, main))
     return rules
+
+
+def _described(statements: list[Statement], main: set[str]) -> dict[Statement, Any]:
+    """The opening sentences of clauses that each describe one disposition, with or without its limit."""
+    return {
+        statement: named[0]
+        for statement in statements
+        if statement.document in main
+        and statement.clause_text.startswith(statement.text)
+        and any(map(DECIDING.search, statement.headings[1:]))
+        and not DECIDING.search(statement.context)
+        and len(named := dispositions_in(statement.text)) == 1
+    }
 
 
 def _value(candidate: Candidate) -> dict[str, Any]:
@@ -138,9 +152,9 @@ def _not_applied(
     overruled = set()
     for candidate in (c for c in candidates if c.value is not None):
         winner = chosen.get(candidate.name)
-        if winner and winner.value == candidate.value:
+        if winner and (winner.value == candidate.value or winner.scope < candidate.scope):
             used.add(candidate.statement.quote)
-        elif candidate.score >= 0 and not (winner and len(winner.scope) < len(candidate.scope)):
+        elif candidate.score >= 0:
             overruled.add(candidate.statement.quote)
     seen = set()
     for statement in statements:

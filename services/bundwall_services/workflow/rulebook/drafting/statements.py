@@ -15,7 +15,9 @@ from bundwall_services.workflow.rulebook.wording import pattern
 Scope = frozenset[EquipmentType]
 BOTH: Scope = frozenset({"piping", "vessel"})
 _EQUIPMENT: dict[EquipmentType, re.Pattern[str]] = {
-    "piping": pattern(r"piping|pipework|pipes?\b|circuits?\b|(?<!on-)(?<!off-)lines?\b(?! manager)"),
+    "piping": pattern(
+        r"piping|pipework|injection point|pipes?\b|circuits?\b|(?<!on-)(?<!off-)lines?\b(?! manager)"
+    ),
     "vessel": pattern(r"vessels?\b|drums?\b|reactors?\b|exchangers?\b"),
 }
 _OTHER_EQUIPMENT = pattern(
@@ -29,6 +31,10 @@ _HISTORY = pattern(
 _PAST = pattern(r"(?:previously|formerly|used to|under (?:rev|issue)|for example|e\.g\.)")
 _SENTENCE_END = re.compile(r"(?<!\bNo)(?<!\bRev)(?<!\be\.g)(?<!\bi\.e)(?<!\bCat)\.\s+(?=[A-Z(])|;\s+")
 _ITEM = re.compile(r"[-•●▪–*·]\s+|\(?(?:[a-z]|[ivx]{1,4}|\d{1,2})[.)]\s+")
+# Openings that make sense only after the sentence before.
+_LEANS_BACK = pattern(
+    r"whichever|if not\b|(?:this also|the same) applies|for [\w ]{3,30},? (?:it|this|the (?:figure|limit|maximum|cap|period)) is"
+)
 _LONGEST = 1200  # Characters. Anything longer is no sentence.
 
 
@@ -74,7 +80,7 @@ def statements_of(procedure: DocumentText) -> Iterator[Statement]:
     body = " ".join(clause.text for clause in procedure.clauses)
     outermost = _narrow(BOTH, document.title)
     if outermost == BOTH and not equipment_in(document.title):
-        outermost = equipment_in(body) or BOTH
+        outermost = equipment_in(body) or _narrow(BOTH, body)
     by_number = {clause.number.removesuffix(".0"): clause.heading for clause in procedure.clauses}
     for clause in procedure.clauses:
         parents = [
@@ -125,14 +131,17 @@ def _cut(clause: Clause, frame: Statement) -> Iterator[Statement]:
 
 
 def _sentences(line: str, frame: Statement) -> Iterator[Statement]:
-    start, opening = 0, ""
+    start, earlier, opening = 0, 0, ""
     for end in [*_SENTENCE_END.finditer(line), None]:
         text = line[start : end.start() + end[0].startswith(".") if end else None].strip()
-        if text:
+        if _LEANS_BACK.match(text) and start:
+            before = line[earlier:start]
+            yield replace(frame, quote=before + text, text=text, lead=f"{frame.lead} {before}".strip())
+        elif text:
             yield replace(frame, quote=text, text=text, lead=frame.lead or opening)
         # What stands before a colon introduces every part of a list divided by semicolons.
         opening = (opening or text.rpartition(":")[0] or text) if end and end[0].startswith(";") else ""
-        start = end.end() if end else start
+        earlier, start = start, end.end() if end else start
 
 
 def _cells(lines: list[str], frame: Statement) -> Iterator[Statement]:
