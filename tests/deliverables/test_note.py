@@ -11,7 +11,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from bundwall.errors import Corrupt
-from bundwall.signature_block import pack, sign_note, unpack
+from bundwall.signature_block import pack, printable, sign_note, unpack
 from bundwall_services.workflow.inspection.deliverables import check_deliverables, note_spec
 from bundwall_services.workflow.inspection.deliverables.wording import clause, years
 from bundwall_services.workflow.inspection.deliverables.worked_sum import worked_sum
@@ -77,14 +77,14 @@ def test_page_one_says(name, words, pages):
     assert [each for each in words if each not in pages[name][0]] == []
 
 
-@pytest.mark.parametrize("name", [name for name in all_cases() if name != "long_texts"])
+@pytest.mark.parametrize("name", all_cases())
 def test_every_rule_finding_action_and_reading_is_there(name):
     case, text = all_cases()[name], text_of(name)
     assessment = case.assessment
     for rule in (*assessment.citations, *assessment.not_applied):
         assert clause(rule) in text and rule.quote in text
-    assert all(finding.text in text for finding in assessment.findings)
-    assert all(" ".join(action.text.split()) in text for action in assessment.actions)
+    assert all(printable(finding.text) in text for finding in assessment.findings)
+    assert all(" ".join(printable(action.text).split()) in text for action in assessment.actions)
     assert all(f"table 2, row {row}, column" in text for row in range(2, 2 + len(case.report.points)))
 
 

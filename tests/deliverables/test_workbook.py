@@ -140,7 +140,7 @@ def assert_says(book, assessment):
 @pytest.mark.parametrize("name", CASES)
 def test_libreoffice_calculates_what_is_stored_and_assessed(name, stored, recalculated):
     ours, theirs = values(stored[name]), values(recalculated[name])
-    if name != "long_texts":  # Its control characters are shown as U+FFFD.
+    if name not in ("long_texts", "crowded"):  # Their control characters are shown as U+FFFD.
         assert_says(theirs, CASES[name].assessment)
     formulas = [
         (sheet.title, cell.coordinate)

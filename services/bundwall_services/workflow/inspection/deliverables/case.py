@@ -25,6 +25,10 @@ def is_lowest_reading(point: Point) -> bool:
     return current is not None and len(readings) > 1 and current.value == min(readings)
 
 
+def is_about_damage(key: str) -> bool:
+    return key.startswith("damage")
+
+
 class Case(BaseModel):
     task: str
     report_name: str
@@ -49,7 +53,7 @@ class Case(BaseModel):
 
     @property
     def damage_assessments(self) -> list[Correction]:
-        return [correction for correction in self.corrections if correction.key.startswith("damage")]
+        return [correction for correction in self.corrections if is_about_damage(correction.key)]
 
     def measured_on(self, point: Point) -> Value[date] | None:
         return point.current_date or self.report.inspection_date

@@ -29,7 +29,7 @@ from bundwall_services.workflow.inspection.deliverables.blocks import (
     strong,
     table,
 )
-from bundwall_services.workflow.inspection.deliverables.case import Case
+from bundwall_services.workflow.inspection.deliverables.case import Case, is_about_damage
 from bundwall_services.workflow.inspection.deliverables.decision import nearest_threshold
 from bundwall_services.workflow.inspection.deliverables.first_page import action_table
 from bundwall_services.workflow.inspection.report import Value
@@ -107,7 +107,7 @@ def corrections(case: Case) -> list[Block]:
             each.why,
         )
         for each in case.corrections
-        if not each.key.startswith("damage")
+        if not is_about_damage(each.key)
     ]
     return _section(
         "Corrections", [100, 80, 70, 95, 165], rows, row("Item", "Old", "New", "Who and when", "Why")

@@ -19,7 +19,7 @@ from bundwall_services.workflow.inspection.deliverables.blocks import (
     strong,
     table,
 )
-from bundwall_services.workflow.inspection.deliverables.case import Case
+from bundwall_services.workflow.inspection.deliverables.case import Case, is_about_damage
 from bundwall_services.workflow.inspection.deliverables.decision import decision, identity
 from bundwall_services.workflow.inspection.deliverables.page_fit import PAGE_HEIGHT, height
 from bundwall_services.workflow.inspection.deliverables.trend import trend
@@ -84,7 +84,7 @@ def _issues(case: Case) -> Iterator[tuple[str, str]]:
     damage = [statement.text for statement in case.report.statements if statement.kind == "damage"]
     if damage:
         assessors = ", ".join(dict.fromkeys(each.by for each in case.damage_assessments))
-        waiting = not assessors or any(item.key.startswith("damage") for item in case.review)
+        waiting = not assessors or any(is_about_damage(item.key) for item in case.review)
         state = "Awaits an engineer's assessment" if waiting else f"Assessed by {assessors}; see Findings"
         yield "Damage reported", f"{state}. {' '.join(map(quoted, damage))}"
     if case.review:
@@ -97,7 +97,7 @@ def _issues(case: Case) -> Iterator[tuple[str, str]]:
     yield from (
         (wording.FLAGS[flag], " ".join(texts)) for flag, texts in by_flag.items() if flag != "below_minimum"
     )
-    if changed := [each.key for each in case.corrections if each not in case.damage_assessments]:
+    if changed := [each.key for each in case.corrections if not is_about_damage(each.key)]:
         yield (
             "Settled in review",
             "; ".join(map(wording.subject, dict.fromkeys(changed))) + ". See Corrections.",

@@ -76,6 +76,10 @@ def location_sheet(case: Case) -> Sheet:
             for name, stored, number_format in _stored_results(result)
         }
         readings = _readings(point, cells["current_printed"], most)
+        if len(point.readings) > 1:
+            cells[
+                "current_source"
+            ].text += f"; all: {wording.origins(('read', each) for each in point.readings)}"
         for cell in cells.values():
             if cell.formula:
                 cell.formula = _addressed(cell.formula).replace("#", str(number))

@@ -62,6 +62,7 @@ def _location(case: Case, point: Point, result: PointResult, places: int) -> Row
         for rate in (result.long_term_rate_mm_y, result.short_term_rate_mm_y)
     )
     life = "not limited" if result.not_limited else wording.life(result.remaining_life_y, not_limited=False)
+    cited = [*thicknesses(point).items(), *(("current", reading) for reading in point.readings)]
     governs = point.id == case.assessment.governing_point
     return row(
         cell(small(strong(point.id)), small(muted(point.description))),
@@ -73,7 +74,7 @@ def _location(case: Case, point: Point, result: PointResult, places: int) -> Row
         small(calculated(life, bold=governs), right=True),
         cell(
             *_remarks(point, result),
-            small(muted(wording.origins(thicknesses(point)) or wording.address(point.source))),
+            small(muted(wording.origins(cited) or wording.address(point.source))),
         ),
         shaded=governs,
     )

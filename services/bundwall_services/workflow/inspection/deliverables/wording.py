@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from datetime import date
 from typing import Any
 
@@ -128,10 +128,10 @@ def origin(value: Value[Any]) -> str:
     return "entered in review" if value.entered else address(value.source)
 
 
-def origins(values: Mapping[str, Value[Any] | None]) -> str:
+def origins(values: Iterable[tuple[str, Value[Any] | None]]) -> str:
     """Where named values came from, saying once what they share: "page 1, table 2, row 5, column 3, 4"."""
     groups: dict[str, tuple[list[str], dict[str, None]]] = {}
-    for name, value in values.items():
+    for name, value in values:
         if value is None:
             continue
         whole = origin(value)
@@ -140,7 +140,7 @@ def origins(values: Mapping[str, Value[Any] | None]) -> str:
         names.append(name)
         endings[own] = None
     return "; ".join(
-        (f"{', '.join(names)}: " if len(groups) > 1 else "") + shared + ", ".join(endings)
+        (f"{', '.join(dict.fromkeys(names))}: " if len(groups) > 1 else "") + shared + ", ".join(endings)
         for shared, (names, endings) in groups.items()
         if shared
     )
