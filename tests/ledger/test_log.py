@@ -155,9 +155,11 @@ def test_any_changed_byte_of_an_entry_is_found(path):
     with closing(sqlite3.connect(path, isolation_level=None)) as db:
         db.execute("PRAGMA synchronous=OFF")
         for _ in range(60):
-            index, column = chance.randrange(SIZE), chance.choice(["hashes", "mac"])
+            index, column = chance.randrange(SIZE), chance.choice(["body", "hashes", "mac"])
             update = f"UPDATE entries SET {column} = ? WHERE position = {index}"
-            [(original,)] = db.execute(f"SELECT {column} FROM entries WHERE position = ?", [index])
+            [(original,)] = db.execute(
+                f"SELECT CAST({column} AS BLOB) FROM entries WHERE position = ?", [index]
+            )
             changed = bytearray(original)
             changed[chance.randrange(len(changed))] ^= 1 << chance.randrange(8)
             db.execute(update, [changed])

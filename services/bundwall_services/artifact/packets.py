@@ -28,20 +28,20 @@ class PacketsServicer(packets_pb2_grpc.PacketsServicer):
 
     def Seal(self, request: SealRequest, context: object) -> SealedPacket:
         _check(request)
-        members = {
-            name: self._files.get(request.holder.name, digest) for name, digest in request.members.items()
-        }
+        packet, note, key = self._assemble(request)
+        verify_packet(packet, key)  # So that no packet leaves that an outsider would reject.
+        holder = request.holder
+        return SealedPacket(note=self._files.put(holder, note), packet=self._files.put(holder, packet))
+
+    def _assemble(self, request: SealRequest) -> tuple[bytes, bytes, bytes]:
+        """The packet, its final note and the key that checks it."""
+        holder = request.holder.name
+        members = {name: self._files.get(holder, digest) for name, digest in request.members.items()}
         members[NOTE] = final_note(members)
         manifest = write_manifest(KIND, request.task, request.salt, members)
         proof = self._record_once(request.task, seal_facts(request.salt, manifest))
         packet = pack({**members, MANIFEST: manifest, PROOF: proof.record})
-        verify_packet(
-            packet, proof.key.pem.encode()
-        )  # So that no packet leaves that an outsider would reject.
-        return SealedPacket(
-            note=self._files.put(request.holder, members[NOTE]),
-            packet=self._files.put(request.holder, packet),
-        )
+        return packet, members[NOTE], proof.key.pem.encode()
 
     def _record_once(self, task: str, facts: Mapping[str, str]) -> TaskProof:
         """After a crash the seal is in the outbox, in the ledger or nowhere."""

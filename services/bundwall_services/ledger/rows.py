@@ -16,9 +16,9 @@ MIGRATIONS = [
         body TEXT NOT NULL,    -- The leaf.
         hashes BLOB NOT NULL,  -- Of each subtree that this leaf completes, by level.
         mac BLOB NOT NULL,
-        source TEXT AS (json_extract(body, '$.source')),
-        id TEXT AS (json_extract(body, '$.id')),
-        task TEXT AS (json_extract(body, '$.task'))
+        source TEXT AS (iif(json_valid(body), json_extract(body, '$.source'), NULL)),
+        id TEXT AS (iif(json_valid(body), json_extract(body, '$.id'), NULL)),
+        task TEXT AS (iif(json_valid(body), json_extract(body, '$.task'), NULL))
     );
     CREATE INDEX entries_by_id ON entries (source, id);
     CREATE INDEX entries_by_task ON entries (task) WHERE task != '';
