@@ -107,7 +107,7 @@ def _add_path(content: Content, item: Any, matrix: pdfium.PdfMatrix) -> None:
             shade, opacity = _colour(raw.FPDFPageObj_GetFillColor, item)
             if min(area.width, area.height) <= THICKEST_RULE:
                 _add_rule(content.rules, area, THICKEST_RULE if shade < 250 else -1)
-            elif opacity == 255:
+            elif opacity == 255 and not raw.FPDFPageObj_HasTransparency(item):
                 content.fills.append((content.painted, area))
 
 

@@ -4,9 +4,11 @@ import ctypes
 import math
 import re
 import unicodedata
+from bisect import bisect
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import Any
 
 import pypdfium2 as pdfium
 import pypdfium2.raw as raw
@@ -20,6 +22,7 @@ from bundwall_services.intake.layout.shapes import Area, Word, bounds
 TOKEN = re.compile(r"[^\s\x02\ufffe]+[\x02\ufffe]?|[\x02\ufffe]")
 PLAIN = str.maketrans({"\x02": "-", "\ufffe": "-", "\xad": "-", "\u2010": "-", "\u2011": "-"})
 PLAIN |= {code: unicodedata.normalize("NFKC", chr(code)) for code in range(0xFB00, 0xFB07)}
+GARBLED = re.compile(r"[\x00-\x1f\ue000-\uf8ff\ufffd]")
 SMALLEST_POINTS = 2.5
 PALE = 225
 
@@ -29,7 +32,10 @@ class TypedWord(Word):
     # Pale or unpainted text is hidden unless the rendered page shows something in its place.
     faint: bool = False
     unpainted: bool = False
+    # Its font does not say which letters its glyphs are.
     unmapped: bool = False
+    # The text object that draws it.
+    item: Any = None
 
 
 class TextLayer:
@@ -54,10 +60,10 @@ class TextLayer:
 
     def words(
         self, matrix: pdfium.PdfMatrix, turn: int, content: Content
-    ) -> tuple[list[TypedWord], list[Word]]:
-        """The upright words, and those set at an angle, such as a watermark's."""
+    ) -> tuple[list[TypedWord], list[list[Word]]]:
+        """The upright words, and each run of words set at an angle, such as a watermark's."""
         upright: list[TypedWord] = []
-        slanted: list[Word] = []
+        slanted: dict[int, list[Word]] = {}
         looks: dict[int, tuple[float, bool, bool]] = {}
         for start, end in self._tokens:
             item = raw.FPDFText_GetTextObject(self._raw, start)
@@ -68,17 +74,22 @@ class TextLayer:
             slant, pale, unpainted = looks[key]
             if slant > 5:
                 box = Area(*bounds([self._box(start, matrix), self._box(end - 1, matrix)]))
-                slanted.append(Word(box.x0, box.y0, box.x1, box.y1, self._text[start:end].translate(PLAIN)))
+                slanted.setdefault(key, []).append(
+                    Word(box.x0, box.y0, box.x1, box.y1, self._text[start:end].translate(PLAIN))
+                )
                 continue
-            order = content.text_order.get(key, content.painted)
+            later = bisect(
+                content.fills, content.text_order.get(key, content.painted), key=lambda fill: fill[0]
+            )
+            covers = [fill for _, fill in content.fills[later:]]
+            unmapped = raw.FPDFText_HasUnicodeMapError(self._raw, start) == 1
             for word in self._pieces(start, end, matrix):
-                word.faint, word.unpainted = pale or unpainted, unpainted
-                word.faint |= any(when > order and fill.holds(word) for when, fill in content.fills)
-                word.unmapped = raw.FPDFText_HasUnicodeMapError(self._raw, start) == 1
-                if word.height < SMALLEST_POINTS:
+                word.item, word.faint, word.unpainted = item, pale or unpainted, unpainted
+                word.unmapped = unmapped or GARBLED.search(word.text) is not None
+                if word.height < SMALLEST_POINTS or any(fill.holds(word) for fill in covers):
                     word.doubt = Cell.HIDDEN
                 upright.append(word)
-        return upright, slanted
+        return upright, list(slanted.values())
 
     def _slant(self, index: int, angle: float, turn: int) -> float:
         """Degrees off the horizontal. PDFium's own angle also counts the shear of a made-up italic."""

@@ -1,5 +1,7 @@
 """Finds a page's tables and lines, and writes them out in reading order."""
 
+from bisect import bisect
+from collections import defaultdict
 from dataclasses import dataclass
 from statistics import median
 
@@ -9,7 +11,7 @@ from bundwall_services.intake.blocks import add_line, add_table
 from bundwall_services.intake.layout.aligned import aligned_grids
 from bundwall_services.intake.layout.lines import TextLine, text_lines, word_rows
 from bundwall_services.intake.layout.ruled import join_rules, ruled_grids
-from bundwall_services.intake.layout.shapes import Area, Grid, Rules, Slot, Word, without
+from bundwall_services.intake.layout.shapes import Area, Grid, Rule, Rules, Slot, Word, without
 
 
 @dataclass
@@ -25,11 +27,24 @@ def find_layout(words: list[Word], rules: Rules) -> Layout:
         return Layout([], text_lines(hidden))
     size = median([word.height for word in words])
     rules = Rules(join_rules(rules.across, 0.3 * size), join_rules(rules.down, 0.3 * size))
+    rules.across = _mark_struck(words, rules.across)
     grids = ruled_grids(words, rules, size)
     words = without(words, (word for grid in grids for word in grid.words))
     grids += aligned_grids(words, rules)
     words = without(words, (word for grid in grids for word in grid.words))
     return Layout(grids, text_lines(words, rules.down) + text_lines(hidden))
+
+
+def _mark_struck(words: list[Word], across: list[Rule]) -> list[Rule]:
+    """Marks the words that a line runs through, and gives the lines that run through none."""
+    through: dict[Rule, list[Word]] = defaultdict(list)
+    for word in words if across else []:
+        top, bottom = word.y0 + 0.3 * word.height, word.y1 - 0.3 * word.height
+        for rule in across[bisect(across, (top,)) : bisect(across, (bottom,))]:
+            if min(rule.end, word.x1) - max(rule.start, word.x0) > 0.7 * word.width:
+                through[rule].append(word)
+                word.doubt = Cell.STRUCK_THROUGH
+    return [rule for rule in across if rule not in through]
 
 
 def write_layout(layout: Layout, width: float, height: float, page: Page) -> None:

@@ -1,0 +1,119 @@
+"""What a word's ink shows without the recogniser: its points, its count of glyphs, their shapes."""
+
+import re
+
+import cv2
+import numpy as np
+
+from bundwall_services.intake.scan.models import Character
+from bundwall_services.intake.scan.pixels import Pixels, Rect, runs
+from bundwall_services.intake.scan.sheet import Sheet
+
+PLAIN_FIGURE = re.compile(r"\d*[.,]?\d+")
+
+
+def word_ink(sheet: Sheet, rect: Rect) -> Pixels:
+    """A mask at the word's own threshold, which parts glyphs better than the page's does."""
+    smooth = cv2.GaussianBlur(rect.grown(2, 2).of(sheet.grey), (0, 0), 0.025 * sheet.size)
+    edge = cv2.threshold(smooth, 0, 255, cv2.THRESH_OTSU)[0]
+    top, left = min(rect.y0, 2), min(rect.x0, 2)
+    return np.asarray(smooth[top : top + rect.height, left : left + rect.width] <= edge)
+
+
+def digit_boxes(ink: Pixels) -> list[Rect]:
+    """Stretches of ink that stand tall, each a glyph or several that touch."""
+    height = len(ink)
+    boxes = []
+    for x0, x1 in runs(ink[: round(0.66 * height)].any(axis=0)):
+        rows = np.flatnonzero(ink[:, x0:x1].any(axis=1))
+        if len(rows) > 0.55 * height:
+            boxes.append(Rect(x0, int(rows[0]), x1, int(rows[-1]) + 1))
+    return boxes
+
+
+def ink_agrees(sheet: Sheet, rect: Rect, text: str) -> bool:
+    """Whether a plain figure has as many digits as its ink, with the point where the ink has one."""
+    if not PLAIN_FIGURE.fullmatch(text):
+        return bool(text)
+    ink = word_ink(sheet, rect)
+    boxes = digit_boxes(ink)
+    if not boxes:
+        return False
+    top, bottom = int(np.median([box.y0 for box in boxes])), int(np.median([box.y1 for box in boxes]))
+    height, digits = bottom - top, sum(character.isdigit() for character in text)
+    # Digits that touch make one box, so a box may hold a range of them.
+    fewest = [max(1, int(np.ceil(box.width / height / 1.0))) for box in boxes]
+    most = [max(1, int(box.width / height / 0.42)) for box in boxes]
+    if not sum(fewest) <= digits <= sum(most):
+        return False
+    point = next((index for index, character in enumerate(text) if character in ".,"), None)
+    gaps = [(0, boxes[0].x0)] + [(a.x1, b.x0) for a, b in zip(boxes, boxes[1:], strict=False)]
+    dots = [index for index, gap in enumerate(gaps) if _holds_point(ink, gap, top, bottom)]
+    if point is None:
+        return not dots and not _has_room_for_point(boxes, height)
+    places = [
+        i
+        for i in range(len(gaps))
+        if sum(fewest[:i]) <= point <= sum(most[:i]) and sum(fewest[i:]) <= digits - point <= sum(most[i:])
+    ]
+    # A faint point may not show, but then no other place may have one.
+    return any(place in dots for place in places) or (
+        not dots and any(gaps[p][1] - gaps[p][0] > 0.15 * height for p in places)
+    )
+
+
+def _holds_point(ink: Pixels, gap: tuple[int, int], top: int, bottom: int) -> bool:
+    """A point is low ink between digits, with clear paper before the next digit's foot or a lump of its own."""
+    height = bottom - top
+    if gap[1] - gap[0] < 0.2 * height:
+        return False
+    low = ink[bottom - round(0.25 * height) :, gap[0] : gap[1]].sum(axis=0)
+    lumps = [(a, b) for a, b in runs(low >= max(0.1 * height, 2)) if a > 0 or b < len(low)]
+    inner = [(a, b) for a, b in lumps if (a > 0 or gap[0] == 0) and b < len(low)]
+    return any(b - a >= 0.08 * height for a, b in inner)
+
+
+def _has_room_for_point(boxes: list[Rect], height: int) -> bool:
+    """Digits are evenly spaced, so a longer step between two shows where a point has faded away."""
+    singles = [
+        (a, b) for a, b in zip(boxes, boxes[1:], strict=False) if max(a.width, b.width) < 0.85 * height
+    ]
+    steps = [(b.x0 + b.x1 - a.x0 - a.x1) / 2 for a, b in singles]
+    return bool(steps) and (
+        max(steps) > 1.25 * height or (max(steps) > 1.38 * min(steps) and max(steps) > 0.95 * height)
+    )
+
+
+def settle_lookalikes(sheet: Sheet, rect: Rect, characters: list[Character]) -> str:
+    """Chooses between O and 0, and I, l and 1, by the glyph's width and its neighbours."""
+    text = "".join(character.text for character in characters)
+    if not re.search(r"[A-Za-z|]", text) or not re.search(r"\d", text):
+        return text
+    ink = word_ink(sheet, rect)
+    boxes = digit_boxes(ink)
+    settled = list(text)
+    for index, character in enumerate(characters):
+        before, after = text[index - 1 : index] if index else "", text[index + 1 : index + 2]
+        box = min(boxes, key=lambda box: abs(rect.x0 + (box.x0 + box.x1) / 2 - character.x), default=None)
+        shape = box.width / box.height if box else 2.0
+        among_digits = re.fullmatch(r"(?=.*\d)[\dOoIl|.,]+", _group(text, index)) is not None
+        if character.text in "O0o" and (among_digits or character.text != "o"):
+            settled[index] = _round_glyph(character.text, before, after, shape, among_digits)
+        elif character.text in "Il|" and among_digits and (index > 0 or shape > 0.28 or "." in text):
+            settled[index] = "1"
+    return "".join(settled)
+
+
+def _group(text: str, index: int) -> str:
+    """The part of a tag or date, between its separators, in which a character stands."""
+    return re.split(r"[-/:()]", text[:index])[-1] + re.split(r"[-/:()]", text[index:])[0]
+
+
+def _round_glyph(read: str, before: str, after: str, shape: float, among_digits: bool) -> str:
+    if after.islower() and not before.isdigit() and after not in "ol":
+        return "O"
+    if 0.86 < shape < 1.15 and read == "O":
+        return "O"
+    if among_digits or after.isdigit() or before.isdigit():
+        return "0" if shape < 0.86 or among_digits else read
+    return "O" if (before.isalpha() and after.isalpha()) or 0.86 < shape < 1.15 else read

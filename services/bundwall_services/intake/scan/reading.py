@@ -1,0 +1,58 @@
+"""The steps of reading one scanned page."""
+
+from dataclasses import dataclass
+from statistics import fmean
+
+from bundwall.v1.intake_pb2 import Document
+from bundwall_services.intake.layout.lines import text_lines
+from bundwall_services.intake.layout.page import Layout, find_layout
+from bundwall_services.intake.layout.shapes import Word
+from bundwall_services.intake.scan.figures import check_figure
+from bundwall_services.intake.scan.marks import mark_cells
+from bundwall_services.intake.scan.models import models
+from bundwall_services.intake.scan.pixels import Pixels
+from bundwall_services.intake.scan.sheet import Sheet, prepare
+from bundwall_services.intake.scan.strips import find_strips
+from bundwall_services.intake.scan.words import ScannedWord, read_strip
+
+
+@dataclass
+class Scan:
+    sheet: Sheet
+    words: list[ScannedWord]
+    # Ink that gave no believable text.
+    stray: list[ScannedWord]
+
+    @property
+    def extent(self) -> tuple[int, int]:
+        return self.sheet.grey.shape[1], self.sheet.grey.shape[0]
+
+    def layout(self, typed: list[Word]) -> Layout:
+        layout = find_layout([*self.words, *typed], self.sheet.rules)
+        mark_cells(self.sheet, layout, self.stray)
+        for stamp in self.sheet.stamps:
+            layout.lines += text_lines([Word(*stamp.rect, stamp.text)])
+        return layout
+
+    def record(self, document: Document) -> None:
+        """Notes on the last page, and on the document, that pixels were read."""
+        page = document.pages[-1]
+        page.scanned, page.rotation = True, (page.rotation + self.sheet.degrees + 180) % 360 - 180
+        document.models.update(models().hashes)
+
+
+def read_pixels(image: Pixels) -> Scan | None:
+    """Gives None for a page without print."""
+    if (sheet := prepare(image)) is None:
+        return None
+    scan = Scan(sheet, [], [])
+    detected, missed = find_strips(sheet)
+    for strips, least_certainty in ((detected, 0.6), (missed, 0.9)):
+        for strip in strips:
+            words = read_strip(sheet, strip)
+            certainties = [character.certainty for word in words for character in word.characters]
+            believable = bool(certainties) and fmean(certainties) > least_certainty
+            (scan.words if believable else scan.stray).extend(words)
+    for word in scan.words:
+        check_figure(sheet, word)
+    return scan

@@ -1,0 +1,121 @@
+"""Lifts coloured stamps off the print. Coloured ink that is not plainly a stamp stays: it may be a pen's."""
+
+import re
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from bundwall_services.intake.scan.models import models, text_of
+from bundwall_services.intake.scan.pixels import (
+    Pixels,
+    Rect,
+    blobs,
+    closed,
+    framed,
+    grow,
+    levels,
+    opened,
+    runs,
+    to_grey,
+    turned,
+)
+from bundwall_services.intake.scan.posture import slant
+
+# The least difference between a pixel's colour channels that counts as colour.
+COLOURED = 26
+
+
+@dataclass(frozen=True)
+class Stamp:
+    rect: Rect
+    text: str
+    # Its ink, within `rect`.
+    mask: Pixels
+
+
+@dataclass
+class Inks:
+    """The page without its stamps, made in two ways that err differently."""
+
+    unmixed: Pixels
+    clipped: Pixels
+    # Coloured ink that stays.
+    coloured: Pixels
+    stamps: list[Stamp]
+
+
+def lift_stamps(image: Pixels, size: float) -> Inks:
+    grey = to_grey(image)
+    if image.ndim == 2:
+        return Inks(grey, grey, np.zeros(grey.shape, bool), [])
+    coloured = _chroma(cv2.blur(image, (3, 3))) > COLOURED
+    inks = Inks(grey, grey.copy(), coloured, [])
+    ruling = opened(coloured, 0.3 * grey.shape[1], 1) | opened(coloured, 1, 10 * size)
+    loose = opened(coloured & (grow(ruling, 7, 7) == 0), 3, 1) | opened(coloured, 1, 3) & ~grow(ruling, 7, 7)
+    labels, groups = blobs(grow(loose, 1.4 * size, 1.4 * size))
+    for label, rect, _ in groups:
+        if min(rect.width, rect.height) > 3 * size and max(rect.width, rect.height) > 7 * size:
+            mask = _of_main_hue(rect.of(image), (rect.of(labels) == label) & (rect.of(loose) > 0))
+            if (text := _stamp_text(rect.of(image), mask, size)) is not None:
+                _lift(inks, image, Stamp(rect, text, mask))
+    return inks
+
+
+def _chroma(image: Pixels) -> Pixels:
+    red, green, blue = cv2.split(image)
+    return cv2.subtract(cv2.max(cv2.max(red, green), blue), cv2.min(cv2.min(red, green), blue))
+
+
+def _of_main_hue(image: Pixels, mask: Pixels) -> Pixels:
+    hue = cv2.cvtColor(cv2.blur(image, (3, 3)), cv2.COLOR_RGB2HSV_FULL)[..., 0]
+    main = np.bincount(hue[mask] // 8, minlength=1).argmax() * 8 + 4
+    return np.asarray(mask & (np.abs((hue.astype(np.int16) - main + 128) % 256 - 128) < 20))
+
+
+def _stamp_text(image: Pixels, mask: Pixels, size: float) -> str | None:
+    """A stamp has a frame round some lettering, or a word in capitals set askew. Gives None otherwise."""
+    points = np.argwhere(mask)
+    if len(points) < 2 * size * size:
+        return None
+    outline = np.zeros(mask.shape, np.uint8)
+    hull = cv2.convexHull(points[:, ::-1].astype(np.int32))
+    cv2.polylines(outline, [hull], True, (1,))
+    rim = grow(outline, 0.9 * size, 0.9 * size) > 0
+    has_frame = grow(mask, 0.4 * size, 0.4 * size)[outline > 0].mean() > 0.8
+    has_frame = (
+        has_frame and cv2.contourArea(hull) > 20 * size * size and (mask & ~rim).sum() > 0.2 * len(points)
+    )
+    lettering = mask & ~rim if has_frame else mask
+    degrees = slant(np.argwhere(lettering), 45)
+    if not has_frame and abs(degrees) < 3:
+        return None
+    ink = turned(np.where(grow(lettering, 3, 3), image.min(axis=2), 255).astype(np.uint8), degrees)
+    rows = (ink < 200).sum(axis=1)
+    lines = [
+        models().recognise(framed(ink[max(top - 2, 0) : bottom + 2], 0, 0.2 * (bottom - top)))
+        for top, bottom in runs(rows > 0.15 * rows.max())
+        if bottom - top > 0.5 * size
+    ]
+    text = " ".join(text_of(line) for line in lines if line and np.mean([c.certainty for c in line]) > 0.9)
+    if has_frame:
+        # A ring drawn round a correction is a frame too, but holds only a figure.
+        return text if re.search("[A-Za-z]{3}", text) or cv2.contourArea(hull) > 45 * size * size else None
+    return text if re.search("[A-Z]{4}", text) and not re.search(r"\d[.,]\d", text) else None
+
+
+def _lift(inks: Inks, image: Pixels, stamp: Stamp) -> None:
+    rect, colours = stamp.rect, stamp.rect.of(image)
+    reach = grow(closed(stamp.mask, 5, 5), 7, 7) > 0
+    tint = np.median(colours[stamp.mask], axis=0)
+    # The stamp is palest in its own colour, where black print is as dark as ever.
+    palest = colours[..., tint.argmax()]
+    excess = np.maximum(palest.astype(np.float32) - colours[..., tint.argmin()], 0)
+    unmixed = np.clip(palest + excess * (255 - tint.max()) / max(np.ptp(tint), 1), 0, 255).astype(np.uint8)
+    for view, lifted in ((inks.unmixed, unmixed), (inks.clipped, palest)):
+        smooth = cv2.GaussianBlur(lifted, (0, 0), 0.7)
+        middle, upper = np.percentile(smooth[stamp.mask], (35, 80))
+        white = max(middle - 0.8 * (upper - middle), 140)
+        rect.of(view)[reach] = levels(smooth, 0.25 * (255 - white), white)[reach]
+    rect.of(inks.coloured)[reach] = False
+    inks.stamps.append(stamp)

@@ -1,0 +1,93 @@
+"""The first reading: each strip is recognised whole, then cut into words where its ink has gaps."""
+
+from dataclasses import dataclass
+from itertools import pairwise
+
+import numpy as np
+
+from bundwall_services.intake.layout.shapes import Word
+from bundwall_services.intake.scan.models import Character, models, text_of
+from bundwall_services.intake.scan.pixels import Pixels, Rect, blobs, framed, runs
+from bundwall_services.intake.scan.sheet import Sheet
+
+# A digit's height as a share of its font's, and how far the font reaches below the line.
+DIGIT_HEIGHT, DESCENT = 0.64, 0.2
+
+
+@dataclass(slots=True, eq=False)
+class ScannedWord(Word):
+    # Tight round its ink.
+    rect: Rect = Rect(0, 0, 0, 0)  # noqa: RUF009
+    characters: tuple[Character, ...] = ()
+
+    @property
+    def certainty(self) -> float:
+        return min((character.certainty for character in self.characters), default=0.0)
+
+
+def read_rect(
+    grey: Pixels, rect: Rect, size: float, margin: float = 0.3, stretch: float = 1.0
+) -> list[Character]:
+    """Reads the rectangle alone on white. Places are given on the page."""
+    rect = rect.grown(2, 2)
+    height = max(rect.height - 4, 0.8 * size)
+    side = round(0.4 * height)
+    image = framed(rect.of(grey), side, max(margin * height + (height - rect.height) / 2, 0))
+    read = models().recognise(image, stretch)
+    return [Character(c.text, c.x - side + rect.x0, c.certainty, c.runner_up) for c in read]
+
+
+def read_strip(sheet: Sheet, strip: Rect) -> list[ScannedWord]:
+    """Ink that gives no text comes back as one word without any."""
+    characters = read_rect(sheet.grey, strip, sheet.size)
+    ink = strip.of(sheet.ink)
+    glyphs = [part.rect for part in blobs(ink)[1] if part.rect.height > 0.45 * strip.height]
+    if not glyphs or strip.height < 0.5 * sheet.size:
+        size, baseline = sheet.size, (strip.y0 + strip.y1) / 2 + 0.4 * sheet.size
+    else:
+        bottom = float(np.percentile([glyph.y1 for glyph in glyphs], 35))
+        size, baseline = bottom - min(glyph.y0 for glyph in glyphs), strip.y0 + bottom
+        if not any(c.text.isupper() or c.text.isdigit() or c.text in "bdfhkl" for c in characters):
+            size = max(size, min(sheet.size, 1.4 * size))
+    font = max(size, 0.5 * sheet.size) / DIGIT_HEIGHT
+    y0, y1 = baseline - (1 - DESCENT) * font, baseline + DESCENT * font
+    words = []
+    for x0, x1, read in _split(
+        characters, [(strip.x0 + a, strip.x0 + b) for a, b in runs(ink.any(axis=0))], size
+    ):
+        rows = np.flatnonzero(sheet.ink[strip.y0 : strip.y1, x0:x1].any(axis=1))
+        rect = Rect(x0, strip.y0 + int(rows[0]), x1, strip.y0 + int(rows[-1]) + 1)
+        words.append(ScannedWord(x0, y0, x1, y1, text_of(read), rect=rect, characters=tuple(read)))
+    return words
+
+
+def _split(
+    characters: list[Character], glyphs: list[tuple[int, int]], size: float
+) -> list[tuple[int, int, list[Character]]]:
+    """The recogniser drops and adds spaces, so each must be borne out by a gap in the ink."""
+    if not glyphs:
+        return []
+    gaps = [(before[1], after[0]) for before, after in pairwise(glyphs)]
+    usual = float(np.median([end - start for start, end in gaps])) if len(gaps) > 2 else 0.15 * size
+    printed = [(index, character) for index, character in enumerate(characters) if character.text != " "]
+    words, start, current = [], glyphs[0][0], [character for _, character in printed[:1]]
+    for (previous, before), (index, after) in pairwise(printed):
+        between = [
+            gap for gap in gaps if before.x < (gap[0] + gap[1]) / 2 < after.x + 0.1 * size and gap[0] > start
+        ]
+        left, right = max(between, key=lambda gap: gap[1] - gap[0], default=(0, 0))
+        if right - left > _least_space(before.text, after.text, index > previous + 1, size, usual):
+            words.append((start, left, current))
+            start, current = right, []
+        current.append(after)
+    return [*words, (start, glyphs[-1][1], current)]
+
+
+def _least_space(before: str, after: str, read_as_space: bool, size: float, usual: float) -> float:
+    """A point, a hyphen or a 1 leaves room beside it that is no space."""
+    narrow = after in ".,:;-/)" or before in "-/(" or (before in ".,:" and after.isdigit())
+    if read_as_space:
+        return max(0.33 * size, 1.6 * usual) if narrow else 0.12 * size
+    if narrow or "1" in (before, after) or (before.isdigit() and after.isdigit()):
+        return max(0.85 * size, 3 * usual)
+    return max(0.42 * size, 2.8 * usual)
