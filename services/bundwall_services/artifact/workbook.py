@@ -5,6 +5,7 @@ import math
 import re
 from datetime import date, datetime
 from functools import cache
+from itertools import pairwise
 from typing import Any
 
 import xlsxwriter
@@ -46,7 +47,7 @@ _STYLES: dict[int, dict[str, Any]] = {
 _EXCEL_EPOCH = date(1899, 12, 30)
 _LINE_POINTS, _TALLEST_ROW = 12, 409
 _LETTERS_PER_DIGIT = 1.15  # Columns are measured in digits, and running text is narrower.
-_A4 = 9
+_A4, _DIGITS_ACROSS_PAGE = 9, 138
 
 
 def render_workbook(spec: Spec) -> bytes:
@@ -99,7 +100,13 @@ def _lay_out(page: Any, sheet: Spec.Sheet, notice: str) -> None:
     page.set_landscape()
     page.set_paper(_A4)
     page.set_margins(left=0.5, right=0.5)
-    page.fit_to_pages(sheet.pages_across or 1, 0)
+    if sheet.page_breaks:  # Fitting to pages would override them.
+        bands = pairwise([sheet.frozen_columns, *sheet.page_breaks, len(sheet.widths)])
+        widest = sum(sheet.widths[: sheet.frozen_columns]) + max(sum(sheet.widths[a:b]) for a, b in bands)
+        page.set_v_pagebreaks(list(sheet.page_breaks))
+        page.set_print_scale(max(10, min(100, int(100 * _DIGITS_ACROSS_PAGE / widest))))
+    else:
+        page.fit_to_pages(1, 0)
     page.set_header("&R " + printable(notice).replace("&", "&&"))
     page.set_footer("&L&A&RPage &P of &N")
 

@@ -28,7 +28,7 @@ from bundwall_services.workflow.inspection.deliverables.worked_sum import worked
 
 # The most rows in a list and the most characters in a text, from generous to bare.
 _ALLOWANCES = ((12, 420), (8, 240), (6, 200), (6, 110), (4, 110), (3, 100), (2, 80), (1, 60), (0, 50))
-_SMALLEST_CHART, _LARGEST_CHART = 95, 170
+_SMALLEST_CHART, _LARGEST_CHART = 85, 170
 
 
 def first_page(case: Case) -> list[Block]:
@@ -36,10 +36,10 @@ def first_page(case: Case) -> list[Block]:
     for rows, length in _ALLOWANCES:
         above = [*top, *decision(case, length), *worked]
         below = [*_actions(case, rows, length), *_open_issues(issues, rows, length), *signature]
-        spare = PAGE_HEIGHT - height([*above, *below, *trend(case, 0)])
+        spare = PAGE_HEIGHT - height([*above, *below, *trend(case, 0, under_the_sum=True)])
         if height([*above, *below]) <= PAGE_HEIGHT:
             break
-    chart = trend(case, min(spare, _LARGEST_CHART)) if spare >= _SMALLEST_CHART else []
+    chart = trend(case, min(spare, _LARGEST_CHART), under_the_sum=True) if spare >= _SMALLEST_CHART else []
     return [*above, *chart, *below]
 
 
@@ -55,7 +55,7 @@ def action_table(actions: Sequence[Action], length: int) -> Block:
         )
         for action in actions
     ]
-    return table("Actions", [310, 100, 100], rows, row("Action", "Owner", "Deadline"))
+    return table("Actions", [292, 138, 80], rows, row("Action", "Owner", "Deadline"))
 
 
 def _actions(case: Case, rows: int, length: int) -> list[Block]:
@@ -111,6 +111,6 @@ def _signature(case: Case) -> list[Block]:
     prepared = f"Prepared by {clipped(case.preparer, 64)} on {wording.day(case.prepared)}."
     if approver:
         post, rule = clipped(approver.value, 60), clipped(wording.clause(approver.source), 70)
-        prepared += f" Approval: {post}, who must not be the preparer ({rule})."
+        prepared += f" Approval: {post} ({rule}). A preparer cannot approve."
     unsigned = body(strong("DRAFT."), " Not signed. This note authorises nothing until it is approved.")
     return [heading("Signature"), caption(prepared), Block(signature_block=unsigned)]

@@ -53,7 +53,7 @@ _GROUPS: dict[str, dict[str, tuple[str, int]]] = {
         "life": ("Years, unrounded", 13),
         "shown_life": ("Years, rounded down", 14),
     },
-    "Report": {"remark": ("Remark", 44)},
+    "Report": {"remark": ("Remark", 36)},
 }
 _COLUMNS = {name: column for group in _GROUPS.values() for name, column in group.items()}
 POSITIONS = {name: position for position, name in enumerate(_COLUMNS)}
@@ -63,11 +63,13 @@ def location_sheet(case: Case) -> Sheet:
     """Where a location has several readings, they follow the last column."""
     most = max((len(point.readings) for point in case.report.points if len(point.readings) > 1), default=0)
     groups = [constant(title, Cell.HEADING, span=len(columns)) for title, columns in _GROUPS.items()]
+    columns = list(_COLUMNS.values())
     if most:
-        groups.append(constant("Current readings", Cell.HEADING, span=most))
+        groups.append(constant("Current readings", Cell.HEADING, span=most + 1))
+        columns += [*((f"No. {n + 1}", 9) for n in range(most)), ("Source", 40)]
     rows = [
         Row(cells=groups),
-        headings(*(title for title, _ in _COLUMNS.values()), *(f"No. {n + 1}" for n in range(most))),
+        headings(*(title for title, _ in columns)),
     ]
     formulas = _formulas(case.assessment.limits)
     for number, (point, result) in enumerate(case.locations, HEADING_ROWS + 1):
@@ -75,22 +77,18 @@ def location_sheet(case: Case) -> Sheet:
             name: formula(formulas[name], stored, number_format)
             for name, stored, number_format in _stored_results(result)
         }
-        readings = _readings(point, cells["current_printed"], most)
-        if len(point.readings) > 1:
-            cells[
-                "current_source"
-            ].text += f"; all: {wording.origins(('read', each) for each in point.readings)}"
+        readings = _readings(point, cells["current_printed"], most) if most else []
         for cell in cells.values():
             if cell.formula:
                 cell.formula = _addressed(cell.formula).replace("#", str(number))
         rows.append(Row(cells=[*(cells[name] for name in _COLUMNS), *readings]))
     return Sheet(
         name=wording.LOCATIONS,
-        widths=[*(width for _, width in _COLUMNS.values()), *[9] * most],
+        widths=[width for _, width in columns],
         rows=rows,
         frozen_rows=HEADING_ROWS,
         frozen_columns=1,
-        pages_across=3,
+        page_breaks=[POSITIONS["current_printed"], POSITIONS["growth"], *([len(_COLUMNS)] if most else [])],
     )
 
 
@@ -232,4 +230,5 @@ def _readings(point: Point, lowest: Cell, columns: int) -> list[Cell]:
         lowest.formula = f'IF(COUNT({first}#:{last}#)>0,MIN({first}#:{last}#),"{NONE}")'
         lowest.style = Cell.CALCULATED
     unit = (current and current.unit) or "mm"
-    return [_printed(reading, unit) for reading in [*readings, *[None] * (columns - len(readings))]]
+    figures = [_printed(reading, unit) for reading in [*readings, *[None] * (columns - len(readings))]]
+    return [*figures, constant(wording.origins(("current", reading) for reading in readings))]

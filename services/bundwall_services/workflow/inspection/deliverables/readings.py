@@ -94,7 +94,7 @@ def _thickness(value: Value[float] | None, on: Value[date] | None, places: int) 
 def _remarks(point: Point, result: PointResult) -> list[Paragraph]:
     remarks = [small(strong(", ".join(wording.FLAGS[flag] for flag in result.flags)))]
     if len(point.readings) > 1:
-        remarks.append(small("Readings: " + " / ".join(reading.printed for reading in point.readings)))
+        remarks.append(small("Read: " + "; ".join(reading.printed for reading in point.readings)))
     rate = result.governing_rate_mm_y
     if result.chosen_rate:
         remarks.append(small(entered(f"The {wording.METHODS[result.chosen_rate]} rate governs")))

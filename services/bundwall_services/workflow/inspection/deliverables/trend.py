@@ -5,7 +5,7 @@ from datetime import date
 from bundwall.v1.rendering_pb2 import DocumentSpec as Spec
 from bundwall_services.workflow.inspection.calculation.rates import date_after
 from bundwall_services.workflow.inspection.deliverables import wording
-from bundwall_services.workflow.inspection.deliverables.blocks import Block, heading
+from bundwall_services.workflow.inspection.deliverables.blocks import Block, caption, heading, strong
 from bundwall_services.workflow.inspection.deliverables.case import Case
 from bundwall_services.workflow.inspection.report import Point, Value
 from bundwall_services.workflow.rulebook.quantities import DAYS_PER_YEAR
@@ -14,7 +14,7 @@ _FARTHEST_YEARS = 25  # A longer projection would squeeze the readings into a co
 _MOST_LABELS = 8
 
 
-def trend(case: Case, height: float) -> list[Block]:
+def trend(case: Case, height: float, *, under_the_sum: bool = False) -> list[Block]:
     """Empty where no dated reading exists."""
     location = case.featured()
     if location is None:
@@ -55,7 +55,7 @@ def trend(case: Case, height: float) -> list[Block]:
     title = f"Thickness trend at {wording.clipped(point.id, 40)}"
     events = [_at(due, 0, f"Next survey, {wording.day(due)}")] if due else []
     chart = Spec.LineChart(description=title, y_label="mm", height=height, series=series, events=events)
-    return [heading(title), Block(chart=chart)]
+    return [caption(strong(title)) if under_the_sum else heading(title), Block(chart=chart)]
 
 
 def _history(point: Point, measured: date, current: Value[float]) -> list[tuple[date, Value[float]]]:

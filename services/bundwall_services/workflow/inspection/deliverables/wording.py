@@ -130,17 +130,20 @@ def origin(value: Value[Any]) -> str:
 
 def origins(values: Iterable[tuple[str, Value[Any] | None]]) -> str:
     """Where named values came from, saying once what they share: "page 1, table 2, row 5, column 3, 4"."""
-    groups: dict[str, tuple[list[str], dict[str, None]]] = {}
+    groups: dict[str, tuple[list[str], set[str]]] = {}
     for name, value in values:
         if value is None:
             continue
         whole = origin(value)
         shared, own = parts.groups() if (parts := _LAST_PART.fullmatch(whole)) else (whole, "")
-        names, endings = groups.setdefault(shared, ([], {}))
+        names, endings = groups.setdefault(shared, ([], set()))
         names.append(name)
-        endings[own] = None
+        endings.add(own)
+    named = len({frozenset(names) for names, _ in groups.values()}) > 1
     return "; ".join(
-        (f"{', '.join(dict.fromkeys(names))}: " if len(groups) > 1 else "") + shared + ", ".join(endings)
+        (f"{', '.join(dict.fromkeys(names))}: " if named else "")
+        + shared
+        + ", ".join(sorted(endings, key=lambda ending: (len(ending), ending)))
         for shared, (names, endings) in groups.items()
         if shared
     )

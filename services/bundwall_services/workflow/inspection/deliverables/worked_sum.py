@@ -35,7 +35,8 @@ def worked_sum(case: Case) -> list[Block]:
     point, result = location
     governs = point.id == case.assessment.governing_point
     name = clipped(point.id, 30) + f" ({clipped(point.description, 40)})" * bool(point.description)
-    title = f"The sum at {name}" if governs else f"No location governs. The highest rate is at {name}"
+    featured = "The highest rate is at" if result.governing_rate_mm_y else "As an example:"
+    title = f"The sum at {name}" if governs else f"No location governs. {featured} {name}"
     old_part = bool(point.replaced and point.previous_mm and result.short_term_years is None)
     inputs = row(
         _input("Initial", point.initial_mm, point.initial_date),
@@ -104,7 +105,11 @@ def _rate_steps(case: Case, point: Point, result: PointResult, places: int) -> l
         return f"{loss} ÷ {span}" + ", taken as zero" * (earlier.value < point.current_mm.value)
 
     long_term, short_term = result.long_term_rate_mm_y, result.short_term_rate_mm_y
-    no_short_term = "No earlier dated reading" + " of this component" * bool(point.replaced)
+    undated = "The dates are missing or out of order"
+    no_long_term = undated if point.initial_mm else "No initial thickness"
+    no_short_term = undated if point.previous_mm else "No previous reading"
+    if point.replaced and result.short_term_years is None:
+        no_short_term = "No previous reading of the new part"
     if "thickness_growth" in result.flags:
         no_short_term = "Discarded: the wall reads thicker than before"
     rule = case.assessment.limits.governing_rate
@@ -117,7 +122,7 @@ def _rate_steps(case: Case, point: Point, result: PointResult, places: int) -> l
     return [
         _step(
             "Long-term rate",
-            working(point.initial_mm, result.long_term_years, long_term, "No dated initial thickness"),
+            working(point.initial_mm, result.long_term_years, long_term, no_long_term),
             shown(long_term),
         ),
         _step(
