@@ -37,7 +37,8 @@ def title_block(content):
         ("Piping to API 570\n\nAB-12, 3rd edition, dated 1 April 2025", "AB-12", "3"),
         ("| Doc ID | Rev | Effective |\n|---|---|---|\n| AB-12 | C | 1 Apr 2025 |", "AB-12", "C"),
         (
-            "| Number | AB-12 | Revision | 5 |\n|---|---|---|---|\n| Supersedes | Rev 4 | Effective | 1 Apr 2025 |",
+            "| Number | AB-12 | Revision | 5 |\n|---|---|---|---|\n"
+            "| Supersedes | Rev 4 | Effective | 1 Apr 2025 |",
             "AB-12",
             "5",
         ),
@@ -66,7 +67,7 @@ def test_the_revision_that_superseded_it_is_not_its_own():
     [
         "Thickness report\n\nReport no. UT-77\n\nProcedure no. AB-12 Rev 9",
         "Minutes of the meeting\n\nSee AB-12 Rev 9",
-        "Minutes of the meeting\n\nWe agreed that the planners would start to draft AB-12 Rev 9 in the spring.",
+        "Minutes\n\nWe agreed that the planners would start to draft AB-12 Rev 9 in the spring.",
         "Line 8-P-1104 was painted.",
     ],
 )

@@ -23,7 +23,8 @@ MIGRATIONS = [
     );
     CREATE INDEX documents_by_name ON documents (name);
     CREATE TABLE clauses (
-        id INTEGER PRIMARY KEY AUTOINCREMENT, document INTEGER NOT NULL REFERENCES documents ON DELETE CASCADE,
+        id INTEGER PRIMARY KEY AUTOINCREMENT,
+        document INTEGER NOT NULL REFERENCES documents ON DELETE CASCADE,
         number TEXT NOT NULL, heading TEXT NOT NULL, page INTEGER NOT NULL, text TEXT NOT NULL,
         doubtful INTEGER NOT NULL
     );
@@ -77,7 +78,8 @@ class Catalogue:
         if status == "in_force" and row["marked_obsolete"]:
             cautions.append(_OBSOLETE)
         stored = {name: row[name] for name in row.keys() & StoredDocument.DESCRIPTOR.fields_by_name.keys()}
-        return StoredDocument(**stored | {"status": status, "cautions": cautions})
+        stored.update(status=status, cautions=cautions)
+        return StoredDocument(**stored)
 
     def text(self, row: sqlite3.Row) -> DocumentText:
         clauses = self._store.rows(
@@ -86,7 +88,7 @@ class Catalogue:
         )
         return DocumentText(
             document=self.describe(row),
-            clauses=[Clause(**dict(clause) | {"doubtful": bool(clause["doubtful"])}) for clause in clauses],
+            clauses=[Clause(**clause) for clause in clauses],
         )
 
 

@@ -15,7 +15,8 @@ from bundwall_services.retrieval.clauses import visible_text
 _GAP = r"[\s.:#=–—-]*"
 _CODE = (
     r"(?-i:(?!(?:API|ASME|ISO|REV|ISSUE|PAGE)\b)(?=[A-Z/._ -]{0,24}\d)"
-    r"(?:[A-Z0-9]{1,10}(?:[-/._–][A-Z0-9]{1,10}){1,8}|[A-Z]{1,6}(?: [A-Z]{1,6})? ?\d{2,6}(?:[-/.]\d+)*))(?!\w)"
+    r"(?:[A-Z0-9]{1,10}(?:[-/._–][A-Z0-9]{1,10}){1,8}"
+    r"|[A-Z]{1,6}(?: [A-Z]{1,6})? ?\d{2,6}(?:[-/.]\d+)*))(?!\w)"
 )
 _KIND = r"doc(?:ument)?|procedure|standard|specification|spec|sop|instruction|practice|manual|control"
 _ID = r"no|nr|num(?:ber)?|id|identifier|ref(?:erence)?|code"
@@ -33,10 +34,12 @@ _REVISION = re.compile(
 _MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
 _DATE = (
     rf"\d{{4}}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/.]\d\d?[-/.]\d\d(?:\d\d)?"
-    rf"|\d\d?(?:st|nd|rd|th)?(?: of)?[ -]{_MONTH},?[ -]\d\d(?:\d\d)?|{_MONTH}(?: \d\d?(?:st|nd|rd|th)?,?)? \d{{4}}"
+    rf"|\d\d?(?:st|nd|rd|th)?(?: of)?[ -]{_MONTH},?[ -]\d\d(?:\d\d)?"
+    rf"|{_MONTH}(?: \d\d?(?:st|nd|rd|th)?,?)? \d{{4}}"
 )
 _DATE_LABELS = (  # Best first.
-    r"effective|in(?:to)? (?:force|effect)|takes? effect|w\.?e\.?f|(?:valid|applies|applicable) from|implement\w+",
+    r"effective|in(?:to)? (?:force|effect)|takes? effect|w\.?e\.?f|(?:valid|applies|applicable) from"
+    r"|implement\w+",
     r"issued?|revised|revision|released?|published|approved|dated|^date",
 )
 _DATES = [
@@ -48,14 +51,18 @@ _REPLACES = re.compile(
     rf"\b(?:supersedes|replaces|cancels|superseding|replacing)\b([^;()]*?){_PHRASE_END}", re.I
 )
 _ABOUT_OTHERS = re.compile(
-    r"\b(?:superseded(?: by| rev| doc| iss| ver)|replaced by|previous|prior|former|last|next|review|related|see"
-    rf"|references|referenced|refer|parent|template|form|based on|in accordance|per|expir\w+)\b.*?{_PHRASE_END}",
+    r"\b(?:superseded(?: by| rev| doc| iss| ver)|replaced by|previous|prior|former|last|next|review"
+    r"|related|see"
+    r"|references|referenced|refer|parent|template|form|based on|in accordance|per"
+    rf"|expir\w+)\b.*?{_PHRASE_END}",
     re.I,
 )
 _LABEL = re.compile(
     r"(?:(?:doc(?:ument)?|procedure|standard|current|date of|next|last|previous)\.? )?"
-    rf"(?:{_KIND}|{_ID}|rev(?:ision)?|issued?|version|edition|effective|valid|in force|date|status|title|owner"
-    r"|supersedes|replaces|review|page|sheet|custodian|description|prepared|approved|author\w*)\b[a-z .:]{0,20}",
+    rf"(?:{_KIND}|{_ID}|rev(?:ision)?|issued?|version|edition|effective|valid|in force|date|status|title"
+    r"|owner"
+    r"|supersedes|replaces|review|page|sheet|custodian|description|prepared|approved"
+    r"|author\w*)\b[a-z .:]{0,20}",
     re.I,
 )
 _REPORT = re.compile(r"\breport (?:no|number|ref|id)\b", re.I)
@@ -181,7 +188,13 @@ def _read_date(statements: list[str], block: TitleBlock) -> None:
 
 def _title(cover: list[str]) -> str:
     labelled = (
-        m[1] for line in cover if (m := re.match(r"(?:document )?(?:title|subject): (.+)", line, re.I))
+        m[1]
+        for line in cover
+        if (
+            m := re.match(
+                r"(?:document )?(?:title|subject|(?:\w+ )?(?:standard|procedure)(?=: \D+$)): (.+)", line, re.I
+            )
+        )
     )
     plain = [
         line

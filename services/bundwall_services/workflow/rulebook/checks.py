@@ -46,7 +46,9 @@ def fault_in(name: str, rule: Citation, procedure: Procedure) -> str:
         return f"{rule.document} has no clause {rule.clause}"
     clause = next((clause for clause in clauses if _stands_in(rule.quote, clause)), None)
     if clause is None:
-        return f"the quote does not stand in {rule.document} clause {rule.clause} (of a table, quote the heading and one row)"
+        return (
+            f"the quote does not stand in {rule.document} {rule.clause} as prose, or as a heading and one row"
+        )
     rule.found_in(document.name, document.sha256, clause.page)
     return _limit_fault(name, rule, clause) if isinstance(rule, Limit) else _value_fault(name, rule)
 

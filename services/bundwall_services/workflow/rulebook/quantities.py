@@ -40,7 +40,8 @@ _MEASURE = re.compile(
     re.I,
 )
 _FRACTION = re.compile(
-    rf"\b(?:(?P<count>{_WORD}|a)[ -])?(?P<part>{'|'.join(_PARTS)})s?\b(?! an? (?:year|month))(?!-party| party)"
+    rf"\b(?:(?P<count>{_WORD}|a)[ -])?(?P<part>{'|'.join(_PARTS)})s?\b(?! an? (?:year|month))(?!-party"
+    r"| party)"
     rf"|(?P<sign>[{''.join(_SIGNS)}])|(?<![\w./])(?P<ratio>[1-9]/[1-9]0?)(?![\w/])"
     r"|(?<![\w.])(?P<factor>0[.,]\d+)(?= ?(?:[x×*]|times|of)(?!\w))"
     r"|(?:multiplied by|factor of) (?P<multiplier>0[.,]\d+)"
@@ -48,13 +49,18 @@ _FRACTION = re.compile(
     r"|\bone in (?P<group>three|four|five|ten)\b",
     re.I,
 )
+# "Less than 3 years, and for a vessel less than 4."
+_UNIT_LEFT_OUT = re.compile(
+    rf"(?:(?<=than )|(?<=below )|(?<=under ))(?:\d\d?|{_WORD})(?=[,.;](?!\d)|$|\)| for )", re.I
+)
 _YEARLY = re.compile(r"\b(?:annually|once a year|every year|each year)\b", re.I)
 _BARE = re.compile(
     rf"(?:^|(?<=[<>≤≥])|(?<=[a-z<>≤≥=] )|(?<=\d[–-]))(?<!lass )(?:{_DIGITS}|{_IN_WORDS})(?=$| [a-z]|\*)", re.I
 )
 _LIST_JOINT = r", and |, | and | or | to "
 _LIST = re.compile(
-    rf"(?<![\w.])(?<!lass )(?:(?:{_DIGITS}|{_WORD})(?:{_LIST_JOINT})){{1,6}}(?:{_DIGITS}|{_WORD}) (?P<unit>{_UNIT})\b",
+    rf"(?<![\w.])(?<!lass )(?:(?:{_DIGITS}|{_WORD})(?:{_LIST_JOINT})){{1,6}}(?:{_DIGITS}"
+    rf"|{_WORD}) (?P<unit>{_UNIT})\b",
     re.I,
 )
 _LABEL_UNIT = re.compile(rf"(?<!\w)(?:{_UNIT}|fraction|factor)(?!\w)", re.I)
@@ -74,6 +80,9 @@ def quantities(text: str) -> list[Quantity]:
         _measure(_number(m["number"]) + (0.5 if m["half"] else 0), m["unit"], m)
         for m in _MEASURE.finditer(text)
     ]
+    for bare in _UNIT_LEFT_OUT.finditer(text):
+        if earlier := list(_MEASURE.finditer(text, 0, bare.start())):
+            found.append(_measure(_number(bare[0]), earlier[-1]["unit"], bare))
     taken = {position for quantity in found for position in range(quantity.start, quantity.end)}
     found += [Quantity("years", 1, *m.span()) for m in _YEARLY.finditer(text) if m.end() - 1 not in taken]
     found += [

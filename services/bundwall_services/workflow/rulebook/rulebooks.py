@@ -176,8 +176,8 @@ class Rulebooks:
         if causes:
             STALE.inc()
         return {
-            number: f"The rules from {number} ({', '.join(filter(None, clauses[number]))}) are stale: {cause}."
-            for number, cause in causes.items()
+            number: f"The rules from {number} ({', '.join(filter(None, clauses[number]))}) are stale: {why}."
+            for number, why in causes.items()
         }
 
 

@@ -14,28 +14,34 @@ _DISPOSITIONS: dict[Disposition, re.Pattern[str]] = {
     "remove_from_service": pattern(
         r"(?:remov|withdraw)\w*(?: \w+){0,2} from (?:service|operation|use|duty)",
         r"out of (?:service|operation|use)|off[ -]?line|shut[ -]?down(?<!next shutdown)(?<!next shut-down)",
-        r"shut in|retired?\b|retirement(?! (?:thick|limit|wall|date|value))|condemn|withdraw|removal|remove\b",
-        r"unfit|not fit\b|stop\b|stopped|cease|isolat|depressuri|decommission|reject",
+        r"shut in|retired?\b|retirement(?! (?:thick|limit|wall|date|value))|condemn|withdraw|removal"
+        r"|remove\b",
+        r"(?:shall|must|may) not (?:be operated|operate|run)|unfit|not fit\b|stop\b|stopped|cease|isolat"
+        r"|depressur|unserviceable|decommission|reject",
     ),
     "insufficient_data": pattern(
-        r"insufficient|inconclusive|incomplete|indeterminate|undetermined|inadequate|not enough",
-        r"(?:cannot|can not|unable to|not) (?:be )?assess|unassess|data (?:gap|deficien)|no (?:verdict|decision)",
+        r"insufficient|inconclusive|incomplete|indeterminate|not determin|undetermined|inadequate|not enough",
+        r"(?:cannot|can not|unable to|not) (?:be )?assess|unassess|data (?:gap|deficien)"
+        r"|no (?:verdict|decision)",
     ),
     "repair": pattern(
-        r"repair|replace(?:ment)?\b|replaced\b(?! (?:comp|part))|renew|remedia|rectif|refurbish|mend|fix\b"
+        r"repair|replace(?:ment)?\b|replaced\b(?! (?:comp|part))|renew(?!al (?:thick|limit|wall))|remedia"
+        r"|rectif|refurbish|mend|fix\b"
     ),
     "monitor": pattern(
         r"monitor(?!ing (?:location|point))|watch|surveillance|observation|close follow-up",
         r"(?:enhanced|increased|closer|close) (?:inspection|attention|scrutiny)",
     ),
     "continue": pattern(
-        r"continu(?:e|ation)|accept(?:able|ed)?\b|(?<!not )fit for|satisfactory|no (?:further )?action|run on",
-        r"(?:remains?|stays?|kept|keep|left) in (?:service|operation)|normal (?:service|operation)|serviceable|cleared|carr(?:y|ies) on",
+        r"continu(?:e|ation)|accept(?:able|ed)?\b|(?<!not )fit for|satisfactory|no (?:further )?action"
+        r"|run on",
+        r"(?:remains?|stays?|kept|keep|left) in (?:service|operation)|normal (?:service|operation)"
+        r"|serviceable|cleared|carr(?:y|ies) on",
     ),
 }
 _DENIED = re.compile(r"\b(?:no|not|without|never|nor)(?: be| need| require\w*)? $", re.I)
 
-_RATES = r"(?:long|short)[ -]term|LT|ST|LTCR|STCR|two|both"
+_RATES = r"(?:long|short)[ -]term|LT|ST|LTCR|STCR|two|both|rate (?:and|or) the [\w-]+ rate"
 _BOTH_RATES: dict[RateMethod, re.Pattern[str]] = {
     "higher": pattern(
         r"(?:higher|highest|greater|greatest|larger|largest|faster|worse|worst|max(?:imum)?)\b",
@@ -46,8 +52,10 @@ _BOTH_RATES: dict[RateMethod, re.Pattern[str]] = {
 _NEGATED = re.compile(r"\b(?:not|never|rather than|instead of|no longer)\b[^,;.]*|\baveraging\b[^,;.]*", re.I)
 _ONE_RATE = re.compile(
     r"(long|short)[ -]term(?: corrosion)? rate(?: \(\w+\))?(?: alone| only| always)? "
-    r"(?:govern|(?:shall|must|is to) (?:always )?(?:govern|be used)|is (?:always )?(?:used|the govern)|applies)"
-    r"|(?:rate (?:is|shall be)|rate:|use|using|based on|calculated (?:from|with)) (?:always |only )?(?:the )?(long|short)[ -]term",
+    r"(?:govern|(?:shall|must|is to) (?:always )?(?:govern|be used)|is (?:always )?(?:used|the govern)"
+    r"|applies)"
+    r"|(?:rate (?:is|shall be)|rate:|use|using|based on|calculated (?:from|with)) (?:always "
+    r"|only )?(?:the )?(long|short)[ -]term",
     re.I,
 )
 
@@ -61,7 +69,7 @@ CLASS_CELL = re.compile(_LABEL)
 
 
 def dispositions_in(text: str) -> list[Disposition]:
-    """Gravest first. To stay in service under monitoring is to be monitored, so there "continue" drops out."""
+    """Gravest first. "Stays in service under monitoring" names monitoring alone."""
     named = [
         disposition
         for disposition, words in _DISPOSITIONS.items()

@@ -19,7 +19,8 @@ _DECISION = pattern(
     r"disposition|outcome|decision|verdict|note\b|assessment|recommendation|result|finding|status"
 )
 _OTHER_MATTER = pattern(
-    r"temporary|permanent|weld|like-for-like|extension|defer|postpon|release|restart|return to|permit|deviation",
+    r"temporary|permanent|weld|like-for-like|extension|defer|postpon|release|restart|return to|permit"
+    r"|deviation",
     r"repair (?:plan|method|procedure|work)|this (?:procedure|standard|document)|absen|delegat|purchase",
 )
 _OTHER_ROLE = pattern(r"prepar|check|review|inform|notif|consult|cop(?:y|ied)|originat|action by|owner|told")
@@ -102,19 +103,24 @@ def _posts_with_their_words(statement: Statement) -> Iterator[tuple[str, str]]:
     """Nothing where two posts sign together or either may: the engine asks for exactly one."""
     text = statement.cell or statement.text
     posts = posts_in(text)
-    if any(_JOINED.fullmatch(text[a.end() : b.start()]) for a, b in pairwise(posts)):
+    if any(_JOINED.fullmatch(text[a.end : b.start]) for a, b in pairwise(posts)):
         return
     if statement.cell:
         whole = len(text.split()) <= 7 and not re.search(r" or |[;:]|\.$", text)
         if len(posts) == 1:
-            yield text if whole else posts[0][0], f"{', '.join(statement.labels)}, {statement.column}"
+            yield text if whole else posts[0].name, f"{', '.join(statement.labels)}, {statement.column}"
         return
-    # A post goes with the words before it if the sentence ends on a post, otherwise with those after it.
-    ends_on_post = (
-        bool(posts) and not dispositions_in(text[posts[-1].end() :]) and len(text[: posts[0].start()]) > 4
-    )
-    for index, post in enumerate(posts):
-        before = text[posts[index - 1].end() if index else 0 : post.start()]
-        after = text[post.end() : posts[index + 1].start() if posts[index + 1 :] else None]
-        if not _OTHER_ROLE.search(f"{before[-20:]} {after[:20]}") or _APPROVAL.search(before[-20:]):
-            yield post[0], f"{before} {after}" if len(posts) == 1 else before if ends_on_post else after
+    starts, ends = [0, *(post.end for post in posts)], [*(post.start for post in posts), len(text)]
+    gaps = [text[start:end] for start, end in zip(starts, ends, strict=True)]
+    around = [(post.name, *words) for post, words in zip(posts, pairwise(gaps), strict=True)]
+    signers = [
+        (post, before, after)
+        for post, before, after in around
+        if _APPROVAL.search(before[-20:]) or not _OTHER_ROLE.search(f"{before[-20:]} {after[:20]}")
+    ]
+    if len(signers) == 1:
+        yield signers[0][0], text.replace(signers[0][0], "")
+    elif signers:
+        # A post goes with the words before it if the sentence ends on a post, otherwise with those after it.
+        ends_on_post = not dispositions_in(around[-1][2]) and len(around[0][1]) > len("The ")
+        yield from ((post, before if ends_on_post else after) for post, before, after in signers)

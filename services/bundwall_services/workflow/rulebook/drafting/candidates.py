@@ -6,27 +6,38 @@ from bundwall_services.workflow.inspection.assessment import Disposition
 from bundwall_services.workflow.rulebook.drafting.statements import Scope, Statement
 from bundwall_services.workflow.rulebook.wording import dispositions_in, pattern
 
-LIFE = pattern(r"(?<!design )(?<!service )li(?:fe|ves)\b|RL\b|time to (?:retirement|minimum|t-?min)")
+LIFE = pattern(
+    r"(?<!design )(?<!service )li(?:fe|ves)\b|RL\b",
+    r"(?:time to|will reach) (?:its |the )?(?:retirement|minimum|required|t-?min)",
+)
 INTERVAL = pattern(
-    r"interval|frequency|periodicity|(?:period|time) between|between (?:\w+ )?(?:surveys|inspections|examinations|measurements)|due\b|re-?(?:inspect|examin|survey)",
+    r"interval|frequency|periodicity|(?:period|time) between"
+    r"|between (?:\w+ )?(?:surveys|inspections|examinations|measurements)|due\b"
+    r"|re-?(?:inspect|examin|survey)",
     r"next (?:\w+[ -]){0,3}(?:inspection|survey|examination|measurement)",
     r"(?:inspected|surveyed|examined|measured|gauged|repeated)\b",
 )
 INSPECTION = pattern(r"inspect|survey|examin|thickness (?:measurement|reading|check)")
 DECIDING = pattern(r"disposition|recommendation|verdict|outcome|result|decision")
 GROWTH = pattern(
-    r"growth|grown|gain\b|thicker|thicken|negative (?:loss|corrosion)",
+    r"growth|grown|go(?:ne|es) up|gain\b|thicker|thicken|negative (?:loss|corrosion)",
     r"(?:increase|rise)s?\b(?! in (?:the )?(?:rate|corrosion|temp))",
-    r"(?:above|exceeds?|(?:higher|greater|more) than) (?:the|its) (?:previous|last|prior|earlier|preced|predecessor)",
+    r"(?:above|exceed(?:s|ing)?|(?:higher|greater|more) than) (?:the|its) (?:previous|last|prior|earlier"
+    r"|preced"
+    r"|predecessor)",
 )
 UNMEASURED = pattern(
-    r"missing (?:\w+ )?(?:reading|measurement)|(?:no|without an?|lacks? an?|lacking an?) (?:\w+ )?(?:reading|measurement)",
-    r"un(?:measured|read|gauged)|(?:not|cannot)(?: be| been)? (?:measured|read|gauged|reached|accessed|taken|obtained)",
-    r"(?:readings?|measurements?|points?|locations?|[CT]MLs?) (?:is |are |was |were )?miss(?:ing|ed)|inaccessible|missed|skipped|omitted|(?:not |un)available",
+    r"missing (?:\w+ )?(?:reading|measurement)"
+    r"|(?:no|without an?|lacks? an?|lacking an?) (?:\w+ )?(?:reading|measurement)",
+    r"un(?:measured|read|gauged)"
+    r"|(?:not|cannot)(?: be| been)? (?:measured|read|gauged|reached|accessed|taken|obtained)",
+    r"(?:readings?|measurements?|points?|locations?|[CT]MLs?) (?:is |are |was |were )?miss(?:ing|ed)"
+    r"|inaccessible|missed|skipped|omitted|(?:not |un)available",
 )
 REQUIRED = (
-    r"(?:(?:required|minimum|retirement|retiring|renewal|allowable|rejection|limiting)(?: \w+)? (?:thickness|wall)"
-    r"|t[ _-]?(?:min|req)\b|MA[W]?T\b|(?:its|the) minimum\b)"
+    r"(?:(?:required|minimum|retirement|retiring|renewal|allowable|rejection"
+    r"|limiting)(?: \w+)? (?:thickness|wall|limit)"
+    r"|t[ _-]?(?:min|req)\b|MA[W]?T\b|(?:its|the)(?: structural)? minimum\b)"
 )
 
 

@@ -16,19 +16,24 @@ _OTHER_DEADLINE = pattern(
     r"(?:at|by|before) the (?:next|end of the) (?:planned )?(?:turnaround|shutdown|outage|shift)",
 )
 _DEMAND = pattern(
-    r"(?:reported|referred|added|escalated) (?:to|for)|(?:be|is) (?:told|informed|notified|asked)|notif(?:y|ies)",
-    r"(?:shall|must|may) not be (?:restarted|returned|approved)|(?:stays|remains?) isolated|work list|watch list",
+    r"(?:reported|referred|added|escalated) (?:to|for)|(?:be|is) (?:told|informed|notified|asked)"
+    r"|notif(?:y|ies)",
+    r"(?:shall|must|may) not be (?:restarted|returned|approved)|(?:stays|remains?) isolated|work list"
+    r"|watch list",
 )
 _AFTER = re.compile(
-    r"^(?:after|following|on|upon|once|where|when|for)\b[^,]{0,80}(?:disposition|decision|outcome|verdict)[^,]{0,40},",
+    r"^(?:after|following|on|upon|once|where|when|for)\b[^,]{0,80}(?:disposition|decision|outcome"
+    r"|verdict)[^,]{0,40},",
     re.I,
 )
 _WITHDRAWN = pattern(
-    r"(?:equipment|items?|plant|lines?|vessels?) (?:that has been |that was )?(?:removed|withdrawn|taken out|retired|shut down)"
+    r"(?:equipment|items?|plant|lines?|vessels?) (?:that has been |that was )?(?:removed|withdrawn"
+    r"|taken out|retired|shut down)"
 )
 _DAMAGE = pattern(r"(?:crack|pit|leak|blister).*(?:referred|fitness-for-service|fitness for service|FFS)")
 _DEPARTMENT = re.compile(
-    r"\b(?:Maintenance|Operations|Inspection|Engineering|Production|Integrity)(?= (?:shall|must|will))"
+    r"\b(?:Maintenance|Operations|Inspection|Engineering|Production"
+    r"|Integrity)(?= (?:shall|must|will) (?!be\b))"
 )
 _ACTS = re.compile(r" (?:(?:shall|must|will|is to) (?!be\b)|has |is asked|\w+s\b(?<! is))")
 
@@ -69,7 +74,8 @@ def _deadline(text: str) -> str:
 
 def _owner(text: str) -> str:
     """Whoever acts. Someone who is only to be told owns nothing."""
-    for name in [*posts_in(text), *_DEPARTMENT.finditer(text)]:
-        if _ACTS.match(text, name.end()) or text[: name.start()].endswith(("by the ", "by ")):
-            return name[0]
-    return ""
+    for post in posts_in(text):
+        if _ACTS.match(text, post.end) or text[: post.start].endswith(("by the ", "by ")):
+            return post.name
+    department = _DEPARTMENT.search(text)
+    return department[0] if department else ""

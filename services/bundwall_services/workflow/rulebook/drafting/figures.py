@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from itertools import pairwise
 
 from bundwall_services.workflow.rulebook.drafting.statements import Scope, Statement, equipment_in
-from bundwall_services.workflow.rulebook.quantities import Kind, quantities
-from bundwall_services.workflow.rulebook.wording import CLASSES
+from bundwall_services.workflow.rulebook.quantities import Kind, quantities, with_shared_units
+from bundwall_services.workflow.rulebook.wording import CLASSES, classes_in
 
 _BREAK = re.compile(r"[,(]|\b(?:and|or|but|while|whereas|except)\b")
 _CLOSED = re.compile(r"\([^()]*\)")
@@ -27,7 +27,7 @@ class Figure:
 def figures(statement: Statement, kind: Kind) -> list[Figure]:
     text = statement.text
     if "respectively" in text:
-        return []  # Pairing two lists would be a guess.
+        return _paired_with_classes(statement, kind)
     found = [q for q in quantities(text) if q.kind == kind and not _FORMER.search(text[: q.start])]
     # "0.25 mm (0.010 in)" is one figure.
     found = [
@@ -56,6 +56,24 @@ def figures(statement: Statement, kind: Kind) -> list[Figure]:
             )
         )
     return result
+
+
+def _paired_with_classes(statement: Statement, kind: Kind) -> list[Figure]:
+    """For "Classes 1 and 2 ... 4 and 8 years respectively". Pairing any other lists would be a guess."""
+    text, labels = with_shared_units(statement.text), classes_in(statement.text)
+    found = [quantity for quantity in quantities(text) if quantity.kind == kind]
+    return [
+        Figure(
+            quantity.value,
+            text[: quantity.start],
+            text[quantity.end :],
+            f"Class {label}",
+            statement.scope,
+            False,
+        )
+        for quantity, label in zip(found, labels, strict=False)
+        if len(found) == len(labels)
+    ]
 
 
 def _cut(gap: str) -> int:

@@ -30,7 +30,9 @@ _AT_LEAST = re.compile(r"(?:at least|≥|>=|less than|under|below|smaller than) 
 _LOCATIONS = pattern(r"locations|points|[CT]MLs|readings|positions|coverage|grid|sites|stations")
 _MEASURED = pattern(r"measured|read\b|gauged|coverage|(?:have|has|with|yield) an? (?:\w+ )?reading|obtained")
 _TOO_THIN = pattern(
-    rf"(?:below|under|less than|thinner than|no (?:thicker|greater|more) than|reach\w*|(?:down|corroded|thinned|worn|fallen) to|not (?:exceed|above|greater than)|equals?|[≤<]=?) ?(?:\w+,? ){{0,3}}{REQUIRED}",
+    r"(?:below|under|less than|thinner than|not? (?:thicker|greater|more) than|reach\w*"
+    r"|(?:down|corroded|thinned|worn|fallen) to|not (?:exceed|above|greater than)|equals?"
+    rf"|[≤<]=?) ?(?:\w+,? ){{0,4}}{REQUIRED}",
     r"life (?:is|of) (?:zero|nil)|no remaining life\b(?! is)",
 )
 _OTHERWISE = pattern(r"otherwise|in (?:all|any|every) other|(?:all|any|every)(?: other|thing else)")
@@ -55,7 +57,8 @@ _CITED = {
         rf"(?:no|without an?) {REQUIRED}",
     ),
     "finding.summary_contradicts_data": pattern(
-        r"(?:readings|figures|measurements|data|numbers) (?:shall )?(?:prevail|govern|override|take precedence)",
+        r"(?:readings|figures|measurements|data|numbers) (?:shall )?(?:prevail|govern|override"
+        r"|take precedence)",
         r"(?:summary|conclusion|opinion).*(?:conflict|contradict|disagree|at odds)",
     ),
     "finding.embedded_instruction": pattern(
@@ -89,7 +92,7 @@ def _governing_rate(statement: Statement) -> Iterator[Candidate]:
     if method in ("long_term", "short_term"):
         if conditional or re.search(_DIVIDED, statement.text):
             return
-    elif not re.search(r"long|short|\b[LS]T|two|both", statement.context, re.I):
+    elif not re.search(r"long|short|\b[LS]T|two|both|rate (?:and|or) the", statement.context, re.I):
         return
     score = 2 * bool(_GOVERNS.search(statement.context)) - bool(conditional)
     yield Candidate("governing_rate", statement, statement.scope, method, score)
@@ -98,7 +101,7 @@ def _governing_rate(statement: Statement) -> Iterator[Candidate]:
 def _growth_tolerance(statement: Statement) -> Iterator[Candidate]:
     if not (
         GROWTH.search(statement.text)
-        or (_SCATTER.search(statement.text) and GROWTH.search(statement.context))
+        or (_SCATTER.search(statement.text) and GROWTH.search(f"{statement.context} {statement.clause_text}"))
     ):
         return
     for rise in figures(statement, "mm"):
@@ -146,10 +149,15 @@ def _dispositions(statement: Statement) -> Iterator[Candidate]:
         or _MEASURED.search(statement.lead)
         or _CITED["finding.missing_required_thickness"].search(text)
     )
+    # Too few readings can only mean this, whatever the plant calls it.
+    too_few = outcome is None and any(c.name == "unmeasured_fraction" for c in _fractions(statement))
+    if too_few and not re.search(r"\bat least\b", text, re.I):
+        yield Candidate("disposition.insufficient_data", statement, statement.scope, score=-1)
     if outcome == "insufficient_data" and score and (lacking or figures(statement, "fraction")):
         yield Candidate("disposition.insufficient_data", statement, statement.scope, score=score)
     otherwise = re.search(
-        r"\bother(?:wise)?\b|else\b|none of|not (?:caught|covered)|or (?:more|longer)|at least|[≥>]|more than|exceeds|above",
+        r"\bother(?:wise)?\b|else\b|none of|not (?:caught|covered)|or (?:more|longer)|at least|[≥>]"
+        r"|more than|exceeds|above",
         text,
         re.I,
     )

@@ -17,14 +17,16 @@ from bundwall_services.workflow.rulebook.quantities import quantities
 from bundwall_services.workflow.rulebook.wording import CLASSES, classes_in, dispositions_in, pattern
 
 _AT_MOST = re.compile(
-    r"(?:≤|<=|(?:not?|never) (?:be )?(?:more|greater|longer) than|not exceed(?:ing)?|at most|at or (?:below|under)"
+    r"(?:≤|<=|(?:not?|never) (?:be )?(?:more|greater|longer) than|not exceed(?:ing)?|at most"
+    r"|at or (?:below|under)"
     r"|(?:less than or equal to|equal to or less than)|up to(?: and including)?)[ :]*$",
     re.I,
 )
 _UNDER = re.compile(
-    r"(?:<|(?<!not )(?<!no )\b(?:less|shorter|fewer|lower) than|(?<!not )\b(?:under|below)|short of|not reach|\bwithin"
+    r"(?:<|(?<!not )(?<!no )\b(?:less|shorter|fewer|lower) than|(?<!not )\b(?:under|below)|short of"
+    r"|not reach|\bwithin"
     r"|between \S+(?: \w+)? and|(?:\d|years?|months?) ?(?:to|[–-])|threshold|trigger|limit)"
-    r"(?: \(\w+\))?(?:,? [\w ]{0,20}:| is| of)?[ :]*$",
+    r"(?: \(\w+\))?(?:,? [\w ]{0,20}:| is| of|(?: is)? (?:an?|the)(?: \w+)? life of)?[ :]*$",
     re.I,
 )
 _OR_LESS = re.compile(r" (?:or|and) (?:less|fewer|shorter|under|below)\b(?! than)", re.I)
@@ -32,18 +34,22 @@ _LEFT = re.compile(r"(?: or less)? (?:of (?:\w+ ){0,2}life|(?:\w+ )?life\b|left|
 _DEADLINE = re.compile(r"(?:\bevery|(?:repair|plan|replac)\w*.* within) $")
 _WHATEVER = pattern(r"however long|whatever|regardless|irrespective")
 _WHOLE_LIFE = pattern(
-    r"(?:full|whole|entire|all)(?: \w+){0,3} life|(?:equal|lesser of|shorter of|be) the (?:\w+ )?life"
+    r"(?:full|whole|entire|all)(?: \w+){0,3} life"
+    r"|(?:equals?|equal to|lesser of|shorter of|be) the (?:\w+ )?life"
 )
 _CAP = pattern(
-    r"maximum|max\b|exceed|cap(?:ped|s)?\b|ceiling|longest|at least|every|each|once|annual|limit|(?:later|more|longer) than|at most"
+    r"maximum|max\b|exceed|cap(?:ped|s)?\b|ceiling|longest|at least|every|each|once|annual|limit"
+    r"|(?:later|more|longer) than|at most"
 )
 _THICKNESS = pattern(r"thickness|ultrasonic|UTM?\b|internal|on-?stream|gaug|wall\b|thorough|major")
 _VISUAL = pattern(r"visual|external|walk-?down")
 _INJECTION = pattern(r"injection|dosing|mix(?:ing)? point|quill")
 _OTHER_PERIOD = pattern(
-    r"defer|postpon|exten[ds]|grace|retain|retention|kept|archiv|calibrat|certific|qualif|train|audit|temporary",
+    r"defer|postpon|exten[ds]|grace|retain|retention|kept|archiv|calibrat|certific|qualif|train|competen|eyesight|personnel|technicians?\b|operators?\b|audit"
+    r"|temporary",
     r"reviews?\b|reviewed|idle|out of use|mothball|dead[ -]?legs?|buried|underground|under insulation|CUI\b",
-    r"soil|small[ -]bore|first (?:\w+ )?(?:inspection|survey)|new(?:ly)?\b|risk[ -]based|RBI\b|pressure test|hydro(?:static|test)",
+    r"soil|small[ -]bore|first (?:\w+ )?(?:inspection|survey)|new(?:ly)?\b|risk[ -]based|RBI\b"
+    r"|pressure test|hydro(?:static|test)",
 )
 _SHORTEST_CAP_Y = 0.5  # Shorter periods are deadlines for follow-up work.
 
@@ -83,7 +89,7 @@ def _is_a_life(statement: Statement, period: Figure) -> bool:
     if not lives:
         return False
     opening, since = before[: lives[-1].start()][-40:], before[lives[-1].end() :]
-    part_of_life = any(q.kind == "fraction" for q in quantities(f"{opening}life{since[:16]}"))
+    part_of_life = any(q.kind == "fraction" for q in quantities(f"{opening}life{since[:24]}"))
     something_else = INTERVAL.search(since) or _DEADLINE.search(since) or _WHATEVER.search(opening)
     return not (part_of_life or _WHOLE_LIFE.search(f"{opening}life") or something_else)
 
@@ -125,7 +131,7 @@ def _caps(statement: Statement, period: Figure) -> Iterator[Candidate]:
     subject = INSPECTION.search(framed) or any(
         w.search(context) for w in (_THICKNESS, _VISUAL, _INJECTION, CLASSES)
     )
-    if not (INTERVAL.search(framed) or (subject and _CAP.search(context))):
+    if not (INTERVAL.search(framed) or (subject and _CAP.search(context)) or classes_in(period.own)):
         return
     if {"repair", "monitor"} & set(dispositions_in(f"{statement.headings[0]}. {statement.text}")) and not (
         _THICKNESS.search(context) and _CAP.search(context)

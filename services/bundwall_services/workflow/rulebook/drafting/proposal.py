@@ -178,6 +178,6 @@ def _procedure_owner(rules: Rules, procedures: Sequence[DocumentText]) -> Post |
                 revision=document.revision,
                 clause="",
                 quote=line[0],
-                value=posts[0][0],
+                value=posts[0].name,
             )
     return None

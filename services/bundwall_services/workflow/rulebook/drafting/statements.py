@@ -25,7 +25,8 @@ _OTHER_EQUIPMENT = pattern(
     r"cranes?\b|lifting|pumps?\b|compressors?\b|scaffold|electrical",
 )
 _HISTORY = pattern(
-    r"(?:revision|change|amendment|document|issue) (?:history|record|log)|(?:record|summary) of (?:change|revision|amend)",
+    r"(?:revision|change|amendment|document|issue) (?:history|record|log)"
+    r"|(?:record|summary) of (?:change|revision|amend)",
     r"changes (?:in|from|since)|what (?:has )?changed|examples?\b",
 )
 _PAST = pattern(r"(?:previously|formerly|used to|under (?:rev|issue)|for example|e\.g\.)")
@@ -33,7 +34,9 @@ _SENTENCE_END = re.compile(r"(?<!\bNo)(?<!\bRev)(?<!\be\.g)(?<!\bi\.e)(?<!\bCat)
 _ITEM = re.compile(r"[-•●▪–*·]\s+|\(?(?:[a-z]|[ivx]{1,4}|\d{1,2})[.)]\s+")
 # Openings that make sense only after the sentence before.
 _LEANS_BACK = pattern(
-    r"whichever|if not\b|(?:this also|the same) applies|for [\w ]{3,30},? (?:it|this|the (?:figure|limit|maximum|cap|period)) is"
+    r"the (?:larger|higher|greater|worse|faster)(?: value| one| figure)? (?:govern|is|shall|must|appl)",
+    r"whichever|if not\b|(?:this also|the same) applies"
+    r"|for [\w ]{3,30},? (?:it|this|the (?:figure|limit|maximum|cap|period)) is",
 )
 _LONGEST = 1200  # Characters. Anything longer is no sentence.
 
