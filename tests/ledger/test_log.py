@@ -168,6 +168,18 @@ def test_any_changed_byte_of_an_entry_is_found(path):
     assert log.verify().size == SIZE
 
 
+def test_an_index_that_hides_entries_is_damage(path):
+    redefine = (
+        "PRAGMA writable_schema=ON; UPDATE sqlite_master SET sql = replace(sql, ' AND position != 4', '')"
+    )
+    edit(
+        path,
+        "DROP INDEX entries_by_task;"
+        f"CREATE INDEX entries_by_task ON entries (task) WHERE task != '' AND position != 4; {redefine}",
+    )
+    assert damage_of(open_log(path)) == ("UNREADABLE", None)
+
+
 def test_another_key_is_named_as_such(path):
     assert damage_of(open_log(path, Ed25519PrivateKey.generate())) == ("BAD_CHECKPOINT", None)
 

@@ -128,7 +128,9 @@ def _directory(content: bytes) -> tuple[int, list[zipfile.ZipInfo]]:
 def _check_plain_file(info: zipfile.ZipInfo) -> None:
     name = info.orig_filename
     if name.endswith("/") or info.external_attr & stat.FILE_ATTRIBUTE_DIRECTORY:
-        raise fault("ADDED_MEMBER", name, "is a folder entry, which a packet does not have")
+        raise fault(
+            "ADDED_MEMBER", name, "is a folder entry, which a packet does not have (`zip -D` adds none)"
+        )
     if stat.S_IFMT(info.external_attr >> 16) not in (0, stat.S_IFREG):
         raise fault("CHANGED_MEMBER", name, "is not a plain file")
     if info.flag_bits & _ENCRYPTED or info.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):

@@ -37,6 +37,8 @@ def audit(rows: Rows, key: Ed25519PublicKey, *earlier: Checkpoint) -> Checkpoint
             _check_entries(rows, entries, frontier, checkpoint.size)
             _check_root(frontier, checkpoint)
         _check_entries(rows, entries, frontier, None)
+        if not rows.is_well_formed():
+            raise sqlite3.DatabaseError("SQLite finds its pages or indexes inconsistent")
     except sqlite3.DatabaseError as error:
         if isinstance(error, sqlite3.OperationalError) and error.sqlite_errorcode != sqlite3.SQLITE_ERROR:
             raise  # A busy file or a full disk says nothing about the history.
@@ -71,33 +73,34 @@ def _check_entries(rows: Rows, entries: Iterator[sqlite3.Row], frontier: Frontie
         position, body, hashes, mac = row
         index = frontier.size
         completed = frontier.add(body or b"")
-        if mac != rows.mac(completed[0]) or position != index or _claimed_index(body) != index:
+        if position != index or mac != rows.mac(index, completed[0]):
             raise _diagnose(rows, index, row, entries, signed=size is not None)
         if hashes != b"".join(completed):
             raise Damage("ALTERED", f"The hashes stored with entry {index} were altered.", index)
 
 
-def _claimed_index(genuine_body: bytes) -> int:
-    return int(json.loads(genuine_body)["index"])
+def _genuine_index(rows: Rows, row: sqlite3.Row) -> int | None:
+    """Where the ledger put this entry, or None if the ledger never wrote it."""
+    _, body, _, mac = row
+    try:
+        index = int(json.loads(body)["index"])
+    except (ValueError, LookupError, TypeError, OverflowError, RecursionError):
+        return None
+    return index if mac == rows.mac(index, leaf_hash(body)) else None
 
 
 def _diagnose(
     rows: Rows, index: int, row: sqlite3.Row, later: Iterator[sqlite3.Row], *, signed: bool
 ) -> Damage:
     """Why `row` stands where entry `index` should. `signed` is whether a checkpoint reaches that far."""
-
-    def genuine_index(row: sqlite3.Row) -> int | None:
-        _, body, _, mac = row
-        return _claimed_index(body) if mac == rows.mac(leaf_hash(body or b"")) else None
-
-    found = genuine_index(row)
+    found = _genuine_index(rows, row)
     if found == index:
         return Damage("REORDERED", f"Entry {index} was moved to position {row[0]}.", index)
     if row[0] < index or (not signed if found is None else found < index):
         return Damage("ADDED", f"Entry {index} is not one that the ledger put there.", index)
     if found is None and row[0] == index:
         return Damage("ALTERED", f"Entry {index} was altered.", index)
-    if any(genuine_index(other) == index for other in later):
+    if any(_genuine_index(rows, other) == index for other in later):
         return Damage("REORDERED", f"Entry {index} is out of order.", index)
     return Damage("REMOVED", f"Entry {index} was removed.", index)
 

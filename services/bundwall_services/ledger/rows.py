@@ -35,9 +35,9 @@ class Rows:
         self._store = store
         self._mac_key = hmac.digest(key.private_bytes_raw(), b"bundwall entry mac v1", "sha256")
 
-    def mac(self, leaf_hash: bytes) -> bytes:
+    def mac(self, index: int, leaf_hash: bytes) -> bytes:
         """Anyone can recompute a hash, but not this: it shows which entry an editor touched."""
-        return hmac.digest(self._mac_key, leaf_hash, "sha256")
+        return hmac.digest(self._mac_key, b"%d " % index + leaf_hash, "sha256")
 
     def head(self) -> tuple[bytes | None, int | None]:
         """The stored checkpoint and the last position, as of one moment."""
@@ -45,6 +45,10 @@ class Rows:
             "SELECT (SELECT CAST(record AS BLOB) FROM checkpoint), (SELECT max(position) FROM entries)"
         )[0]
         return record, last
+
+    def is_well_formed(self) -> bool:
+        """A damaged index could hide one of a task's entries from its packet."""
+        return bool(self._store.value("PRAGMA integrity_check(1)") == "ok")
 
     def pages(self, last: int | None) -> Iterator[list[sqlite3.Row]]:
         """Position, body, hashes and MAC, oldest first."""
@@ -85,7 +89,7 @@ class Rows:
     def insert(self, db: sqlite3.Connection, position: int, leaf: bytes, hashes: list[bytes]) -> None:
         db.execute(
             "INSERT INTO entries (position, body, hashes, mac) VALUES (?, ?, ?, ?)",
-            (position, leaf.decode(), b"".join(hashes), self.mac(hashes[0])),
+            (position, leaf.decode(), b"".join(hashes), self.mac(position, hashes[0])),
         )
 
     def save_checkpoint(self, db: sqlite3.Connection, record: bytes) -> None:
