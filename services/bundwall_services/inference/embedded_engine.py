@@ -24,7 +24,7 @@ class EmbeddedEngine:
         with theirs:
             self._process = subprocess.Popen(
                 [sys.executable, "-P", "-m", f"{__package__}.embedded_worker", folder, str(context_tokens)],
-                stdin=theirs,
+                stdin=theirs.fileno(),
                 # OpenVINO's messages may quote the prompt, which must stay out of the logs.
                 stdout=subprocess.DEVNULL,
                 stderr=subprocess.DEVNULL,
