@@ -3,7 +3,6 @@
 import hashlib
 from importlib import import_module
 
-from bundwall.errors import BundwallError
 from bundwall.settings import Settings
 from bundwall.v1.intake_pb2 import Document
 from bundwall_services.intake.blocks import address_cells
@@ -16,16 +15,17 @@ READERS = {"pdf": "pdf", "image": "image", "docx": "word", "xlsx": "workbook", "
 
 def read_document(name: str, content: bytes, settings: Settings = Settings()) -> Document:  # noqa: B008
     settings.check_size(name, len(content))
-    source = Source(name, content, settings)
-    document = Document(name=name, sha256=hashlib.sha256(content).hexdigest(), format=sniff(source))
+    return read_source(Source(name, content, settings))
+
+
+def read_source(source: Source) -> Document:
+    document = Document(name=source.name, format=sniff(source))
+    if document.format == "image":
+        source.require_ocr()
     reader = import_module(f"bundwall_services.intake.formats.{READERS[document.format]}")
-    try:
+    with source.parsing():
         reader.read(source, document)
-    except (BundwallError, MemoryError):
-        raise
-    except Exception as error:
-        # Parsers meet broken structure with whatever exception lies nearest.
-        raise source.damaged() from error
+    document.sha256 = hashlib.sha256(source.content).hexdigest()
     for number, page in enumerate(document.pages, 1):
         page.number = number
     if document.format not in ("xlsx", "csv"):

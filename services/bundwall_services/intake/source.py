@@ -1,8 +1,10 @@
 """The file being read, the limits on it, and the errors that refuse it."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 
-from bundwall.errors import InvalidInput, OverLimit
+from bundwall.errors import BundwallError, InvalidInput, OverLimit
 from bundwall.settings import MEGABYTE, Settings
 
 # An A3 sheet at 400 dpi has 31 million.
@@ -11,11 +13,30 @@ MAX_UNPACKED_BYTES = 500 * MEGABYTE
 MAX_CELLS = 1_000_000
 
 
+class NeedsOcr(BundwallError):
+    """Passes a file from a worker without the OCR models to the one that has them."""
+
+
 @dataclass(frozen=True)
 class Source:
     name: str
     content: bytes
     settings: Settings
+    with_ocr: bool = True
+
+    @contextmanager
+    def parsing(self) -> Iterator[None]:
+        """Parsers meet broken structure with whatever exception lies nearest."""
+        try:
+            yield
+        except (BundwallError, MemoryError):
+            raise
+        except Exception as error:
+            raise self.damaged() from error
+
+    def require_ocr(self) -> None:
+        if not self.with_ocr:
+            raise NeedsOcr("NEEDS_OCR", f"{self.name} must be read from its pixels.")
 
     def check_pages(self, count: int) -> None:
         if count > self.settings.max_pages:

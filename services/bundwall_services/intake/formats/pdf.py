@@ -60,6 +60,8 @@ def _read_page(source: Source, page: pdfium.PdfPage, document: Document) -> None
     # The rotation is counted from the page as a viewer shows it.
     result = document.pages.add(rotation=(page.get_rotation() - turn + 180) % 360 - 180)
     typed = TypedPage(page, turn, width, height, content, words, slanted)
+    if typed.needs_pixels():
+        source.require_ocr()
     if any(word.faint for word in words) or typed.needs_pixels():
         # NumPy and OpenCV take longer to load than most typed files take to read.
         from bundwall_services.intake.formats import pdf_pixels

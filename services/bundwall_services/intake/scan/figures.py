@@ -54,7 +54,7 @@ def _plainly_agree(sheet: Sheet, rect: Rect, first: list[Character], second: lis
 def _other_readings(sheet: Sheet, rect: Rect) -> Iterator[list[Character]]:
     """The word's own ink, cleaned, framed and scaled unlike the first time and unlike each other."""
     window = rect.grown(2, 2)
-    local = Rect(rect.x0 - window.x0, rect.y0 - window.y0, rect.x1 - window.x0, rect.y1 - window.y0)
+    local = rect.within(window)
     first, second = window.of(sheet.grey), window.of(sheet.second_grey)
     smooth = cv2.GaussianBlur(second, (0, 0), 0.035 * sheet.size)
     edge = cv2.threshold(smooth, 0, 255, cv2.THRESH_OTSU)[0]

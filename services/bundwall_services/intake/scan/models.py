@@ -57,6 +57,12 @@ class Models:
         self._kept = [index for index, text in enumerate(alphabet) if text < "\u0180" or text in SIGNS]
         self._alphabet = [alphabet[index] for index in self._kept]
 
+    def warm_up(self) -> None:
+        """The first run at each size is several times slower than the rest."""
+        self.detect(np.zeros((TILE // 2, TILE // 2), np.uint8))
+        for width in (WIDEST_LINE, *range(64, 257, 32)):
+            self.recognise(np.zeros((LINE_HEIGHT, width), np.uint8))
+
     def detect(self, grey: Pixels) -> Pixels:
         """A mask of the middles of lines of text."""
         stride = TILE - 2 * OVERLAP

@@ -34,6 +34,6 @@ def turn_bands_over(image: Pixels, size: float) -> list[Rect]:
 
 def whiten(image: Pixels, size: float) -> Pixels:
     """Divides each colour by its local background."""
-    background = closed(cv2.blur(image, (5, 5)), 0.9 * size, 0.9 * size)
+    background = closed(cv2.blur(image, (5, 5)), 1.3 * size, 1.3 * size)
     # The floor keeps the grain of a black area from passing for print.
     return cv2.divide(image, np.maximum(background, 40, out=background), dst=background, scale=255)

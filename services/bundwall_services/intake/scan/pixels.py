@@ -28,6 +28,9 @@ class Rect(NamedTuple):
         dx, dy = round(across), round(down)
         return Rect(max(self.x0 - dx, 0), max(self.y0 - dy, 0), self.x1 + dx, self.y1 + dy)
 
+    def within(self, window: "Rect") -> "Rect":
+        return Rect(self.x0 - window.x0, self.y0 - window.y0, self.x1 - window.x0, self.y1 - window.y0)
+
     def of(self, image: Pixels) -> Pixels:
         return image[self.y0 : self.y1, self.x0 : self.x1]
 

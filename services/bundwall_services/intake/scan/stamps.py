@@ -23,7 +23,7 @@ from bundwall_services.intake.scan.pixels import (
 from bundwall_services.intake.scan.posture import slant
 
 # The least difference between a pixel's colour channels that counts as colour.
-COLOURED = 26
+COLOURED = 16
 
 
 @dataclass(frozen=True)
@@ -49,17 +49,27 @@ def lift_stamps(image: Pixels, size: float) -> Inks:
     grey = to_grey(image)
     if image.ndim == 2:
         return Inks(grey, grey, np.zeros(grey.shape, bool), [])
-    coloured = _chroma(cv2.blur(image, (3, 3))) > COLOURED
-    inks = Inks(grey, grey.copy(), coloured, [])
+    coloured = _chroma(cv2.blur(image, (5, 5))) > COLOURED
+    inks = Inks(grey, grey, coloured, [])
+    if not coloured.any():
+        return inks
+    inks.clipped = grey.copy()
     ruling = opened(coloured, 0.3 * grey.shape[1], 1) | opened(coloured, 1, 10 * size)
-    loose = opened(coloured & (grow(ruling, 7, 7) == 0), 3, 1) | opened(coloured, 1, 3) & ~grow(ruling, 7, 7)
+    loose = opened(coloured & (grow(ruling, 7, 7) == 0), 3, 3)
     labels, groups = blobs(grow(loose, 1.4 * size, 1.4 * size))
-    for label, rect, _ in groups:
-        if min(rect.width, rect.height) > 3 * size and max(rect.width, rect.height) > 7 * size:
-            mask = _of_main_hue(rect.of(image), (rect.of(labels) == label) & (rect.of(loose) > 0))
+    for label, rect, _ in sorted(groups, key=lambda group: -group.rect.width * group.rect.height):
+        own = (rect.of(labels) == label) & (rect.of(loose) > 0)
+        if min(rect.width, rect.height) > 3 * size and max(rect.width, rect.height) > 7 * size and own.any():
+            enclosed = cv2.fillConvexPoly(np.zeros(own.shape, np.uint8), _hull(own), (1,)) & rect.of(loose)
+            mask = _of_main_hue(rect.of(image), enclosed > 0)
             if (text := _stamp_text(rect.of(image), mask, size)) is not None:
                 _lift(inks, image, Stamp(rect, text, mask))
+                rect.of(loose)[enclosed > 0] = 0
     return inks
+
+
+def _hull(mask: Pixels) -> Pixels:
+    return cv2.convexHull(cv2.findNonZero(mask.view(np.uint8)))
 
 
 def _chroma(image: Pixels) -> Pixels:
@@ -68,9 +78,9 @@ def _chroma(image: Pixels) -> Pixels:
 
 
 def _of_main_hue(image: Pixels, mask: Pixels) -> Pixels:
-    hue = cv2.cvtColor(cv2.blur(image, (3, 3)), cv2.COLOR_RGB2HSV_FULL)[..., 0]
+    hue = cv2.cvtColor(cv2.blur(image, (5, 5)), cv2.COLOR_RGB2HSV_FULL)[..., 0]
     main = np.bincount(hue[mask] // 8, minlength=1).argmax() * 8 + 4
-    return np.asarray(mask & (np.abs((hue.astype(np.int16) - main + 128) % 256 - 128) < 20))
+    return np.asarray(mask & (np.abs((hue.astype(np.int16) - main + 128) % 256 - 128) < 28))
 
 
 def _stamp_text(image: Pixels, mask: Pixels, size: float) -> str | None:
@@ -79,7 +89,7 @@ def _stamp_text(image: Pixels, mask: Pixels, size: float) -> str | None:
     if len(points) < 2 * size * size:
         return None
     outline = np.zeros(mask.shape, np.uint8)
-    hull = cv2.convexHull(points[:, ::-1].astype(np.int32))
+    hull = _hull(mask)
     cv2.polylines(outline, [hull], True, (1,))
     rim = grow(outline, 0.9 * size, 0.9 * size) > 0
     has_frame = grow(mask, 0.4 * size, 0.4 * size)[outline > 0].mean() > 0.8
