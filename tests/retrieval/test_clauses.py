@@ -47,6 +47,11 @@ def test_a_clause_and_its_table_run_over_page_breaks():
     ]
 
 
+def test_a_running_header_in_a_box_is_left_out():
+    first, second = ([["AB-1", "Rev 2", f"Page {n} of 2"]] for n in (1, 2))
+    assert outline([first, "1 Scope", "1.1 It is"], [second, "wide."])[1] == ("1.1", "", "It is wide.")
+
+
 def test_figures_references_and_lists_start_no_clause():
     lines = ["1 Scope", "1.1 It is set by clause", "1.2. One inch is", "25.4 mm. Do this:", "1. Clean it."]
     lines += ["2. Measure it.", "3. Record it.", "2 Records", "2.1 Keep them."]

@@ -51,6 +51,10 @@ def add(
         terminal.print_json({"documents": [plain(d) for d in documents], "failed": failed})
     elif documents:
         _show_list(documents)
+        if not all(document.number for document in documents):
+            terminal.say(
+                "\nAn uncontrolled document states no number: it gives no rules and supersedes nothing."
+            )
         if any(document.number for document in documents):
             terminal.say("\nNext: `bundwall rules show` checks the rulebook against the revisions in force.")
     if failed:

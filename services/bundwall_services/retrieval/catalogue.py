@@ -77,7 +77,7 @@ class Catalogue:
             cautions.append(_CONFLICT)
         if status == "in_force" and row["marked_obsolete"]:
             cautions.append(_OBSOLETE)
-        stored = {name: row[name] for name in row.keys() & StoredDocument.DESCRIPTOR.fields_by_name.keys()}
+        stored = {name: row[name] for name in set(row.keys()) & set(StoredDocument.DESCRIPTOR.fields_by_name)}
         stored.update(status=status, cautions=cautions)
         return StoredDocument(**stored)
 

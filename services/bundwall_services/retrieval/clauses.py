@@ -1,6 +1,7 @@
 """Splits a parsed document into its clauses."""
 
 import re
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
@@ -54,15 +55,25 @@ def split_clauses(document: Document) -> list[Clause]:
 
 
 def _pieces(document: Document) -> Iterator[_Piece]:
+    boxed = Counter(_boxed_header(block.table) for page in document.pages for block in page.blocks)
     for page in document.pages:
         for block in page.blocks:
             if block.HasField("table"):
-                yield from _table_pieces(page.number, block.table)
+                header = _boxed_header(block.table)
+                if not (header and boxed[header] > 1 and page.number > 1):
+                    yield from _table_pieces(page.number, block.table)
             elif not block.line.margin:
                 paragraph = " ".join(cell.text for cell in block.line.cells if cell.doubt not in _UNSEEN)
                 for text in (" ".join(line.split()) for line in paragraph.splitlines()):
                     if text and not _CONTENTS_ENTRY.search(text):
                         yield _Piece(page.number, text, _doubtful(block.line.cells))
+
+
+def _boxed_header(table: Table) -> str:
+    """The text, less its page number, of a table that may be a running header. Otherwise empty."""
+    text = " ".join(cell.text for row in table.rows[:6] for cell in row.cells)
+    is_header = len(table.rows) <= 6 and re.search(r"\b(?:rev|revision|issue|version|page)\b", text, re.I)
+    return re.sub(r"(?:page|sheet)\W*\d+|\d+ (?:of|/) \d+", "#", text, flags=re.I) if is_header else ""
 
 
 def _doubtful(cells: Sequence[Cell]) -> bool:

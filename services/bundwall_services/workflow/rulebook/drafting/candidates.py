@@ -51,21 +51,19 @@ class Candidate:
     inclusive: bool = False
 
 
+Chosen = dict[str, Candidate]  # By the rule's name.
+
+
 def outcome_of(statement: Statement, own: str = "") -> Disposition | None:
     """The disposition that a statement leads to, by the nearest words that name one."""
     row = statement.quote.rpartition("\n")[2]
     for text in (*statement.labels, own, statement.text, row, statement.headings[0], statement.lead):
         if named := dispositions_in(text):
             by_heading = [d for d in dispositions_in(statement.headings[0]) if d in named]
-            # "Shall be repaired or retired" offers a choice, whose milder part is what the rule demands.
-            mild = ["repair"] if "repair" in named and " or " in text and LIFE.search(statement.text) else []
-            return next(
-                iter(
-                    [
-                        *(by_heading if len(by_heading) == 1 else []),
-                        *named[bool(mild) and named.index("repair") :],
-                    ]
-                )
-            )
+            if len(by_heading) == 1:
+                return by_heading[0]
+            # "Repaired or retired" offers a choice, whose milder part is what a short life demands.
+            is_choice = "repair" in named and " or " in text and LIFE.search(statement.text)
+            return "repair" if is_choice else named[0]
     whole = [] if statement.labels or statement.lead else dispositions_in(statement.clause_text)
     return whole[0] if len(whole) == 1 else None

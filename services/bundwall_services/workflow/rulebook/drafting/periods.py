@@ -45,8 +45,8 @@ _THICKNESS = pattern(r"thickness|ultrasonic|UTM?\b|internal|on-?stream|gaug|wall
 _VISUAL = pattern(r"visual|external|walk-?down")
 _INJECTION = pattern(r"injection|dosing|mix(?:ing)? point|quill")
 _OTHER_PERIOD = pattern(
-    r"defer|postpon|exten[ds]|grace|retain|retention|kept|archiv|calibrat|certific|qualif|train|competen|eyesight|personnel|technicians?\b|operators?\b|audit"
-    r"|temporary",
+    r"defer|postpon|exten[ds]|grace|retain|retention|kept|archiv|calibrat|certific|qualif|train|temporary",
+    r"competen|eyesight|personnel|technicians?\b|operators?\b|audit",
     r"reviews?\b|reviewed|idle|out of use|mothball|dead[ -]?legs?|buried|underground|under insulation|CUI\b",
     r"soil|small[ -]bore|first (?:\w+ )?(?:inspection|survey)|new(?:ly)?\b|risk[ -]based|RBI\b"
     r"|pressure test|hydro(?:static|test)",

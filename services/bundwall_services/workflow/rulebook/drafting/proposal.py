@@ -1,30 +1,36 @@
-"""Chooses among the candidates for each rule, and lists what the engine cannot express."""
+"""Chooses among the candidates for each rule, and puts the draft together."""
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from typing import Any, get_args
 
 from bundwall.v1.documents_pb2 import DocumentText
 from bundwall_services.workflow.inspection.assessment import Disposition
 from bundwall_services.workflow.inspection.report import EquipmentType
 from bundwall_services.workflow.rulebook.drafting.approvers import own_names, read_approvers
-from bundwall_services.workflow.rulebook.drafting.candidates import DECIDING, INTERVAL, LIFE, Candidate
+from bundwall_services.workflow.rulebook.drafting.candidates import (
+    DECIDING,
+    Candidate,
+    Chosen,
+)
 from bundwall_services.workflow.rulebook.drafting.duties import read_duties
+from bundwall_services.workflow.rulebook.drafting.figures import figures
+from bundwall_services.workflow.rulebook.drafting.leftovers import not_applied
 from bundwall_services.workflow.rulebook.drafting.methods import read_methods
 from bundwall_services.workflow.rulebook.drafting.periods import read_periods
 from bundwall_services.workflow.rulebook.drafting.posts import posts_in
 from bundwall_services.workflow.rulebook.drafting.statements import Statement, statements_of
-from bundwall_services.workflow.rulebook.model import ANY_CLASS, Citation, Post, Rulebook, Rules
-from bundwall_services.workflow.rulebook.quantities import quantities
-from bundwall_services.workflow.rulebook.wording import dispositions_in, pattern
+from bundwall_services.workflow.rulebook.model import ANY_CLASS, Post, Rulebook, Rules
+from bundwall_services.workflow.rulebook.wording import classes_in, dispositions_in
 
-Chosen = dict[str, Candidate]
 _CORE = ("governing_rate", "life_fraction", "cap_y", "repair_below_y")
-_BEARS_ON_DECISION = pattern(
-    r"corrosion rate|governing rate|required thickness|minimum thickness|survey|defer|postpon|every \w+ years"
-)
-_HOUSEKEEPING = pattern(r"qualif|certif|kept|retain|retention|archiv|calibrat|one inch|divided by 365")
+_OCCASIONS = {
+    "repair_below_y": "repair",
+    "monitor_below_y": "monitor",
+    "monitor_on": "monitor",
+    "growth_tolerance_mm": "thickness_growth",
+}
 _OWNER = re.compile(r"^(?:(?:document|procedure|process) )?(?:owner|custodian)\b.*", re.I | re.M)
 
 
@@ -55,26 +61,17 @@ def _section(
     main: set[str],
     doubts: list[str],
 ) -> Rules:
+    """`main` holds the numbers of the procedures that lay down the assessment itself."""
+    of_main = [statement for statement in statements if statement.document in main]
     chosen = _choose(equipment, candidates, main, doubts)
-    for name in ("cap_y", "external_visual_y"):
-        if any(other.startswith(name) and other != f"{name}.{ANY_CLASS}" for other in chosen):
-            chosen.pop(f"{name}.{ANY_CLASS}", None)  # It would pass for the cap of a class nobody stated.
-    defines = {c.statement: occasion for name, c in chosen.items() if (occasion := _occasion(name))}
-    defines |= {
-        c.statement: o for name, c in chosen.items() if (o := _occasion(name)) in get_args(Disposition)
-    }
-    defines = _described(statements, main) | defines
+    _drop_general_caps(equipment, chosen, of_main)
+    defines = _described(of_main) | _defined(chosen)
     defining = {d: [s for s, occasion in defines.items() if occasion == d] for d in get_args(Disposition)}
     names = own_names(defining)
-    signers = [c for s in statements for c in read_approvers(s, names) if equipment in c.scope]
     # "All other notes" names no signer for a disposition that the plant does not have.
-    signers = [
-        c
-        for c in signers
-        if c.score >= 0
-        or _occasion(c.name, "approver") == "continue"
-        or defining[_occasion(c.name, "approver")]
-    ]
+    has = {f"approver.{d}" for d in defining if defining[d] or d == "continue"}
+    signers = [c for s in statements for c in read_approvers(s, names) if equipment in c.scope]
+    signers = [signer for signer in signers if signer.score >= 0 or signer.name in has]
     chosen |= _choose(equipment, signers, main, doubts)
 
     tables: dict[str, Any] = defaultdict(dict)
@@ -86,17 +83,35 @@ def _section(
             doubts.append(f"{equipment}.{name} was read from a doubtful scan. Compare it with the paper.")
     rules = Rules.model_validate(tables)
     rules.action = list(read_duties(statements, defines))
-    rules.not_applied = list(_not_applied(statements, rules, [*candidates, *signers], chosen, main))
+    rules.not_applied = list(not_applied(of_main, rules, [*candidates, *signers], chosen))
     return rules
 
 
-def _described(statements: list[Statement], main: set[str]) -> dict[Statement, Any]:
+def _drop_general_caps(equipment: EquipmentType, chosen: Chosen, statements: list[Statement]) -> None:
+    """Where periods go by class, a general one would pass for that of a class whose own was not found."""
+    if equipment == "piping" and any(classes_in(s.text) and figures(s, "years") for s in statements):
+        chosen.pop(f"cap_y.{ANY_CLASS}", None)
+    for table in ("cap_y", "external_visual_y"):
+        if sum(name.startswith(table) for name in chosen) > 1:
+            chosen.pop(f"{table}.{ANY_CLASS}", None)
+
+
+def _defined(chosen: Chosen) -> dict[Statement, Any]:
+    """The disposition or finding that each statement defines. If it defines both, the disposition."""
+    defines = {}
+    for name in sorted(chosen, key=lambda name: not name.startswith(("finding", "growth"))):
+        table, _, key = name.partition(".")
+        if occasion := key if table in ("disposition", "finding") else _OCCASIONS.get(table):
+            defines[chosen[name].statement] = occasion
+    return defines
+
+
+def _described(statements: list[Statement]) -> dict[Statement, Any]:
     """The opening sentences of clauses that each describe one disposition, with or without its limit."""
     return {
         statement: named[0]
         for statement in statements
-        if statement.document in main
-        and statement.clause_text.startswith(statement.text)
+        if statement.clause_text.startswith(statement.text)
         and any(map(DECIDING.search, statement.headings[1:]))
         and not DECIDING.search(statement.context)
         and len(named := dispositions_in(statement.text)) == 1
@@ -107,15 +122,6 @@ def _value(candidate: Candidate) -> dict[str, Any]:
     if candidate.value is None:
         return {}
     return {"value": candidate.value} | ({"inclusive": True} if candidate.inclusive else {})
-
-
-def _occasion(name: str, *tables: str) -> Any:
-    """The disposition or finding that the rule of this name defines."""
-    table, _, key = name.partition(".")
-    if table in (tables or ("disposition", "finding")):
-        return key
-    by_table = {"repair_below_y": "repair", "monitor_below_y": "monitor", "monitor_on": "monitor"}
-    return (by_table | {"growth_tolerance_mm": "thickness_growth"}).get(table)
 
 
 def _choose(
@@ -141,30 +147,6 @@ def _choose(
                 f"{equipment}.{name} is left out: it could be {' or '.join(reversed(places.values()))}."
             )
     return chosen
-
-
-def _not_applied(
-    statements: list[Statement], rules: Rules, candidates: list[Candidate], chosen: Chosen, main: set[str]
-) -> Iterator[Citation]:
-    """Statements that set a figure or a signer for the decision, and that no rule has taken up."""
-    used = {rule.quote for _, rule in rules.entries() if type(rule) is not Citation}
-    used |= {rule.quote for rule in rules.disposition.values()}
-    overruled = set()
-    for candidate in (c for c in candidates if c.value is not None):
-        winner = chosen.get(candidate.name)
-        if winner and (winner.value == candidate.value or winner.scope < candidate.scope):
-            used.add(candidate.statement.quote)
-        elif candidate.score >= 0:
-            overruled.add(candidate.statement.quote)
-    seen = set()
-    for statement in statements:
-        text, quote = statement.text, statement.quote
-        sets_figure = quantities(text) and any(w.search(text) for w in (LIFE, INTERVAL, _BEARS_ON_DECISION))
-        sets_signers = len(posts_in(statement.cell or text)) > 1 and dispositions_in(text)
-        unused = (sets_figure or sets_signers) and quote not in used and not _HOUSEKEEPING.search(text)
-        if statement.document in main and (unused or quote in overruled) and quote not in seen:
-            seen.add(quote)
-            yield Citation(**statement.citation)
 
 
 def _procedure_owner(rules: Rules, procedures: Sequence[DocumentText]) -> Post | None:

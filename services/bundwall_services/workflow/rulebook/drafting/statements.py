@@ -100,7 +100,7 @@ def statements_of(procedure: DocumentText) -> Iterator[Statement]:
             document.revision,
             clause_name(clause),
             headings=headings,
-            clause_text=clause.text,
+            clause_text=clause.text[:_LONGEST],
             doubtful=clause.doubtful,
         )
         for statement in _cut(clause, frame):
