@@ -71,6 +71,13 @@ def test_a_killed_supervisor_takes_all_with_it_and_up_recovers(box, options):
     assert ("UNCONFINED" if options else "stopped without a last reading") in again.stderr
 
 
+def test_deleting_the_state_folder_ends_the_appliance(box):
+    box.run("up")
+    processes = family(supervisor_pid(box.home))
+    shutil.rmtree(box.home.root, ignore_errors=True)
+    assert eventually(lambda: not alive(processes))
+
+
 def test_a_service_that_cannot_start_is_named_with_its_cause(box):
     store = box.home.service_state("artifact") / "artifact.sqlite"
     store.parent.mkdir(parents=True)

@@ -3,6 +3,8 @@
 import fcntl
 import os
 import struct
+import threading
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 
@@ -13,7 +15,16 @@ _FLOCK = struct.Struct("hhqqi4x")  # struct flock: type, whence, start, length, 
 
 
 def hold_supervisor_lock(home: Home) -> None:
-    fcntl.lockf(os.open(supervisor_lock(home), os.O_RDWR | os.O_CREAT, 0o600), fcntl.LOCK_EX | fcntl.LOCK_NB)
+    lock = os.open(supervisor_lock(home), os.O_RDWR | os.O_CREAT, 0o600)
+    fcntl.lockf(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+    threading.Thread(target=_exit_once_deleted, args=(lock,), daemon=True).start()
+
+
+def _exit_once_deleted(lock: int) -> None:
+    """With its state folder gone, `down` could never find this appliance again."""
+    while os.fstat(lock).st_nlink:
+        time.sleep(1)
+    os._exit(1)
 
 
 def supervisor_pid(home: Home) -> int | None:
