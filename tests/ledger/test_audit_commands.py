@@ -1,0 +1,90 @@
+"""`bundwall key` and `bundwall audit` against a real appliance."""
+
+import json
+import shutil
+import sqlite3
+from contextlib import closing
+
+from bundwall.cli.terminal import all_pages
+from bundwall.keys import load_public_key
+from bundwall.proof.checkpoint import fingerprint, open_checkpoint
+from bundwall.proof.merkle import Frontier
+from bundwall.v1.ledger_pb2 import ListEntriesRequest
+from bundwall.v1.ledger_pb2_grpc import AuditStub
+from tests.driver import eventually
+
+
+def test_anyone_may_have_the_key_but_only_auditors_the_entries(appliance, tmp_path):
+    pem = appliance.run("key", account="viewer").stdout
+    saved = appliance.json("key", "--out", tmp_path / "key.pem", account="viewer")
+    assert saved == {"pem": pem, "fingerprint": fingerprint(load_public_key(pem.encode()))}
+    assert (tmp_path / "key.pem").read_text() == pem
+    for command in ("list", "verify", "checkpoint"):
+        assert "audit.read" in appliance.refusal("audit", command, account="viewer")
+    assert "audit.read" in appliance.refusal(
+        "audit", "export", "--out", tmp_path / "key.pem", account="viewer"
+    )
+    assert (tmp_path / "key.pem").read_text() == pem
+
+
+def test_an_export_can_be_checked_elsewhere_against_a_checkpoint(appliance):
+    key = load_public_key(appliance.run("key").stdout.encode())
+    checkpoint = open_checkpoint(key, appliance.run("audit", "checkpoint", account="auditor").stdout.encode())
+    lines = appliance.run("audit", "export", account="auditor").stdout.splitlines()
+    frontier = Frontier()
+    for line in lines[: checkpoint.size]:
+        frontier.add(line.encode())
+    assert frontier.root().hex() == checkpoint.root
+    sources = {(entry["kind"], entry["source"]) for entry in map(json.loads, lines)}
+    assert ("credential.issued", "gateway") in sources
+
+
+def test_pages_give_every_entry_once(appliance):
+    audit = AuditStub(appliance.channel("auditor"))
+    indexes = [
+        entry.index for entry in all_pages(audit.ListEntries, ListEntriesRequest(page_size=4), "entries")
+    ]
+    assert len(indexes) > 4
+    assert indexes == list(range(len(indexes)))[::-1]
+
+
+def test_what_is_not_a_checkpoint_is_refused(appliance, tmp_path):
+    forged = json.dumps({**appliance.json("audit", "checkpoint"), "size": 1})
+    for content, cause in (("", "not a checkpoint"), ("[1]", "not in the form"), (forged, "signature")):
+        (tmp_path / "checkpoint").write_text(content)
+        assert cause in appliance.refusal("audit", "verify", "--checkpoint", tmp_path / "checkpoint")
+
+
+def test_an_edit_and_a_rollback_are_found_after_a_restart(fresh_appliance, tmp_path):
+    appliance, carried = fresh_appliance, tmp_path / "checkpoint.json"
+    folder = appliance.home.service_state("ledger")
+
+    def size():
+        return appliance.json("audit", "verify")["entries"]
+
+    earlier = eventually(size)
+    with closing(sqlite3.connect(folder / "ledger.sqlite")) as db:
+        db.execute("VACUUM INTO ?", [str(tmp_path / "earlier.sqlite")])
+    for name in ("ann", "bob", "cy", "di"):
+        appliance.run("users", "add", name)
+    eventually(lambda: size() >= earlier + 8)
+    appliance.run("audit", "checkpoint", "--out", carried)
+    assert "intact" in appliance.run("audit", "verify", "--checkpoint", carried).stdout
+
+    appliance.run("down")
+    with closing(sqlite3.connect(folder / "ledger.sqlite")) as db, db:
+        db.execute("UPDATE entries SET body = 'gone' WHERE position IN (2, 4)")
+    appliance.run("up")
+    done = appliance.run("audit", "verify", "--json", check=False)
+    assert done.returncode == 1
+    assert "Entry 2 was altered" in done.stderr
+    assert json.loads(done.stdout)["damage"]["entry"] == 2
+    assert appliance.json("audit", "list")["entries"][2]["kind"] == "(unreadable)"
+    assert "signs nothing" in appliance.refusal("audit", "checkpoint")
+
+    appliance.run("down")
+    for file in folder.glob("ledger.sqlite*"):
+        file.unlink()
+    shutil.copy(tmp_path / "earlier.sqlite", folder / "ledger.sqlite")
+    appliance.run("up")
+    assert "The ledger is damaged" in appliance.refusal("audit", "verify", "--checkpoint", carried)
