@@ -1,0 +1,1 @@
+"""Measurements of the product, and the inputs they run on."""
