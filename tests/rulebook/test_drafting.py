@@ -122,6 +122,13 @@ def test_what_is_unstated_or_stated_two_ways_is_left_out_and_named(old, new, los
     assert [gap.partition(":")[0] for gap in missing_rules(rulebook)] == [lost]
 
 
+def test_where_two_procedures_disagree_neither_is_preferred():
+    rulebook, doubts = draft(REV4.read_bytes(), (PLANTS / "marlin" / "piping.md").read_bytes())
+    assert "MI 4410 and TBR-INS-101 each lay down piping rules" in doubts[0]
+    assert list(rulebook.piping.cap_y) == ["III"] and rulebook.piping.life_fraction.value == 0.5
+    assert list(rulebook.piping.approver) == ["monitor", "insufficient_data"]
+
+
 @pytest.mark.parametrize(
     "rule",
     [

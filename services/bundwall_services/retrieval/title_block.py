@@ -34,7 +34,7 @@ _REVISION = re.compile(
 _MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
 _DATE = (
     rf"\d{{4}}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/.]\d\d?[-/.]\d\d(?:\d\d)?"
-    rf"|\d\d?(?:st|nd|rd|th)?(?: of)?[ -]{_MONTH},?[ -]\d\d(?:\d\d)?"
+    rf"|\d\d?(?:st|nd|rd|th)?(?: of)?[ -]?{_MONTH},?[ -]?\d\d(?:\d\d)?"
     rf"|{_MONTH}(?: \d\d?(?:st|nd|rd|th)?,?)? \d{{4}}"
 )
 _DATE_LABELS = (  # Best first.
@@ -43,7 +43,7 @@ _DATE_LABELS = (  # Best first.
     r"issued?|revised|revision|released?|published|approved|dated|^date",
 )
 _DATES = [
-    re.compile(rf"(?:{label})(?: (?:date|from|on|as of|since))*{_GAP}({_DATE})(?!\d)", re.I)
+    re.compile(rf"(?:{label})(?: ?(?:date|from|on|as of|since))*{_GAP}({_DATE})(?!\d)", re.I)
     for label in _DATE_LABELS
 ]
 _PHRASE_END = r"(?=[;()]|$|(?-i:\. [A-Z][a-z]|(?<=[\dA-Z]) [A-Z]\w+(?: \w+)?\.?:))"
@@ -170,6 +170,7 @@ def _number(statements: list[str], has_revision: bool) -> str:
 def _read_date(statements: list[str], block: TitleBlock) -> None:
     printed = next((m[1] for label in _DATES for s in statements if (m := label.search(s))), "")
     if not printed:
+        block.cautions.append("No effective date was found, so it counts as in force already.")
         return
     try:
         day_first, month_first = (

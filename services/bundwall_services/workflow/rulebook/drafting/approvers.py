@@ -28,6 +28,8 @@ _THE_REST = pattern(r"(?:all|any|every) other|otherwise|the rest")
 _ALL = pattern(
     r"(?:all|every|each) (?:\w+ ){0,2}(?:note|assessment|disposition|outcome|decision)|whatever the"
 )
+_CODE_WORD = "Category|Code|Level|Status|Band|Priority"
+_CODE_PAIR = re.compile(rf"\b({_CODE_WORD}) (\w) (?:and|or) (\w)\b", re.I)  # "Priority 3 and 4"
 _JOINED = re.compile(r",? (?:and|or|with|plus|together with)(?: by)?(?: the)? | ?[/+&,] ?")
 
 
@@ -40,10 +42,7 @@ def own_names(defining: Mapping[Disposition, list[Statement]]) -> Names:
                 r"[\"“']([\w -]{3,30})[\"”']|\b([A-Z]{3,}(?:[ -][A-Z]{2,})*)\b|^([\w -]{3,30}):",
                 statement.quote,
             )
-            coded = re.findall(
-                r"\b(?:[Cc]ategory|[Cc]ode|[Ll]evel|[Ss]tatus|[Bb]and|[Pp]riority) [A-Z0-9]\w*",
-                statement.text,
-            )
+            coded = re.findall(rf"\b(?i:{_CODE_WORD}) [A-Z0-9]\w*", statement.text)
             for name in (statement.headings[0], *statement.labels, *map("".join, marked), *coded):
                 for part in filter(None, map(str.strip, re.split(r"[():–—]| - ", name))):
                     meanings.setdefault(part.lower(), set()).add(disposition)
@@ -83,7 +82,7 @@ def read_approvers(statement: Statement, names: Names) -> Iterator[Candidate]:
 
 
 def _named(statement: Statement, words: str, names: Names) -> list[Disposition]:
-    for text in (*statement.labels, words):
+    for text in (*statement.labels, _CODE_PAIR.sub(r"\1 \2 and \1 \3", words)):
         own = [d for name, d in names.items() if re.search(rf"(?<!\w){re.escape(name)}(?!\w)", text, re.I)]
         exact = names.get(text.lower())
         parts = re.split(r",| or | and |/", text)

@@ -21,7 +21,7 @@ from bundwall_services.workflow.rulebook.drafting.methods import read_methods
 from bundwall_services.workflow.rulebook.drafting.periods import read_periods
 from bundwall_services.workflow.rulebook.drafting.posts import posts_in
 from bundwall_services.workflow.rulebook.drafting.statements import Statement, statements_of
-from bundwall_services.workflow.rulebook.model import ANY_CLASS, Post, Rulebook, Rules
+from bundwall_services.workflow.rulebook.model import ANY_CLASS, Post, Rulebook, Rules, class_number
 from bundwall_services.workflow.rulebook.wording import classes_in, dispositions_in
 
 _CORE = ("governing_rate", "life_fraction", "cap_y", "repair_below_y")
@@ -47,6 +47,9 @@ def propose(procedures: Sequence[DocumentText]) -> tuple[Rulebook, list[str]]:
         for candidate in own:
             cores[candidate.statement.document].add(candidate.name.partition(".")[0])
         relevant = {number for number, names in cores.items() if len(names.intersection(_CORE)) > 1}
+        if len(relevant) > 1:
+            listed = " and ".join(sorted(relevant))
+            doubts.append(f"{listed} each lay down {equipment} rules. Remove any that does not apply.")
         if relevant:
             in_scope = [statement for statement in statements if equipment in statement.scope]
             sections[equipment] = _section(equipment, in_scope, own, relevant, doubts)
@@ -128,25 +131,30 @@ def _choose(
     equipment: EquipmentType, candidates: list[Candidate], main: set[str], doubts: list[str]
 ) -> Chosen:
     """The best for each rule. Where the best disagree, none."""
-    by_name: dict[str, list[Candidate]] = defaultdict(list)
+    by_rule: dict[tuple[str, object], list[Candidate]] = defaultdict(list)
     for candidate in candidates:
+        table, _, key = candidate.name.partition(".")
         in_range = not isinstance(candidate.value, float | int) or 0 < candidate.value <= 1000
-        if candidate.name.partition(".")[0] in Rules.model_fields and in_range:
-            by_name[candidate.name].append(candidate)
+        if table in Rules.model_fields and in_range:
+            by_rule[table, class_number(key) or key].append(candidate)
     chosen = {}
-    for name, rivals in by_name.items():
-        ranks = [(c.statement.document in main, c.score) for c in rivals]
-        best = [candidate for candidate, rank in zip(rivals, ranks, strict=True) if rank == max(ranks)]
-        places = {
-            c.value: f"{c.value} in {c.statement.document} {c.statement.clause}" for c in reversed(best)
-        }
+    for rivals in by_rule.values():
+        best = _best([rival for rival in rivals if rival.statement.document in main] or rivals)
+        places = {c.value: f"{c.value} in {c.statement.document} {c.statement.clause}" for c in best}
         if len(places) == 1:
-            chosen[name] = best[0]
+            chosen[best[0].name] = best[0]
         else:
             doubts.append(
-                f"{equipment}.{name} is left out: it could be {' or '.join(reversed(places.values()))}."
+                f"{equipment}.{best[0].name} is left out: it could be {' or '.join(places.values())}."
             )
     return chosen
+
+
+def _best(rivals: list[Candidate]) -> list[Candidate]:
+    """Each procedure's best, clearest first. Clearer wording never lets one procedure overrule another."""
+    ranked = sorted(rivals, key=lambda candidate: -candidate.score)
+    tops = {candidate.statement.document: candidate.score for candidate in reversed(ranked)}
+    return [c for c in ranked if c.score == tops[c.statement.document] and c.score >= min(ranked[0].score, 0)]
 
 
 def _procedure_owner(rules: Rules, procedures: Sequence[DocumentText]) -> Post | None:
