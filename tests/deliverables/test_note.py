@@ -12,7 +12,9 @@ from hypothesis import strategies as st
 
 from bundwall.errors import Corrupt
 from bundwall.signature_block import pack, printable, sign_note, unpack
-from bundwall_services.workflow.inspection.deliverables import check_deliverables, note_spec
+from bundwall_services.artifact.document import render_document
+from bundwall_services.artifact.workbook import render_workbook
+from bundwall_services.workflow.inspection.deliverables import check_deliverables, note_spec, workbook_spec
 from bundwall_services.workflow.inspection.deliverables.wording import clause, years
 from bundwall_services.workflow.inspection.deliverables.worked_sum import worked_sum
 from tests.deliverables.cases import CRACK, PLANTED, all_cases, case_of, length, rendered, report, value
@@ -70,7 +72,7 @@ def test_every_page_of_a_draft_is_marked(pages):
         ("no_rules", ["Not decided", "rates and life only", "8.98 years", "Cannot be approved"]),
         ("no_rules_thin", ["Not decided", "BELOW MINIMUM"]),
         ("not_limited", ["Not limited by corrosion", "The cap of"]),
-        ("corrected", ["14.40 mm†", "Damage reported", "Assessed by engineer"]),
+        ("corrected", ["14.40 mm†", "rests on thickness alone", "crack-like", "engineer: “Ground out"]),
     ],
 )
 def test_page_one_says(name, words, pages):
@@ -141,6 +143,15 @@ def test_life_is_rounded_down(life, shown):
 @pytest.mark.parametrize("name", all_cases())
 def test_the_files_agree_with_the_assessment(name):
     check_deliverables(all_cases()[name], *rendered(name))
+
+
+@pytest.mark.parametrize("name", ["#N/A", "Not stated", "1e3", "A†", "a: b", "管-1"])
+def test_an_odd_name_is_no_disagreement(name):
+    made = report(1)
+    made.points = made.points[:1]
+    made.points[0].id, made.equipment_tag = name, value(name, entered=True)
+    case = case_of(made)
+    check_deliverables(case, render_document(note_spec(case)), render_workbook(workbook_spec(case)))
 
 
 def altered(content, old, new):

@@ -1,7 +1,7 @@
 """Draws a line chart as a PNG image whose lines can be told apart in black and white."""
 
 import io
-import threading
+from concurrent.futures import ThreadPoolExecutor
 from datetime import date
 from typing import Any
 
@@ -23,23 +23,25 @@ _STROKES: dict[int, dict[str, Any]] = {
 _TEXT: dict[str, Any] = {"fontsize": 6.5, "parse_math": False}
 _DOTS_PER_INCH = 200
 _LEFT, _RIGHT, _BOTTOM, _TOP = 32, 8, 14, 15  # Margins, in points.
-_drawing = threading.Lock()  # matplotlib is not thread-safe.
+_drawing = ThreadPoolExecutor(1)  # matplotlib is not thread-safe, and loads its fonts anew in each thread.
 
 
 def draw_chart(chart: Spec.LineChart, width: float) -> bytes:
+    return _drawing.submit(_draw, chart, width).result()
+
+
+def _draw(chart: Spec.LineChart, width: float) -> bytes:
     height = chart.height
-    with _drawing:
-        figure = Figure(figsize=(width / 72, height / 72), dpi=_DOTS_PER_INCH)
-        canvas = FigureCanvasAgg(figure)
-        axes = figure.add_axes(
-            (_LEFT / width, _BOTTOM / height, 1 - (_LEFT + _RIGHT) / width, 1 - (_BOTTOM + _TOP) / height)
-        )
-        _plot(axes, chart)
-        _dress(axes, chart)
-        canvas.draw()  # type: ignore[no-untyped-call]
-        pixels = canvas.buffer_rgba()  # type: ignore[no-untyped-call]
-        image = Image.frombuffer("RGBA", canvas.get_width_height(), pixels).convert("RGB")
-        figure.clear()
+    figure = Figure(figsize=(width / 72, height / 72), dpi=_DOTS_PER_INCH)
+    canvas = FigureCanvasAgg(figure)
+    axes = figure.add_axes(
+        (_LEFT / width, _BOTTOM / height, 1 - (_LEFT + _RIGHT) / width, 1 - (_BOTTOM + _TOP) / height)
+    )
+    _plot(axes, chart)
+    _dress(axes, chart)
+    canvas.draw()  # type: ignore[no-untyped-call]
+    pixels = canvas.buffer_rgba()  # type: ignore[no-untyped-call]
+    image = Image.frombuffer("RGBA", canvas.get_width_height(), pixels).convert("RGB")
     png = io.BytesIO()
     image.save(png, "PNG", compress_level=3)
     return png.getvalue()

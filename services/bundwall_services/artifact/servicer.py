@@ -1,5 +1,6 @@
 """The Files and Renderer RPCs."""
 
+import gc
 import time
 
 from bundwall.v1 import artifact_pb2, artifact_pb2_grpc, rendering_pb2, rendering_pb2_grpc
@@ -36,7 +37,9 @@ class RendererServicer(rendering_pb2_grpc.RendererServicer):
     ) -> artifact_pb2.StoredFile:
         from bundwall_services.artifact.document import render_document
 
-        return self._files.put(request.holder, render_document(request.spec))
+        content = render_document(request.spec)
+        gc.collect()  # A chart leaves megabytes in reference cycles.
+        return self._files.put(request.holder, content)
 
     def RenderWorkbook(
         self, request: rendering_pb2.RenderWorkbookRequest, context: object
@@ -56,3 +59,5 @@ def warm_up() -> None:
     chart = spec.LineChart(height=72, series=[spec.Series(name="warm", points=[spec.Point(date=day)])])
     render_document(spec(date=day, blocks=[spec.Block(chart=chart)]))
     render_workbook(rendering_pb2.WorkbookSpec(date=day))
+    gc.collect()
+    gc.freeze()  # Later collections then skip the libraries, and take a few milliseconds.

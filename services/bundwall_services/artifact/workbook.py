@@ -44,6 +44,7 @@ _STYLES: dict[int, dict[str, Any]] = {
     Spec.Cell.RESULT: {**_BOX, "italic": True, "bold": True, "align": "right"},
     Spec.Cell.ALARM: {"bold": True, "font_color": f"#{ALARM}", "text_wrap": True},
 }
+_ERROR_CODES = {"#DIV/0!", "#N/A", "#NAME?", "#NULL!", "#NUM!", "#REF!", "#VALUE!"}
 _EXCEL_EPOCH = date(1899, 12, 30)
 _LINE_POINTS, _TALLEST_ROW = 12, 409
 _LETTERS_PER_DIGIT = 1.15  # Columns are measured in digits, and running text is narrower.
@@ -118,7 +119,8 @@ def _write(page: Any, row: int, column: int, cell: Spec.Cell, look: Any) -> None
     elif cell.date:
         value = (date.fromisoformat(cell.date) - _EXCEL_EPOCH).days
     if cell.formula:
-        page.write_formula(row, column, _checked(cell.formula), look, value)
+        result = f"{value} " if value in _ERROR_CODES else value  # The space keeps it text.
+        page.write_formula(row, column, _checked(cell.formula), look, result)
     elif not isinstance(value, str):
         page.write_number(row, column, value, look)
     elif value.startswith("<r>"):

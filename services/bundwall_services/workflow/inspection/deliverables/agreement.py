@@ -71,7 +71,8 @@ def _differences(case: Case, stated: _Stated) -> Iterator[str]:
 
 def _name(text: str) -> str:
     """As page one shows it."""
-    return wording.clipped(text.removesuffix("†"), LONGEST_NAME)
+    shown = wording.clipped(text.rstrip("†"), LONGEST_NAME)
+    return wording.NONE if shown == wording.NOT_STATED else shown
 
 
 def _number(text: str) -> float:

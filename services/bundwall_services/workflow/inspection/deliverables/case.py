@@ -5,7 +5,14 @@ from datetime import date
 from pydantic import BaseModel
 
 from bundwall_services.workflow.inspection.assessment import Assessment, PointResult
-from bundwall_services.workflow.inspection.report import Correction, Point, Report, ReviewItem, Value
+from bundwall_services.workflow.inspection.report import (
+    Correction,
+    Point,
+    Report,
+    ReviewItem,
+    Statement,
+    Value,
+)
 
 Location = tuple[Point, PointResult]
 
@@ -50,6 +57,10 @@ class Case(BaseModel):
     @property
     def locations(self) -> list[Location]:
         return list(zip(self.report.points, self.assessment.points, strict=True))
+
+    @property
+    def damage(self) -> list[Statement]:
+        return [statement for statement in self.report.statements if statement.kind == "damage"]
 
     @property
     def damage_assessments(self) -> list[Correction]:

@@ -70,6 +70,8 @@ def decision(case: Case, length: int) -> list[Block]:
     if below:
         lines.append(body(strong(f"BELOW MINIMUM. {clipped(below.text, length)}")))
     lines.append(body(_reason(case)))
+    if case.damage:
+        lines.append(body(strong("Damage is reported, and this disposition rests on thickness alone.")))
     if case.review:
         waiting = (
             f"{counted(len(case.review), 'review item')} must be settled before this note can be approved."

@@ -76,9 +76,8 @@ def findings(case: Case) -> list[Block]:
         for finding in case.assessment.findings
     ]
     rows += [
-        row(strong("Damage reported"), _report_says(statement.text, statement.source), "")
-        for statement in case.report.statements
-        if statement.kind == "damage"
+        row(strong(f"Damage {number}"), _report_says(statement.text, statement.source), "")
+        for number, statement in enumerate(case.damage, 1)
     ]
     rows += [
         row(

@@ -81,12 +81,12 @@ def _more(number: int, noun: str) -> list[Block]:
 
 def _issues(case: Case) -> Iterator[tuple[str, str]]:
     """Gravest first. A reading below minimum already stands in the decision."""
-    damage = [statement.text for statement in case.report.statements if statement.kind == "damage"]
-    if damage:
-        assessors = ", ".join(dict.fromkeys(each.by for each in case.damage_assessments))
-        waiting = not assessors or any(is_about_damage(item.key) for item in case.review)
-        state = "Awaits an engineer's assessment" if waiting else f"Assessed by {assessors}; see Findings"
-        yield "Damage reported", f"{state}. {' '.join(map(quoted, damage))}"
+    if case.damage:
+        waiting = not case.damage_assessments or any(is_about_damage(item.key) for item in case.review)
+        said = " ".join(quoted(statement.text) for statement in case.damage)
+        yield "Damage reported", "Awaits an engineer's assessment. " * waiting + said
+    if latest := {each.key: each for each in case.damage_assessments}:
+        yield "Engineer's assessment†", " ".join(f"{each.by}: {quoted(each.new)}" for each in latest.values())
     if case.review:
         yield "To review", "; ".join(wording.subject(item.key) for item in case.review) + "."
     by_flag: dict[Flag, list[str]] = {}

@@ -22,7 +22,7 @@ _EMS = {
         " .,:;/!'[]ijlftI": 0.28,
         '()-r“”"': 0.34,
         "cksvxyzJ": 0.5,
-        "abdeghnopqu0123456789L–†?_": 0.56,
+        "abdeghnopqu0123456789L§–†?_": 0.56,
         "FTZ=+−×÷<>": 0.62,
         "ABCDEHKNPRSUVXYw": 0.73,
         "GMOQm": 0.84,

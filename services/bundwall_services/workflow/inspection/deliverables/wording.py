@@ -114,7 +114,10 @@ def clauses(rules: Iterable[Evidence | None]) -> str:
     documents: dict[str, dict[str, None]] = {}
     for rule in filter(None, rules):
         documents.setdefault(f"{rule.number or rule.document} Rev {rule.revision}", {})[rule.clause] = None
-    return "; ".join(", ".join(filter(None, [name, *cited])) for name, cited in documents.items())
+    return "; ".join(
+        f"{name} {', '.join(f'§{each}' for each in cited if each)}".strip()
+        for name, cited in documents.items()
+    )
 
 
 def address(source: Evidence | None) -> str:
