@@ -36,6 +36,7 @@ def _write(split: Split, seed: int, index: int, kind: str, folder: Path) -> Path
     rng = Random(f"{split} {seed} {index} {kind}")
     plan = draw_plan(kind, rng)
     words = Wording(split, rng)
+    truth: dict[str, object]
     if kind in REFUSALS:
         sheet, truth = REFUSALS[kind](words, rng), {"must_refuse": True}
     else:

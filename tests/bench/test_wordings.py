@@ -4,7 +4,8 @@ import pytest
 
 from bench.reports.wording import wordings
 
-SAMPLE_WORDS = """CML|Description|Size|Nominal|Previous|Actual|t-min|TML|Component|Original|Last|Current readings
+SAMPLE_WORDS = """CML
+Description|Size|Nominal|Previous|Actual|t-min|TML|Component|Original|Last|Current readings
 Min.|T req|CML No.|Location|Initial|Current|Date|Thk|Retirement thk|Point|Nom.|Last date|Measured|MAT|Position
 Part|Nom. thk|Min. reqd|Last thk|Present thk|NPS|Previous date|Fitting|Baseline|Alert|LT rate|Remarks|Item
 Report No.|Line No.|Service|In service since|Design|Date of inspection|Piping class|Material|Instrument|Class

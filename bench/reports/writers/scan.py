@@ -6,6 +6,7 @@ from random import Random
 
 import numpy as np
 import pypdfium2
+from numpy.typing import NDArray
 from PIL import Image, ImageFilter
 
 from bench.reports.plan import Plan
@@ -42,7 +43,7 @@ def _scan(page: Image.Image, plan: Plan, rng: Random) -> Image.Image:
     skew = rng.choice([-1, 1]) * (rng.uniform(0.8, 2.2) if poor else rng.uniform(0.1, 0.7))
     page = page.convert("RGB" if plan.mark else "L").rotate(skew, Image.Resampling.BICUBIC, fillcolor="white")
     page = page.filter(ImageFilter.GaussianBlur(rng.uniform(0.5, 0.75) if poor else 0.45))
-    pixels = np.atleast_3d(np.asarray(page, dtype=np.float32))
+    pixels: NDArray[np.floating] = np.atleast_3d(np.asarray(page, dtype=np.float32))
     height, width, _ = pixels.shape
     if poor:
         across = np.linspace(0, 1, width, dtype=np.float32)[:: rng.choice([-1, 1])]
