@@ -163,6 +163,7 @@ def _set(point: Point, key: str, field: str, typed: str) -> None:
         if one_of(key, typed, ("yes", "no")) == "yes" and not point.replaced:
             point.replaced = Value[str](value="Replaced, as recorded in review", printed=typed, entered=True)
             point.initial_date = None
+            point.initial_mm = None
             start_afresh(point)
         return
     old = getattr(point, field)

@@ -1,35 +1,21 @@
-"""Tests the finished report against physics, against the scan's doubts, and against approved history."""
+"""Tests the finished report against physics: dates in order, and walls that thin at a believable rate."""
 
-import re
 from collections.abc import Iterator
 from datetime import date
-from typing import Any
 
-from bundwall.v1.evidence_pb2 import Evidence
-from bundwall.v1.intake_pb2 import Cell
 from bundwall_services.workflow.inspection.report import Point, Report, Value
 from bundwall_services.workflow.inspection.understanding.dates import dates_in
 from bundwall_services.workflow.inspection.understanding.questions import (
     DATE_FIELDS,
     THICKNESS_FIELDS,
     Questions,
-    spelled,
 )
-from bundwall_services.workflow.inspection.understanding.text import Strip
 from bundwall_services.workflow.inspection.understanding.timeline import SAME_SURVEY_DAYS, days_between
 
 _PLAUSIBLE_MM = (0.3, 300.0)
 _FASTEST_RATE_MM_Y = 2.0
 _LARGEST_RISE_MM = 2.5
 _EARLIEST_YEAR = 1930
-_SAME_FIGURE_MM = 0.051
-_WHY_DOUBTED = {
-    Cell.DISAGREEMENT: "was read in two ways",
-    Cell.UNREAD: "could not be read in full",
-    Cell.HANDWRITING: "is handwritten",
-    Cell.STRUCK_THROUGH: "is struck through",
-    Cell.HIDDEN: "is in text that a reader would not see",
-}
 
 
 def check_dates(report: Report, questions: Questions) -> None:
@@ -75,6 +61,10 @@ def _point_date_fault(point: Point, name: str, inspected: date | None) -> tuple[
 
 def check_walls(report: Report, questions: Questions) -> None:
     for point in report.points:
+        if point.replaced and not point.initial_mm:
+            if not point.initial_date:
+                questions.about_point(point, "initial_date", "on which day was the new part installed?")
+            questions.about_point(point, "initial_mm", "how thick was the new part when installed?")
         for name, question, also in _wall_faults(point, report.inspection_date):
             questions.about_point(point, name, question, also)
 
@@ -132,105 +122,3 @@ def _lost_decimal_points(walls: dict[str, float]) -> list[str]:
     middle = measured[1] if len(measured) == 3 else everything[len(everything) // 2]
     odd = [name for name, mm in walls.items() if name != "required_mm" and not 0.25 < mm / middle < 4]
     return odd if len(walls) > 2 and odd else [name for name in walls if name != "required_mm"]
-
-
-def _address(source: Evidence) -> tuple[Any, ...]:
-    return (
-        source.page,
-        source.cell,
-        source.box.x0,
-        source.box.y0,
-        "" if source.cell or source.box.x1 else source.quote,
-    )
-
-
-def check_doubts(report: Report, strips: list[Strip], questions: Questions) -> None:
-    """Asks about every value in use whose cell the parser did not trust."""
-    doubted = {
-        _address(text.source()): text.cell for strip in strips for text in strip.cells if text.cell.doubt
-    }
-
-    def why(source: Evidence | None, printed: str) -> str:
-        cell = doubted.get(_address(source)) if source else None
-        if cell is None:
-            return ""
-        whole = re.compile(rf"(?<![\w.]){re.escape(printed)}(?![\w]|\.\d)")
-        if (
-            cell.doubt == Cell.DISAGREEMENT
-            and cell.other_readings
-            and printed != cell.text
-            and all(map(whole.search, cell.other_readings))
-        ):
-            return ""  # The readings differ in some other part of the cell.
-        others = f" (also as {', '.join(cell.other_readings)})" if cell.other_readings else ""
-        return f'"{printed}" {_WHY_DOUBTED[cell.doubt]}{others}. What does the report say?'
-
-    if not doubted:
-        return
-    for name in ("equipment_tag", "piping_class", "injection_point", "inspection_date"):
-        value = getattr(report, name)
-        if value and (question := why(value.source, value.printed)):
-            questions.about_value(name, value, question)
-    for name in (*THICKNESS_FIELDS, *DATE_FIELDS):
-        having = [point for point in report.points if getattr(point, name)]
-        asked: dict[tuple[Any, ...], tuple[str, list[Point]]] = {}
-        for point in having:
-            for value in [getattr(point, name), *(point.readings if name == "current_mm" else [])]:
-                if not value.entered and (question := why(value.source, value.printed)):
-                    asked.setdefault(_address(value.source), (question, []))[1].append(point)
-                    break
-        for question, points in asked.values():
-            questions.about_points(points, having, name, question)
-    for point in report.points:
-        if question := why(point.source, point.id):
-            questions.ask(
-                f"points[{point.id}].id",
-                question,
-                field="id",
-                read=point.id,
-                source=point.source,
-                point=point.id,
-            )
-
-
-def check_history(report: Report, approved: Report, questions: Questions) -> None:
-    """`approved` is the last approved report on the same equipment before this one."""
-    when = spelled(approved.inspection_date)
-    if (
-        approved.piping_class
-        and report.piping_class
-        and approved.piping_class.value != report.piping_class.value
-    ):
-        question = f"The approved report of {when} has Class {approved.piping_class.value}. Which is right?"
-        questions.about_value("piping_class", report.piping_class, question, choices=["1", "2", "3"])
-    if approved.injection_point and approved.injection_point.value and report.injection_point is None:
-        question = f"The approved report of {when} has this circuit as an injection point. Is it still one?"
-        questions.ask(
-            "injection_point", question, read="no", also=["next_inspection_years"], choices=["yes", "no"]
-        )
-    before = {point.id: point for point in approved.points}
-    for point in report.points:
-        if old := before.pop(point.id, None):
-            _compare(point, old, approved.inspection_date, questions)
-    if before:
-        question = f"The approved report of {when} also has {', '.join(list(before)[:10])}. Add any that was left out, then give the count."
-        questions.ask("point_count", question, field="points", read=str(len(report.points)))
-
-
-def _compare(point: Point, old: Point, approved_on: Value[date] | None, questions: Questions) -> None:
-    measured_on = old.current_date or approved_on
-    pairs = [("required_mm", old.required_mm)]
-    if not point.replaced and old.current_mm and measured_on and point.previous_date:
-        gap = (measured_on.value - point.previous_date.value).days
-        if gap > SAME_SURVEY_DAYS:
-            question = (
-                f"a later survey, of {spelled(measured_on)} ({spelled(old.current_mm)} mm), was approved."
-            )
-            questions.about_point(point, "previous_date", question, ["previous_mm"])
-        elif gap >= -SAME_SURVEY_DAYS:
-            pairs.append(("previous_mm", old.current_mm))
-    for name, was in pairs:
-        now = getattr(point, name)
-        if was and now and abs(was.value - now.value) > _SAME_FIGURE_MM:
-            question = f"the approved report of {spelled(approved_on)} has {spelled(was)} mm, and this one {spelled(now)} mm."
-            questions.about_point(point, name, question)

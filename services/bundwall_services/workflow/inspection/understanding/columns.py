@@ -7,8 +7,15 @@ from functools import cached_property
 from typing import Literal
 
 from bundwall_services.workflow.inspection.understanding.dates import PrintedDate, dates_in, spreadsheet_date
-from bundwall_services.workflow.inspection.understanding.figures import Figure, Unit, entry, nominal_size
+from bundwall_services.workflow.inspection.understanding.figures import (
+    MARKER,
+    Figure,
+    Unit,
+    entry,
+    nominal_size,
+)
 from bundwall_services.workflow.inspection.understanding.headings import Heading
+from bundwall_services.workflow.inspection.understanding.statements import reports_damage
 from bundwall_services.workflow.inspection.understanding.tables import Table, shape
 from bundwall_services.workflow.inspection.understanding.tags import LINE_NUMBER
 from bundwall_services.workflow.inspection.understanding.text import Text
@@ -38,6 +45,11 @@ _SAMPLE = 200
 
 def date_in_cell(text: str) -> PrintedDate | None:
     return next(iter(dates_in(text)), None) or spreadsheet_date(text)
+
+
+def _is_a_date(text: str) -> bool:
+    found = date_in_cell(text)
+    return bool(found and not MARKER.sub("", text.replace(found.printed, "")).strip(" '.()"))
 
 
 @dataclass(eq=False)
@@ -78,17 +90,11 @@ class Column:
         texts = [text for text in self.texts if re.search(r"\d", text)]
         if not self.texts:
             return "empty"
-        dated = sum(
-            bool(found := date_in_cell(text)) and len(found.printed) * 2 > len(text) for text in texts
-        )
+        dated = sum(map(_is_a_date, texts))
         figures = sum(bool(entry(text).figures) for text in texts)
         bare_numbers = all(text.isdigit() for text in texts)
         if dated * 2 > len(texts) and (not bare_numbers or self.means & {"date", "in_service", "built"}):
-            return (
-                "figures"
-                if figures * 2 > len(texts) and "." in texts[0][:3] and len(texts[0]) > 11
-                else "dates"
-            )
+            return "dates"
         return "figures" if figures * 2 > len(texts) else "words"
 
     @cached_property
@@ -155,6 +161,8 @@ def _role_by_content(column: Column) -> str:
     sparse = len(texts) * 2 <= len(column.sample)
     if column.kind == "empty":
         return "ignore"
+    if reports_damage(column.heading.text) and "thickness" not in means:
+        return "remark"
     if sparse and (means & {"replaced", "new"} or (column.kind == "dates" and "remark" in means)):
         return "remark"
     if column.kind == "dates":

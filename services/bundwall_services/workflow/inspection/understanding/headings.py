@@ -16,6 +16,10 @@ _DECISIVE = frozenset(
     {"nominal", "original", "baseline", "previous", "last", "current", "required", "alert", "derived"}
     | {"allowance", "size", "point", "remark", "description", "limit"}
 )
+_ASIDE = re.compile(
+    r"[(\[\n,;][^(\[\n,;]*[a-z]{3}[^(\[\n,;]*?[ =:](?!0?\.001)\d+[.,]\d+[^)\]\n]*", re.IGNORECASE
+)
+_PROVISO = re.compile(r"\b(?:(?:ex|in)cl(?:uding)?|without|w/o)\b[^)]*", re.IGNORECASE)
 _MOST_ROWS = 4
 _FURTHEST_ABOVE = 8
 
@@ -35,11 +39,25 @@ class Heading:
 
     @cached_property
     def meanings(self) -> Meanings:
-        own = meanings(without_dates(self.own_text))
+        own = meanings(_naming_part(self.own))
         if own & _DECISIVE:
-            shared = meanings(without_dates(" ".join(part.text for part in self.shared)))
+            shared = meanings(_naming_part(self.shared))
             return own | ({"derived"} if "derived" in shared and "thickness" not in shared else set())
-        return meanings(without_dates(self.text))
+        return meanings(_naming_part([*self.shared, *self.own]))
+
+    @property
+    def asides(self) -> list[Text]:
+        """Such as "(t-min 3.1 mm)": a value of its own, and no part of the column's name."""
+        parts = [*self.shared, *self.own]
+        return [
+            part.saying(found.strip("([]),;\n "))
+            for part in parts
+            for found in _ASIDE.findall(without_dates(part.text))
+        ]
+
+
+def _naming_part(parts: list[Text]) -> str:
+    return _PROVISO.sub(" ", " ".join(_ASIDE.sub(" ", without_dates(part.text)) for part in parts))
 
 
 def heading_rows(gap: list[Strip], first: Strip, is_point: Callable[[Strip, Strip], bool]) -> list[Strip]:

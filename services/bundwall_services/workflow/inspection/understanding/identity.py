@@ -1,25 +1,19 @@
-"""What the report is about: the tag, the kind of equipment, its class and service, and the report's number."""
+"""What the report is about: the kind of equipment, its class and service, and the report's number."""
 
 import re
-from collections import Counter
 from collections.abc import Iterator
-from dataclasses import dataclass
 
-from bundwall.errors import InvalidInput
 from bundwall_services.workflow.inspection.report import EquipmentType, Value
 from bundwall_services.workflow.inspection.understanding.dates import without_dates
-from bundwall_services.workflow.inspection.understanding.labels import Phrase, label_likeness
+from bundwall_services.workflow.inspection.understanding.equipment_tag import TagCandidate
+from bundwall_services.workflow.inspection.understanding.labels import Phrase
 from bundwall_services.workflow.inspection.understanding.questions import Questions
 from bundwall_services.workflow.inspection.understanding.tags import (
-    ANY_TAG,
     LINE_NUMBER,
-    TANK_TAG,
     VESSEL_TAG,
-    folded,
 )
 from bundwall_services.workflow.inspection.understanding.vocabulary import meanings
 
-Words = Value[str]
 _CLASSES = {
     "1": 1,
     "2": 2,
@@ -39,126 +33,7 @@ _CLASS = re.compile(
     r"""(?![\w/"%#]|[.,-]\d|-\w| ?(?:mm|in\b|inch|of\b))""",
     re.IGNORECASE,
 )
-_NOT_A_TAG = re.compile(
-    r"(?:SA|A|API|ASME|B|EN|ISO|DN|NPS|SCH|P|TP|SS|X|H|CO|N)-?\d{1,3}(?:\.\d)?[A-Z]?|\d+(?:MM|MHZ|ST|ND|RD|TH)"
-)
 _INJECTION = re.compile(r"injection[\s-]*(?:point|quill|circuit|pt)", re.IGNORECASE)
-_SURE = 3.0
-
-
-@dataclass
-class TagCandidate:
-    value: Words
-    score: float
-    label: str
-    position: int  # Among the phrases.
-
-
-def _words(text: str, phrase: Phrase) -> Words:
-    return Words(value=text, printed=text, source=phrase.origin.source())
-
-
-def tag_candidates(phrases: list[Phrase], point_ids: set[str]) -> list[TagCandidate]:
-    """Best first, one for each distinct tag."""
-    best: dict[str, TagCandidate] = {}
-    seen: Counter[str] = Counter()
-    for position, phrase in enumerate(phrases):
-        for tag, label in _tags_in(phrase):
-            if tag in point_ids:
-                continue
-            candidate = TagCandidate(_words(tag, phrase), _tag_score(tag, label, phrase), label, position)
-            seen[folded(tag)] += 1
-            if folded(tag) not in best or candidate.score > best[folded(tag)].score:
-                best[folded(tag)] = candidate
-    for key, candidate in best.items():
-        candidate.score += 0.5 * (seen[key] > 1)
-    return sorted(best.values(), key=lambda candidate: -candidate.score)
-
-
-def _tags_in(phrase: Phrase) -> Iterator[tuple[str, str]]:
-    text = without_dates(phrase.text) if not LINE_NUMBER.search(phrase.text) else phrase.text
-    matches = list(LINE_NUMBER.finditer(text))
-    matches += ANY_TAG.finditer(LINE_NUMBER.sub(lambda found: " " * len(found[0]), text))
-    after = 0
-    for found in sorted(matches, key=lambda match: match.start()):
-        tag = re.sub(r" ?- ?", "-", found[0])
-        label = phrase.naming(found.start(), after)
-        has_both = re.search(r"\d", tag) and re.search(r"[A-Z]", tag)
-        is_whole_field = (
-            tag == phrase.text and "identifier" in meanings(label) and len(tag) > 3 and re.search(r"\d", tag)
-        )
-        if (has_both or is_whole_field) and len(tag) > 3 and not _NOT_A_TAG.fullmatch(tag):
-            yield tag, " ".join(label.split()[-4:])
-            after = found.end()
-
-
-def _tag_score(tag: str, label: str, phrase: Phrase) -> float:
-    means = meanings(label)
-    score = (
-        3.5
-        if LINE_NUMBER.fullmatch(tag)
-        else 2.5
-        if VESSEL_TAG.fullmatch(tag) or TANK_TAG.fullmatch(tag)
-        else 0
-    )
-    is_field = label_likeness(label) >= 0.5 or ":" in phrase.text
-    in_title = "equipment" in meanings(phrase.text) or not phrase.label
-    if means & {"other_reference", "calibration", "point"} or (
-        "document" in means and is_field and "equipment" not in means
-    ):
-        return score - (1.5 if score > 3 else 4)
-    if "document" in means and "identifier" in means:
-        return score - 1
-    if "equipment" in means:
-        return score + (3.5 if is_field else 2) + 0.5 * ("identifier" in means)
-    if "service" in means:
-        return score - 2
-    return score + (1.5 if means & {"drawing", "identifier"} else 0.5 * (in_title or phrase.text == tag))
-
-
-def equipment_tag(candidates: list[TagCandidate], scanned: bool, questions: Questions) -> Words | None:
-    if not candidates or candidates[0].score <= 0:
-        questions.about_value("equipment_tag", None, "No line number or equipment tag was found. What is it?")
-        return None
-    best = candidates[0]
-    rivals = [other.value.value for other in candidates[1:] if best.score - other.score < 1.5]
-    tag = best.value.value
-    if rivals or best.score < _SURE:
-        question = "Which line or equipment is this report about?"
-        questions.about_value("equipment_tag", best.value, question, choices=[tag, *rivals[:8]])
-    elif scanned and re.search(
-        r"\d[OIl]\d|-[OIl]\d{2}|\d{2}[Ol](?:-|$)|^[OIl]\d|^\dO-|-0[A-Z]+-|-[A-Z]0-|-[A-Z][IlO][A-Z]$", tag
-    ):
-        questions.about_value(
-            "equipment_tag", best.value, "The scan may have confused a letter and a digit in the tag."
-        )
-    return best.value
-
-
-def refuse_tank(name: str, phrases: list[Phrase], tag: TagCandidate | None, components: list[str]) -> None:
-    if tag and LINE_NUMBER.fullmatch(tag.value.value):
-        return
-    titles = [
-        phrase.whole
-        for phrase in phrases
-        if "service" not in meanings(phrase.label or phrase.text.partition(":")[0][:20])
-    ]
-    by_code = any(re.search(r"API\W{0,2}(?:Std\W*)?6(?:53|50|20)|EEMUA\W?159", text) for text in titles)
-    by_tag = bool(tag and (TANK_TAG.fullmatch(tag.value.value) or "tank" in meanings(tag.label)))
-    by_words = any("tank" in meanings(text) for text in titles) + any(
-        "tank" in meanings(part) for part in set(components)
-    )
-    pressure_code = any(
-        re.search(r"API\W?5[17]0|pressure vessel|piping|\bdrum\b|MAWP", text, re.IGNORECASE)
-        for text in titles
-    )
-    is_piping = sum("piping" in meanings(part) for part in components) * 2 > len(components)
-    if by_code or ((by_tag or by_words) and not pressure_code and not is_piping):
-        raise InvalidInput(
-            "TANK_NOT_SUPPORTED",
-            f"{name} is a report on a storage tank, and tanks follow other rules (API 653).",
-            "Only piping and pressure vessels can be assessed here.",
-        )
 
 
 def equipment_type(
@@ -195,6 +70,8 @@ def piping_class(phrases: list[Phrase], questions: Questions) -> Value[int] | No
                 match.start()
             )
             means = meanings(label)
+            if "grade" in means and means & {"service", "equipment"}:
+                means |= {"class"}
             next_to_it = (
                 "class" in meanings(" ".join(label.split()[-3:]))
                 or match.start() == 0
@@ -257,7 +134,7 @@ def _fields(phrases: list[Phrase]) -> Iterator[tuple[str, str, Phrase]]:
             yield phrase.label, phrase.text, phrase
 
 
-def service(phrases: list[Phrase]) -> Words | None:
+def service(phrases: list[Phrase]) -> Value[str] | None:
     for label, value, phrase in _fields(phrases):
         means = meanings(label)
         if (
@@ -265,13 +142,13 @@ def service(phrases: list[Phrase]) -> Words | None:
             and not means & {"class", "in_service", "date", "quantity"}
             and re.search(r"[A-Za-z]{3}", without_dates(value))
         ):
-            return _words(value, phrase)
+            return phrase.value(value)
     return None
 
 
-def report_number(phrases: list[Phrase]) -> Words | None:
+def report_number(phrases: list[Phrase]) -> Value[str] | None:
     numbered = [
-        (meanings(label), _words(value, phrase))
+        (meanings(label), phrase.value(value))
         for label, value, phrase in _fields(phrases)
         if re.fullmatch(r"\S*\d\S*", without_dates(value).strip())
     ]
@@ -285,11 +162,3 @@ def report_number(phrases: list[Phrase]) -> Words | None:
         ),
         None,
     )
-
-
-def is_certain(tag: TagCandidate) -> bool:
-    return tag.score >= _SURE + 1
-
-
-def distinct(tags: list[TagCandidate]) -> list[str]:
-    return list({folded(tag.value.value): tag.value.value for tag in tags}.values())

@@ -3,8 +3,10 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import pairwise
 from statistics import mean
 
+from bundwall_services.workflow.inspection.report import Value
 from bundwall_services.workflow.inspection.understanding.text import Strip, Text, one_line, overlap, sentences
 from bundwall_services.workflow.inspection.understanding.vocabulary import Meanings, meanings, share_known
 
@@ -58,6 +60,9 @@ class Phrase:
             return near
         return f"{self.label} {near}".strip()
 
+    def value(self, text: str) -> Value[str]:
+        return Value[str](value=text, printed=text, source=self.origin.source())
+
     @property
     def whole(self) -> str:
         return f"{self.label} {self.text}".strip()
@@ -96,7 +101,7 @@ def _pieces(text: str) -> Iterator[str]:
 def _beside(strip: Strip) -> dict[Text, str]:
     labels: dict[Text, str] = {}
     cells = [cell for cell in strip.filled if cell.text not in (":", "=")]
-    for left, right in zip(cells, cells[1:], strict=False):
+    for left, right in pairwise(cells):
         is_value = left in labels and label_likeness(left.text) <= label_likeness(labels[left])
         if label_likeness(left.text) and not (is_value and label_likeness(left.text) < 0.6):
             labels[right] = one_line(left.text)

@@ -39,6 +39,8 @@ def ask_about_pages(document: Document, questions: Questions) -> None:
 
 def ask_about_rows(unused: list[Strip], report: Report, questions: Questions) -> None:
     usual = Counter(shape(point.id) for point in report.points).most_common(1)
+    ids = {point.id for point in report.points}
+    unused = [strip for strip in unused if not set(strip.text.split()) <= ids]  # A sketch's labels.
     rows = [
         strip
         for strip in unused

@@ -4,7 +4,9 @@ import re
 from collections import defaultdict
 
 from bundwall_services.workflow.inspection.understanding.dates import without_dates
-from bundwall_services.workflow.inspection.understanding.points import Location
+from bundwall_services.workflow.inspection.understanding.figures import nominal_size
+from bundwall_services.workflow.inspection.understanding.locations import Location
+from bundwall_services.workflow.inspection.understanding.tags import LINE_NUMBER
 from bundwall_services.workflow.inspection.understanding.vocabulary import meanings, words
 
 _TOKEN = re.compile(r"[a-z]+|\d+(?:\.\d+)*|[^\s\w]", re.IGNORECASE)
@@ -46,8 +48,9 @@ def _nouns(text: str) -> set[str]:
 
 
 class Finder:
-    def __init__(self, locations: list[Location], line_size: float | None) -> None:
-        self.line_size = line_size
+    def __init__(self, locations: list[Location], tag: str) -> None:
+        first = tag.partition("-")[0].strip('"')
+        self.line_size = nominal_size(f'{first}"') if LINE_NUMBER.fullmatch(tag) else None
         self._locations = locations
         self._by_id = {_key(_parts(place.point.id)): i for i, place in enumerate(locations)}
         self._by_number: defaultdict[str, list[int]] = defaultdict(list)

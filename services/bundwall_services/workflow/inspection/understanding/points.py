@@ -2,29 +2,32 @@
 
 import re
 from collections import Counter
-from dataclasses import dataclass, field
 from datetime import date
 
 from bundwall.v1.intake_pb2 import Cell
-from bundwall_services.workflow.inspection.report import Point, Survey, Value
-from bundwall_services.workflow.inspection.understanding.columns import Column, date_in_cell, with_role
+from bundwall_services.workflow.inspection.report import Point
+from bundwall_services.workflow.inspection.understanding.columns import date_in_cell, with_role
 from bundwall_services.workflow.inspection.understanding.dates import dates_in
 from bundwall_services.workflow.inspection.understanding.figures import (
     MARKER,
-    Figure,
-    Unit,
     entry,
     nominal_size,
 )
+from bundwall_services.workflow.inspection.understanding.locations import (
+    Location,
+    Observation,
+    Sheet,
+    marker_name,
+    thickness,
+)
 from bundwall_services.workflow.inspection.understanding.questions import Questions
-from bundwall_services.workflow.inspection.understanding.roles import FIELD_OF_ROLE
 from bundwall_services.workflow.inspection.understanding.series import Series
-from bundwall_services.workflow.inspection.understanding.tables import Table
+from bundwall_services.workflow.inspection.understanding.statements import reports_damage
+from bundwall_services.workflow.inspection.understanding.surveys import fill_point, order_surveys
 from bundwall_services.workflow.inspection.understanding.text import Text, one_line
-from bundwall_services.workflow.inspection.understanding.timeline import SAME_SURVEY_DAYS, DateValue, Timeline
+from bundwall_services.workflow.inspection.understanding.timeline import DateValue, Timeline
 from bundwall_services.workflow.inspection.understanding.vocabulary import meanings
 
-Thickness = Value[float]
 _ROLE_NAMED_IN_ROW = {
     "required": "required",
     "nominal": "nominal",
@@ -33,50 +36,6 @@ _ROLE_NAMED_IN_ROW = {
     "previous": "previous",
     "last": "previous",
 }
-
-
-@dataclass
-class Sheet:
-    """A table with the roles of its columns settled."""
-
-    table: Table
-    columns: list[Column]
-    series: list[Series]
-    unit: Unit
-
-
-@dataclass
-class Observation:
-    role: str
-    values: list[Thickness]
-    on: DateValue | None
-    unreadable: Text | None = None
-    printed_lowest: Thickness | None = None
-
-
-@dataclass(eq=False)
-class Location:
-    """A point, with what its rows held that the Report has no place for."""
-
-    point: Point
-    id_cell: Text
-    section: str = ""
-    size: float | None = None
-    remarks: list[Text] = field(default_factory=list)
-    markers: set[str] = field(default_factory=set)
-    observations: list[Observation] = field(default_factory=list)
-    initial_role: str = "nominal"
-    rows_seen: set[tuple[int, str]] = field(default_factory=set)
-
-
-def thickness(figure: Figure, unit: Unit, origin: Text) -> Thickness:
-    return Thickness(
-        value=figure.mm(unit), printed=figure.printed, unit=figure.unit or unit, source=origin.source()
-    )
-
-
-def marker_name(marker: str) -> str:
-    return re.sub(r"see|note|[\s()\[\]]", "", marker.lower())
 
 
 def locations_of(sheets: list[Sheet], timeline: Timeline, questions: Questions) -> list[Location]:
@@ -92,8 +51,8 @@ def locations_of(sheets: list[Sheet], timeline: Timeline, questions: Questions) 
     )
     for location in locations:
         if in_long_form:
-            _order_surveys(location, latest, timeline)
-        _fill(location, questions)
+            order_surveys(location, latest, timeline)
+        fill_point(location, questions)
     return locations
 
 
@@ -108,7 +67,8 @@ def _gather(sheet: Sheet, found: dict[str, Location], timeline: Timeline, questi
     for i, row in enumerate(sheet.table.rows):
         cell = ids[0].cells[i] if ids else row.strip.filled[0]
         printed = one_line(MARKER.sub("", cell.text) or cell.text) if ids else ""
-        told = " ".join(column.cells[i].text for column in telling_apart)
+        told = " ".join(column.cells[i].text for column in telling_apart).strip()
+        told = told or " ".join(printed.printed for printed in dates_in(row.section))
         continues = location and mostly_repeated and not printed
         name = location.point.id if location and continues else printed or f"row {len(found) + 1}"
         known = found.get(name)
@@ -119,9 +79,7 @@ def _gather(sheet: Sheet, found: dict[str, Location], timeline: Timeline, questi
         if not known and name != printed:
             why = f"The id {printed} is on more than one row" if printed else "This row has no id"
             question = f"{why}. Give this row's id, or answer points[{name}] with drop."
-            questions.ask(
-                f"points[{name}].id", question, field="id", read=name, source=cell.source(), point=name
-            )
+            questions.about_id(location.point, question)
         found[name] = location
         if current:
             location.rows_seen.add((id(sheet), told))
@@ -155,18 +113,33 @@ def _read_row(location: Location, sheet: Sheet, i: int, timeline: Timeline) -> N
     for column in with_role(sheet.columns, "remark"):
         cell = column.cells[i]
         if cell.text.strip("-"):
-            labelled = column.means & {"replaced", "new"} and not re.fullmatch(r"no?|n/?a", cell.text, re.I)
+            asks = column.means & {"replaced", "new"} or reports_damage(column.heading.text)
+            labelled = asks and not re.fullmatch(
+                r"no?|n/?a|none|nil|false|ok|[0.,]+", cell.text, re.IGNORECASE
+            )
             location.remarks.append(cell.saying(f"{column.heading.text} {cell.text}") if labelled else cell)
     location.remarks += row.strip.wrapped
+    location.words += [
+        c.cells[i] for c in with_role(sheet.columns, "description", "ignore") if c.kind == "words"
+    ]
     named = frozenset().union(*(meanings(c.cells[i].text) for c in with_role(sheet.columns, "survey")))
     for series in sheet.series:
         if series.role != "ignore":
             observation = _observe(location, series, i, timeline)
             if series.role == "current":
+                observation.on = observation.on or _date_of_section(sheet, row.section, timeline)
                 observation.role = next(
                     (r for word, r in _ROLE_NAMED_IN_ROW.items() if word in named), "current"
                 )
             location.observations.append(observation)
+
+
+def _date_of_section(sheet: Sheet, section: str, timeline: Timeline) -> DateValue | None:
+    """Where the table is repeated for each survey, under a caption with its date."""
+    days = dates_in(section)
+    if not days or sheet.table.rows[0].section == sheet.table.rows[-1].section:
+        return None
+    return next((m.value for m in timeline.mentions if m.value.printed == days[0].printed), None)
 
 
 def _observe(location: Location, series: Series, i: int, timeline: Timeline) -> Observation:
@@ -205,84 +178,3 @@ def _should_hold_a_figure(cell: Text) -> bool:
         and bool(re.fullmatch(r"\w{1,2}[.,]\w{1,3}", note))
         and "missing" not in meanings(note)
     )
-
-
-def _order_surveys(location: Location, latest: date, timeline: Timeline) -> None:
-    """In a table with one row for each reading, the dates say which survey a row belongs to."""
-    older = [
-        (o.on.value, o)
-        for o in location.observations
-        if o.role == "current" and o.on and (latest - o.on.value).days > SAME_SURVEY_DAYS
-    ]
-    days = sorted({day for day, observation in older if observation.values})
-    roles = {observation.role for observation in location.observations if observation.values}
-    has_initial = "baseline" in roles or ("nominal" in roles and timeline.in_service)
-    for day, observation in older:
-        is_first = bool(days) and day == days[0] and "baseline" not in roles
-        starts = is_first and (timeline.is_start(day) or (len(days) > 1 and not has_initial))
-        observation.role = "baseline" if starts else "earlier"
-
-
-def _fill(location: Location, questions: Questions) -> None:
-    point = location.point
-    by_role: dict[str, list[Observation]] = {}
-    for observation in location.observations:
-        if observation.printed_lowest and not observation.values:
-            observation.values = [observation.printed_lowest]
-        if observation.values:
-            by_role.setdefault(observation.role, []).append(observation)
-    _set_history(point, by_role.get("previous", []), by_role.get("earlier", []))
-    location.initial_role = "baseline" if "baseline" in by_role else "nominal"
-    point.initial_mm, point.initial_date = _lowest(by_role.get(location.initial_role, []))
-    point.current_mm, point.current_date = _lowest(by_role.get("current", []))
-    required = [value for observation in by_role.get("required", []) for value in observation.values]
-    point.required_mm = max(required, key=lambda value: value.value, default=None)
-    readings = [value for observation in by_role.get("current", []) for value in observation.values]
-    point.readings = readings if len(readings) > 1 else []
-    point.remark = "; ".join(dict.fromkeys(one_line(remark.text) for remark in location.remarks))
-    if len({value.value for value in required}) > 1:
-        questions.about_point(point, "required_mm", "more than one required thickness is printed.")
-    for observation in location.observations:
-        _ask_about(location, observation, questions)
-
-
-def _lowest(observations: list[Observation]) -> tuple[Thickness | None, DateValue | None]:
-    dated = [(value, observation.on) for observation in observations for value in observation.values]
-    return min(dated, key=lambda pair: pair[0].value) if dated else (None, None)
-
-
-def _set_history(point: Point, previous: list[Observation], earlier: list[Observation]) -> None:
-    by_day: dict[date, list[Observation]] = {}
-    for observation in [*earlier, *previous]:
-        if observation.on:
-            by_day.setdefault(observation.on.value, []).append(observation)
-    surveys = [by_day[day] for day in sorted(by_day)]
-    if any(observation.on is None for observation in previous):
-        surveys.append(previous)
-    if surveys:
-        point.previous_mm, point.previous_date = _lowest(surveys.pop())
-    for value, on in map(_lowest, surveys):
-        if value and on:
-            point.earlier_surveys.append(Survey(on=on.value, thickness_mm=value))
-
-
-def _ask_about(location: Location, observation: Observation, questions: Questions) -> None:
-    if observation.role == "earlier" and location.point.previous_date and observation.on:
-        if observation.on.value < location.point.previous_date.value:
-            return
-    elif observation.role == "nominal" != location.initial_role:
-        return
-    name = FIELD_OF_ROLE[observation.role]
-    if cell := observation.unreadable:
-        seen = f'"{one_line(cell.text)}"' if cell.text else "the ink in this cell"
-        question = f"{seen} could not be read as a thickness. What is it?"
-        also = [name.replace("_mm", "_date")] if name in ("initial_mm", "previous_mm") else []
-        questions.about_point(location.point, name, question, also, cell.source())
-    lowest, _ = _lowest([observation])
-    printed = observation.printed_lowest
-    if lowest and printed and abs(lowest.value - printed.value) > 0.011:
-        question = f"the printed minimum is {printed.printed}, but the lowest reading is {lowest.printed}."
-        if printed.value < lowest.value and observation.role == "current":
-            location.point.current_mm = printed
-            location.point.readings.append(printed)
-        questions.about_point(location.point, name, question)

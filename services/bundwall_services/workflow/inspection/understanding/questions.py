@@ -91,6 +91,10 @@ class Questions:
             point=point.id,
         )
 
+    def about_id(self, point: Point, question: str) -> None:
+        key = f"points[{point.id}].id"
+        self.ask(key, question, field="id", read=point.id, source=point.source, point=point.id)
+
     def about_points(
         self,
         doubted: Sequence[Point],

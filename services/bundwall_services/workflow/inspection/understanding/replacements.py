@@ -7,13 +7,13 @@ from bundwall_services.workflow.inspection.report import Point, Value
 from bundwall_services.workflow.inspection.understanding.dates import dates_in
 from bundwall_services.workflow.inspection.understanding.figures import MARKER, Unit, figures_in
 from bundwall_services.workflow.inspection.understanding.labels import Phrase
-from bundwall_services.workflow.inspection.understanding.mentions import Finder
-from bundwall_services.workflow.inspection.understanding.points import (
+from bundwall_services.workflow.inspection.understanding.locations import (
     Location,
     Thickness,
     marker_name,
     thickness,
 )
+from bundwall_services.workflow.inspection.understanding.mentions import Finder
 from bundwall_services.workflow.inspection.understanding.questions import Questions
 from bundwall_services.workflow.inspection.understanding.text import Text, one_line
 from bundwall_services.workflow.inspection.understanding.timeline import DateValue, Timeline

@@ -5,8 +5,7 @@ from datetime import date
 from itertools import permutations
 
 from bundwall_services.workflow.inspection.understanding.columns import WALL_ROLES
-from bundwall_services.workflow.inspection.understanding.questions import Questions
-from bundwall_services.workflow.inspection.understanding.series import Series, pairs, share_thicker
+from bundwall_services.workflow.inspection.understanding.series import Series, share_thicker
 from bundwall_services.workflow.inspection.understanding.timeline import Timeline
 
 # Points that a heading's meanings give to each role.
@@ -19,7 +18,6 @@ _SUPPORT: dict[str, dict[str, float]] = {
     "required": {"required": 5, "limit": 3, "minimum": 2.5, "design": 2, "lowest": 1, "trigger": 1},
     "ignore": {"derived": 7, "allowance": 7, "size": 7, "alert": 7, "quantity": 5, "trigger": 3},
 }
-_STRONG = 4
 _CLEAR_MARGIN = 1.5
 _BEAM = 150
 _AGE_RANK = {"nominal": 0, "baseline": 0, "earlier": 1, "previous": 2, "current": 3, "required": 4}
@@ -42,6 +40,7 @@ class Context:
 
     timeline: Timeline
     stated_roles: set[str]  # Thicknesses given once, outside the table.
+    may_lack_readings: bool = False  # Another, longer table is there to hold them.
 
 
 def support(series: Series) -> dict[str, float]:
@@ -50,7 +49,7 @@ def support(series: Series) -> dict[str, float]:
         means.discard("quantity")
     if "thickness" in means and means & {"nominal", "required"}:
         means.discard("size")
-    if "required" in means and "minimum" in means | {"minimum"} and means & {"thickness", "minimum"}:
+    if "required" in means and means & {"thickness", "minimum"}:
         means.discard("allowance")
     if means & {"alert", "derived", "allowance", "size", "quantity"}:
         means &= {"alert", "derived", "allowance", "size", "quantity"}
@@ -64,12 +63,14 @@ def support(series: Series) -> dict[str, float]:
 
 
 def is_worded(series: Series) -> bool:
-    return bool(series.heading_date) or max(support(series).values()) >= 2
+    return bool(series.heading_date) or max(support(series)[role] for role in WALL_ROLES) >= 2
 
 
 def choose_roles(found: list[Series], context: Context) -> None:
     """Sets each series' role, and its `rivals` where another reading is nearly as good and changes the result."""
     alone = [_alone(series, found, context) for series in found]
+    for role in {series.columns[0].role for series in found if series.columns[0].settled} - {"earlier"}:
+        alone = [{r: s for r, s in scores.items() if r != role or len(scores) == 1} for scores in alone]
     together = {
         (i, j): _together(one, other, context.timeline)
         for (i, one), (j, other) in permutations(enumerate(found), 2)
@@ -88,7 +89,7 @@ def choose_roles(found: list[Series], context: Context) -> None:
             )
             for total, choice in beam
             for role, score in scores.items()
-            if role in ("ignore", "earlier") or role not in choice
+            if role in ("ignore", "earlier") or role not in choice or len(scores) == 1
         ]
         beam = sorted(grown, key=lambda option: -option[0])[:_BEAM]
     ranked = sorted(
@@ -109,10 +110,11 @@ def _outcome(choice: Choice) -> tuple[int, ...]:
 
 
 def _completeness(choice: Choice, context: Context) -> float:
-    score = 0.0 if "current" in choice else -9.0
+    if "current" not in choice:
+        return -2.0 if context.may_lack_readings else -10.0
     if "previous" not in choice:
-        score -= (3.5 if context.timeline.of("previous") else 1.6) + 6 * ("earlier" in choice)
-    return score
+        return -(3.5 if context.timeline.of("previous") else 1.6) - 6 * ("earlier" in choice)
+    return 0.0
 
 
 def _alone(series: Series, found: list[Series], context: Context) -> dict[str, float]:
@@ -160,18 +162,18 @@ def _weigh_unworded(series: Series, found: list[Series], scores: dict[str, float
 def _weigh_date(when: date, found: list[Series], scores: dict[str, float], timeline: Timeline) -> None:
     scores["required"] -= 4
     scores["ignore"] -= 3
+    thickest = max(series.typical for series in found if series.heading_date)
+    has_nominal = any(
+        series.typical >= 0.9 * thickest and (series.fixedness > 0 or support(series)["nominal"] >= 2)
+        for series in found
+        if not series.heading_date and not support(series)["required"]
+    )
     if timeline.is_inspection(when):
         scores["current"] += 4
     elif timeline.is_start(when):
         scores["baseline"] += 5
         scores["nominal"] += 5
-    elif timeline.in_service and any(
-        support(other)["nominal"] >= 2 or other.fixedness > 0
-        for other in found
-        if not other.heading_date
-        and not support(other)["required"]
-        and other.typical >= max(s.typical for s in found if s.heading_date) * 0.9
-    ):
+    elif has_nominal and (timeline.in_service or timeline.of("unknown")):
         scores["baseline"] -= 3
     else:
         scores["earlier"] -= 2.5
@@ -199,67 +201,3 @@ def _together(one: Series, other: Series, timeline: Timeline) -> dict[tuple[str,
             cost += 1.6 * (older == "nominal" and grew > 0.6)
         costs[older, newer] = -cost
     return costs
-
-
-def ask_about_roles(found: list[Series], missing_fields: list[str], questions: Questions) -> None:
-    chosen = {series.role: series for series in found}
-    for series in found:
-        column = series.columns[0]
-        doubt = "" if column.settled else _doubt(series, chosen, missing_fields)
-        if not doubt:
-            continue
-        roles = [series.role, *series.rivals]
-        fields = [FIELD_OF_ROLE[role] for role in roles if role != "ignore"]
-        fields = list(dict.fromkeys(fields + (missing_fields if "ignore" in roles else [])))
-        dates = [field.replace("_mm", "_date") for field in fields if field in ("initial_mm", "previous_mm")]
-        questions.ask(
-            column.key,
-            f"{doubt} What does {column.name} hold?",
-            field=fields[0],
-            also=fields[1:] + dates,
-            read=series.role,
-            choices=[*WALL_ROLES, "ignore"],
-            source=[*column.heading.own, *column.heading.shared, *column.cells][0].source(),
-        )
-
-
-def _doubt(series: Series, chosen: dict[str, Series], missing_fields: list[str]) -> str:
-    words = support(series)
-    if series.rivals:
-        return f"This column could be taken as {' or '.join([series.role, *series.rivals])}."
-    if series.role == "ignore":
-        if series.derived or words["ignore"] >= _STRONG:
-            return ""
-        series.rivals = [
-            role for role in WALL_ROLES if words[role] >= _STRONG and _outranked(series, role, chosen)
-        ]
-        if series.rivals:
-            return f"Its heading suggests the {series.rivals[0]} thickness, but it was not used as that."
-        return (
-            "This column of figures was not used, and the report lacks a thickness." if missing_fields else ""
-        )
-    suggested = max(words, key=lambda role: words[role])
-    alike = {series.role, suggested} <= {"nominal", "baseline"} or series.role == "earlier"
-    if words[suggested] >= _STRONG and not words[series.role] and not alike and not series.heading_date:
-        series.rivals = [suggested]
-        return f"Its heading suggests {suggested}, but its figures suggest {series.role}."
-    previous = chosen.get("previous")
-    if (
-        series.role == "current"
-        and previous
-        and len(pairs(series, previous)) >= 3
-        and share_thicker(series, previous, by=1.02) > 0.6
-    ):
-        series.rivals = ["previous"]
-        return "Most walls are thicker in this column than in the previous survey."
-    return ""
-
-
-def _outranked(series: Series, role: str, chosen: dict[str, Series]) -> bool:
-    """Whether leaving the series out might change the result."""
-    rival = chosen.get(role)
-    if rival is None:
-        return role != "earlier"
-    if role == "nominal":
-        return False
-    return share_thicker(series, rival) > 0 if role == "required" else role != "earlier"

@@ -96,7 +96,7 @@ def _stem(column: Column) -> list[str]:
 
 def _same_survey(left: Series, right: Series) -> bool:
     one, other = left.columns[0], right.columns[0]
-    if one.settled or other.settled:
+    if other.settled or (one.settled and one.role != "current"):
         return one.role == other.role != "earlier"
     dates = [series.heading_date[0].printed if series.heading_date else "" for series in (left, right)]
     both = pairs(left, right)

@@ -1,12 +1,14 @@
 """Settles what each table's columns are, and sorts the tables of readings from the rest."""
 
+import re
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
-from bundwall.errors import InvalidInput
-from bundwall_services.workflow.inspection.understanding.answers import one_of
+from bundwall_services.workflow.inspection.understanding.answers import bad_answer, one_of, unknown_key
 from bundwall_services.workflow.inspection.understanding.columns import (
+    DATE_ROLES,
     ROLES,
+    WALL_ROLES,
     WALL_WORDS,
     Column,
     columns_of,
@@ -14,14 +16,21 @@ from bundwall_services.workflow.inspection.understanding.columns import (
     with_role,
 )
 from bundwall_services.workflow.inspection.understanding.date_columns import tie_dates
-from bundwall_services.workflow.inspection.understanding.figures import Unit, unit_named
+from bundwall_services.workflow.inspection.understanding.dates import dates_in
+from bundwall_services.workflow.inspection.understanding.figures import Unit, entry, unit_named
 from bundwall_services.workflow.inspection.understanding.labels import Phrase
-from bundwall_services.workflow.inspection.understanding.points import Sheet
+from bundwall_services.workflow.inspection.understanding.locations import Sheet
 from bundwall_services.workflow.inspection.understanding.questions import Questions
-from bundwall_services.workflow.inspection.understanding.roles import Context, choose_roles, is_worded
+from bundwall_services.workflow.inspection.understanding.roles import (
+    Context,
+    choose_roles,
+    is_worded,
+    support,
+)
 from bundwall_services.workflow.inspection.understanding.series import series_of
 from bundwall_services.workflow.inspection.understanding.tables import Table
-from bundwall_services.workflow.inspection.understanding.tags import LINE_NUMBER, VESSEL_TAG, folded
+from bundwall_services.workflow.inspection.understanding.tags import LINE_NUMBER
+from bundwall_services.workflow.inspection.understanding.text import Text
 from bundwall_services.workflow.inspection.understanding.units import UNITS, set_units
 from bundwall_services.workflow.inspection.understanding.vocabulary import meanings
 
@@ -31,8 +40,14 @@ _MOST_COLUMNS = 80
 @dataclass
 class Sheets:
     readings: list[Sheet] = field(default_factory=list)
+    supplements: list[Sheet] = field(default_factory=list)  # More about the same locations.
     lookups: list[Sheet] = field(default_factory=list)  # Required or nominal walls by size or component.
     unused: list[Table] = field(default_factory=list)
+    columns: list[Column] = field(default_factory=list)  # Of every table, in order.
+
+    @property
+    def by_location(self) -> list[Sheet]:
+        return [*self.readings, *self.supplements]
 
 
 def may_hold_walls(table: Table) -> bool:
@@ -50,11 +65,13 @@ def may_hold_walls(table: Table) -> bool:
 
 def is_calibration(table: Table) -> bool:
     headed = [heading for heading in table.headings if heading.text]
-    if any("point" in heading.meanings for heading in headed) or len(table.rows) > 8:
+    figures = sum(bool(entry(cell.text).figures) for cell in table.rows[0].cells)
+    if any(heading.meanings & {"point", "previous", "required"} for heading in headed) or len(table.rows) > 8:
         return False
-    caption = table.caption if len(table.caption) < 50 else ""
+    caption = table.caption if len(table.caption) < 50 and not re.search(r"\d", table.caption) else ""
     names = [caption, *(h.text for h in headed), *(row.strip.filled[0].text for row in table.rows)]
-    return any("calibration" in meanings(name) for name in names)
+    is_form = any(LINE_NUMBER.search(row.strip.text) or dates_in(row.strip.text) for row in table.rows)
+    return figures >= 2 and not is_form and any("calibration" in meanings(name) for name in names)
 
 
 def read_sheets(
@@ -65,36 +82,71 @@ def read_sheets(
     questions: Questions,
 ) -> Sheets:
     answers = questions.answers
-    given = {**remembered, **answers}
-    units = [
-        one_of("unit", source["unit"], UNITS) if "unit" in source else None
-        for source in (remembered, answers)
-    ]
+    known, answered = (
+        one_of("unit", given["unit"], UNITS) if "unit" in given else None for given in (remembered, answers)
+    )
     sheets = Sheets()
-    number = 1
     for table in tables:
-        columns = columns_of(table, number)
-        number += len(columns)
+        columns = columns_of(table, len(sheets.columns) + 1)
+        sheets.columns += columns
         for column in columns:
-            if column.key in given:
-                column.role, column.settled = one_of(column.key, given[column.key], ROLES), True
+            _settle(column, remembered, answers)
         name_word_columns(columns)
         captioned = [unit] if (unit := unit_named(table.caption)) else []
         doubts = Questions(answers)
-        sheet = Sheet(table, columns, [], set_units(columns, captioned + noted, units[0], units[1], doubts))
-        sheet.series = series_of(columns)
-        choose_roles(sheet.series, context)
+        unit = set_units(columns, captioned + noted, known, answered, doubts)
+        sheet = Sheet(table, columns, series_of(columns), unit)
+        is_minor = any(len(other.rows) > len(table.rows) for other in tables)
+        choose_roles(sheet.series, replace(context, may_lack_readings=is_minor and len(sheet.series) <= 2))
         tie_dates(columns, sheet.series, context.timeline)
         if _sort(sheet, sheets):
             questions.take(doubts)
+    ids = {cell.text for sheet in sheets.readings for cell in _ids(sheet)}
+    sheets.supplements = [sheet for sheet in sheets.lookups if _is_by_location(sheet, ids)]
+    sheets.lookups = [sheet for sheet in sheets.lookups if sheet not in sheets.supplements]
+    keys = {column.key for column in sheets.columns}
+    if strange := [key for key in answers if key.startswith("columns[") and key not in keys]:
+        raise unknown_key(strange[0])
     return sheets
+
+
+def _ids(sheet: Sheet) -> list[Text]:
+    return [
+        cell
+        for column in with_role(sheet.columns, "id")
+        if "size" not in column.means
+        for cell in column.cells
+    ]
+
+
+def _is_by_location(sheet: Sheet, ids: set[str]) -> bool:
+    keys = _ids(sheet)
+    has_history = any(series.role in ("previous", "earlier") for series in sheet.series)
+    return has_history or sum(key.text in ids for key in keys) * 2 > len(keys)
+
+
+def _settle(column: Column, remembered: Mapping[str, str], answers: Mapping[str, str]) -> None:
+    typed = answers.get(column.key, remembered.get(column.key))
+    if typed is None:
+        return
+    role = one_of(column.key, typed, ROLES)
+    needed = "figures" if role in WALL_ROLES else "dates" if role in DATE_ROLES else column.kind
+    if column.kind in (needed, "empty"):
+        column.role, column.settled = role, True
+    elif column.key in answers:
+        raise bad_answer(
+            column.key, typed, f"a role for a column of {column.kind}, which is what {column.name} holds"
+        )
 
 
 def _sort(sheet: Sheet, sheets: Sheets) -> bool:
     used = [series for series in sheet.series if series.role != "ignore"]
     roles = {series.role for series in used}
     named = any(is_worded(series) or series.columns[0].settled for series in used)
-    if "current" in roles and (named or len(used) >= 2 or "thickness" in used[0].means):
+    unexplained = [series for series in used if not support(series)["ignore"]]
+    if "current" in roles and (
+        named or len(unexplained) >= 2 or any("thickness" in s.means for s in unexplained)
+    ):
         sheets.readings.append(sheet)
     elif roles and named:
         sheets.lookups.append(sheet)
@@ -104,32 +156,12 @@ def _sort(sheet: Sheet, sheets: Sheets) -> bool:
     return True
 
 
-def fields_in_columns(columns: list[Column], name: str) -> list[Phrase]:
+def fields_in_columns(columns: list[Column]) -> list[Phrase]:
     """An export repeats the report's heading on every row."""
     phrases = []
-    for column in with_role(columns, "ignore", "description", "remark"):
+    for column in with_role(columns, "ignore", "description", "remark", "position"):
         values = {cell.text: cell for cell in reversed(column.cells) if cell.text}
-        if column.kind == "dates" or (column.kind == "figures" and "class" not in column.means):
-            continue
-        is_tag = LINE_NUMBER.fullmatch if "equipment" not in column.means else _is_tag
-        if len({folded(text) for text in values}) > 1 and all(map(is_tag, values)):
-            raise several_circuits(name, sorted(values))
-        if len(values) == 1 or (len(values) <= 3 and "class" in column.means):
+        is_class = "class" in column.means and len(values) <= 3
+        if is_class or (len(values) == 1 and column.kind == "words"):
             phrases += [Phrase(text, column.heading.text, cell) for text, cell in values.items()]
     return phrases
-
-
-def _is_tag(text: str) -> bool:
-    return bool(
-        LINE_NUMBER.fullmatch(text)
-        or VESSEL_TAG.fullmatch(text)
-        or (text.count("-") >= 1 and len(text) > 5 and " " not in text)
-    )
-
-
-def several_circuits(name: str, tags: list[str]) -> InvalidInput:
-    return InvalidInput(
-        "SEVERAL_CIRCUITS",
-        f"{name} covers more than one line or vessel ({', '.join(tags[:6])}), and each needs its own note.",
-        "Save each one's readings as a file of its own.",
-    )

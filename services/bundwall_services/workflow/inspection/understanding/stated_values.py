@@ -16,11 +16,16 @@ from bundwall_services.workflow.inspection.understanding.figures import (
     unit_named,
 )
 from bundwall_services.workflow.inspection.understanding.labels import Phrase, label_likeness
+from bundwall_services.workflow.inspection.understanding.locations import (
+    Location,
+    Sheet,
+    marker_name,
+    thickness,
+)
 from bundwall_services.workflow.inspection.understanding.mentions import Finder
-from bundwall_services.workflow.inspection.understanding.points import Location, Sheet, marker_name, thickness
 from bundwall_services.workflow.inspection.understanding.questions import Questions
 from bundwall_services.workflow.inspection.understanding.text import Text
-from bundwall_services.workflow.inspection.understanding.vocabulary import meanings, words
+from bundwall_services.workflow.inspection.understanding.vocabulary import meanings
 
 _NOT_A_WALL = frozenset({"alert", "allowance", "derived", "calibration", "replaced"})
 _OF_THE_GAUGE = re.compile(
@@ -74,6 +79,8 @@ def _stated(phrase: Phrase) -> Iterator[Stated]:
         label = (
             phrase.naming(figure.start, figures[i - 1].end if i else 0) if i else f"{phrase.label} {before}"
         )
+        if before.startswith("):"):
+            label = text.partition("(")[0]
         role = (
             _role(label)
             or (role if i else "")
@@ -87,25 +94,31 @@ def _stated(phrase: Phrase) -> Iterator[Stated]:
             or figures[-1].unit
         )
         applies_to = f"{'' if i else label} {after}" if names_follow else label
-        if role != "other" and (role != "unknown" or figure.unit):
+        if role != "other" and (
+            role != "unknown" or unit or text.endswith(f": {figure.printed}") or text == figure.printed
+        ):
             yield Stated(role, figure, unit, applies_to, phrase.origin)
 
 
 def _role(label: str) -> str:
-    near = re.split(r"[;,] ", label.strip(" ,;"))[-1]
-    for text in (near, label):
-        means = meanings(re.sub(r"\((?:ex|in)cl[^)]*\)", "", without_dates(text)))
+    label = re.sub(r"\((?:ex|in)cl[^)]*\)", "", without_dates(label))
+    for text in (re.split(r"[;,] ", label.strip(" ,;"))[-1], label):
+        means = meanings(text)
+        if "required" in means and "thickness" in means:
+            means -= {"replaced", "allowance"}
         if means & _NOT_A_WALL or _OF_THE_GAUGE.search(text):
             return "other"
         measured = means & {"measured", "current", "previous", "last", "survey"}
         if "required" in means or ("limit" in means and not measured):
             return "required"
-        if means & {"nominal", "original", "baseline"}:
+        if means & {"nominal", "original", "baseline"} and "size" not in means:
             return "baseline" if "baseline" in means else "nominal"
+        if means & {"minimum", "lowest", "limit"}:
+            return "unknown" if measured and "limit" not in means else "minimum"
         if measured or (means & {"size", "quantity"} and "thickness" not in means):
             return "other"
-        if means & {"minimum", "lowest", "design", "thickness"}:
-            return "minimum" if means & {"minimum", "lowest"} else "wall"
+        if means & {"design", "thickness"}:
+            return "wall"
     return ""
 
 
@@ -137,13 +150,14 @@ def apply_stated(
     has_required = any(place.point.required_mm for place in locations) or any(
         s.role == "required" for s in stated
     )
+    extremes = readings[:1] + readings[-1:]
     unexplained = []
     for item in stated:
         mm = item.figure.mm(item.unit or unit)
-        if item.role in ("minimum", "wall", "unknown") and mm not in readings and 0.5 < mm < 2.5 * typical:
+        if item.role in ("minimum", "wall", "unknown") and mm not in extremes and 0.5 < mm < 2.5 * typical:
             if mm >= typical:
                 item.role = "nominal" if item.role == "wall" else ""
-            elif item.role == "minimum" and not has_required:
+            elif item.role == "minimum" and not has_required and mm < readings[0]:
                 item.role = "required"
             elif not has_required:
                 unexplained.append(item)
@@ -217,6 +231,10 @@ def _matches(item: Stated, locations: list[Location], finder: Finder) -> dict[Lo
     marker = MARKER.match(item.origin.text)
     if marker and (marked := [place for place in locations if marker_name(marker[0]) in place.markers]):
         return dict.fromkeys(marked, 50)
+    if len({place.section for place in locations}) > 1 and (
+        headed := [place for place in locations if place.section == item.origin.text]
+    ):
+        return dict.fromkeys(headed, 40)
     size = nominal_size(text)
     if size and any(place.size for place in locations):
         return {place: 20 for place in locations if (place.size or finder.line_size) == size}
@@ -225,24 +243,25 @@ def _matches(item: Stated, locations: list[Location], finder: Finder) -> dict[Lo
     return finder.described_in(text)
 
 
-def ask_if_label_has_no_value(phrases: list[Phrase], locations: list[Location], questions: Questions) -> None:
-    """A form has a field for the required thickness, and something is written there that is not a figure."""
+def ask_if_required_was_missed(
+    phrases: list[Phrase], locations: list[Location], questions: Questions
+) -> None:
+    """The report seems to give a required thickness, in a way that was not understood."""
     if any(place.point.required_mm for place in locations):
         return
     for phrase in phrases:
-        label, _, value = phrase.text.partition(":") if not phrase.label else (phrase.label, "", phrase.text)
-        says_none = "missing" in meanings(value) or not words(value)
-        if (
-            label_likeness(label) >= 0.6
-            and _role(label) in ("required", "minimum")
-            and re.search(r"\d", value)
-            and not says_none
-        ):
-            question = f'"{phrase.whole}" could not be read as a thickness. What is the required thickness?'
-            questions.ask(
-                "points[*].required_mm",
-                question,
-                field="required_mm",
-                read="none",
-                source=phrase.origin.source(),
+        means = meanings(phrase.whole)
+        is_field = label_likeness(phrase.label or phrase.text.partition(":")[0]) >= 0.6
+        names_it = "required" in means and (
+            means & {"thickness", "minimum"} or (is_field and not means & _NOT_A_WALL)
+        )
+        has_figure = any(map(_is_length, figures_in(phrase.text))) or (
+            is_field and re.search(r"\d\w?[.,]|mm", phrase.text)
+        )
+        unread = is_field and phrase.origin.cell.doubt
+        if names_it and (has_figure or unread) and "missing" not in means:
+            question = (
+                f'"{phrase.whole}" could not be read as a required thickness. Give that thickness, or none.'
             )
+            source = phrase.origin.source()
+            questions.ask("points[*].required_mm", question, field="required_mm", read="none", source=source)

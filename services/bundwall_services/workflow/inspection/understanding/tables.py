@@ -15,6 +15,7 @@ from bundwall_services.workflow.inspection.understanding.transposed import uprig
 from bundwall_services.workflow.inspection.understanding.vocabulary import meanings, share_known
 
 _POSITIONS = ({0, 3, 6, 9, 12}, set(range(0, 361, 45)))
+_HEADING_WORDS = frozenset({"nominal", "original", "previous", "last", "required", "point", "minimum"})
 _DITTO = re.compile(
     r"""["'〃]{1,2}|,,|-?\s?(?:do|ditto|idem|same|as above)\.?\s?-?|-\s?"\s?-""", re.IGNORECASE
 )
@@ -40,8 +41,9 @@ class Table:
 
 
 def shape(text: str) -> str:
-    """What the ids of one table have in common: "CML-04" and "CML-11a" are both "a-9"."""
-    return re.sub(r"[a-z]+", "a", re.sub(r"\d+[a-z]?\b", "9", MARKER.sub("", text).lower())).replace(" ", "")
+    """What the ids of one table have in common: "CML-04" and "CML-11a" are both "cml-9"."""
+    numbered = re.sub(r"\d+[a-z]?\b", "9", MARKER.sub("", text).lower())
+    return re.sub(r"(?<![a-z])[a-z]{1,2}(?![a-z])", "a", numbered).replace(" ", "")
 
 
 def holds_figures(strip: Strip) -> bool:
@@ -54,6 +56,13 @@ def holds_figures(strip: Strip) -> bool:
         return False
     numbers = [figure.number for _, figure in walls]
     if any(figure.number % 1 for _, figure in walls):
+        return True
+    if (
+        sum(bool(meanings(cell.text) & _HEADING_WORDS) for cell in cells if not re.search(r"\d", cell.text))
+        >= 2
+    ):
+        return False
+    if any(figure.decimals for _, figure in walls) and re.search(r"\d", cells[0].text) and figures[0][0]:
         return True
     counts_up = numbers == list(range(1, len(numbers) + 1))
     positions = len(numbers) == len(set(numbers)) > 1 and any(set(numbers) <= known for known in _POSITIONS)
@@ -88,6 +97,9 @@ def find_tables(strips: list[Strip]) -> tuple[list[Table], list[Strip]]:
             section = _caption(between) or section
             table.rows += [Row(s.cells, s, section) for s in between if _is_point_like(s, strip)]
         cells = _aligned(strip, table, headed=bool(above)) if table else None
+        if table and cells is None and len(strip.filled) == 2 < len(table.rows[-1].strip.filled):
+            gap = [strip]  # A label and its value, under the table or between its parts.
+            continue
         if table is None or cells is None:
             table, cells = Table([Heading() for _ in strip.cells], section), strip.cells
             tables.append(table)
@@ -165,9 +177,21 @@ def _is_wrapped(strip: Strip, row: Strip) -> bool:
 def _aligned(strip: Strip, table: Table, headed: bool) -> list[Text] | None:
     """The strip's cells under the table's columns, or None if it does not belong to that table."""
     same_width = len(strip.cells) == len(table.headings)
-    if headed or (same_width and table.rows[-1].strip.grid == strip.grid):
+    if headed:
         return strip.cells
+    last = table.rows[-1].strip
     model = table.rows[-1].cells
+    is_slight = len(strip.filled) * 2 <= len(last.filled) or len(strip.filled) == 2 < len(last.filled)
+    if same_width and last.grid == strip.grid:
+        first = strip.filled[0]
+        is_field = (
+            first is strip.cells[0]
+            and shape(first.text) != shape(model[0].text)
+            and not entry(first.text).figures
+        )
+        return None if is_slight and is_field and len(strip.filled) == 2 else strip.cells
+    if is_slight:
+        return None
     cells = strip.cells
     if not same_width:
         if not (strip.filled[0].box and all(cell.box for cell in model)):

@@ -70,6 +70,10 @@ class Strip:
         return " ".join(cell.text for cell in self.filled)
 
 
+def pattern(text: str) -> re.Pattern[str]:
+    return re.compile(text, re.IGNORECASE)
+
+
 def plain(text: str) -> str:
     if not text.isascii():
         text = unicodedata.normalize("NFKC", text.translate(_PLAIN))

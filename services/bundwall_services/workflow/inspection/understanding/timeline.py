@@ -48,18 +48,26 @@ class Mention:
 
 
 def kind_of(label: str) -> str:
+    text = without_dates(label).lower()
     means = meanings(without_dates(label))
-    if re.search(r"\b(?:start|began|begun|commenced|opening|first day)", label, re.I) and "survey" in means:
+    if re.search(r"\b(?:start|began|begun|commenced|opening|first day)(?!.?up)", text) and "survey" in means:
         means -= {"original", "baseline"}
-    if means & {"previous", "last"} and not re.search(
-        r"next|due|rev|print|issue|paint|updat|saved", label, re.I
+    if means & {"previous", "last", "in_service", "baseline"} and not re.search(
+        r"next|due|\brev|print|paint|updat", text
     ):
         means -= {"paperwork"}
-    if "first" in label.lower() and means & {"in_service", "service"} and "survey" not in means:
+    if "survey" in means and means & {"in_service", "built"} and not re.search(r"since|from|into|put ", text):
+        # "On-stream inspection" is a survey; "commissioning survey" is the first one.
+        means = means - {"in_service", "built"} | ({"baseline"} if "commission" in text else set())
+    if "first" in text and means & {"in_service", "service"} and "survey" not in means:
         return "in_service"
     kind = next((kind for kind, words in _KINDS if means & words), "unknown")
     if kind == "original":
         return "baseline" if means & {"survey", "thickness"} else "built"
+    if kind == "inspection" and re.search(
+        r"(?:report|certificate) date|date of (?:\w+ )?report|\bby\b(?!.*\bon\b)", text
+    ):
+        return "unknown"
     return kind
 
 
@@ -178,30 +186,27 @@ class Timeline:
         self, wanted: list[str], used: set[date], inspected: date | None
     ) -> dict[str, list[DateValue]]:
         """Candidates, best first, for each of "previous", "baseline" and "nominal". One candidate is sure."""
-        kinds = {
-            "previous": ("previous",),
-            "baseline": ("baseline", "in_service", "built"),
-            "nominal": ("in_service", "built", "baseline"),
-        }
-        found = {role: _distinct(self.of(*kinds[role])) for role in wanted}
-        older = [
-            mention
-            for mention in self.of("unknown")
-            if mention.on not in used and (not inspected or (inspected - mention.on).days > SAME_SURVEY_DAYS)
+        labelled = {mention.on for mention in self.mentions if mention.kind != "unknown"}
+        spare = [
+            value
+            for value in _distinct(self.of("unknown"))
+            if value.value not in used | labelled
+            and not (inspected and (inspected - value.value).days <= SAME_SURVEY_DAYS)
         ]
-        taken = {value.value for values in found.values() for value in values}
-        spare = [value for value in _distinct(older) if value.value not in taken]
-        if found.get("previous"):
-            # Of several earlier surveys the newest is the previous one; the oldest may be the baseline.
-            spare += found["previous"][1:] if "baseline" in found else []
-            found["previous"] = found["previous"][:1]
-        if "baseline" in found and spare and not self.of("baseline") and found.get("previous", [None]):
-            found["baseline"] = [*spare, *found["baseline"]] if len(spare) > 1 else spare
-            return found
-        lacking = [role for role in ("previous", "baseline", "nominal") if role in found and not found[role]]
-        for i, role in enumerate(lacking):
-            in_order = spare if role == "previous" else spare[::-1]
-            found[role] = spare[i : i + 1] if len(spare) == len(lacking) else in_order * (len(spare) > 1)
+        surveys = [value for value in _distinct(self.of("previous")) if value.value not in used]
+        start = _distinct(self.of("in_service", "built"))
+        first = _distinct(self.of("baseline"))
+        found: dict[str, list[DateValue]] = {}
+        if "previous" in wanted:
+            # The newest earlier survey is the previous one. A lone unlabelled date could be either it or the start.
+            is_lone = len(spare) == 1 and len(wanted) > 1 and not start and not first
+            found["previous"] = surveys[:1] or (spare if len(spare) > 2 else [] if is_lone else spare[:1])
+            surveys, spare = (surveys[1:], spare) if surveys else ([], spare[1:])
+        if "baseline" in wanted:
+            found["baseline"] = first or [*spare, *surveys] or start
+        if "nominal" in wanted:
+            built = _distinct(self.of("built"))
+            found["nominal"] = _distinct(self.of("in_service")) or [*built, *spare[::-1]] or first
         return found
 
 

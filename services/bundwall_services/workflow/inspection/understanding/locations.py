@@ -1,0 +1,62 @@
+"""A measuring location while it is being read, and the table that it is read from."""
+
+import re
+from dataclasses import dataclass, field
+
+from bundwall_services.workflow.inspection.report import Point, Value
+from bundwall_services.workflow.inspection.understanding.columns import Column
+from bundwall_services.workflow.inspection.understanding.figures import (
+    Figure,
+    Unit,
+)
+from bundwall_services.workflow.inspection.understanding.series import Series
+from bundwall_services.workflow.inspection.understanding.tables import Table
+from bundwall_services.workflow.inspection.understanding.text import Text
+from bundwall_services.workflow.inspection.understanding.timeline import DateValue
+
+Thickness = Value[float]
+
+
+@dataclass(eq=False)
+class Sheet:
+    """A table with the roles of its columns settled."""
+
+    table: Table
+    columns: list[Column]
+    series: list[Series]
+    unit: Unit
+
+
+@dataclass
+class Observation:
+    role: str
+    values: list[Thickness]
+    on: DateValue | None
+    unreadable: Text | None = None
+    printed_lowest: Thickness | None = None
+
+
+@dataclass(eq=False)
+class Location:
+    """A point, with what its rows held that the Report has no place for."""
+
+    point: Point
+    id_cell: Text
+    section: str = ""
+    size: float | None = None
+    remarks: list[Text] = field(default_factory=list)
+    words: list[Text] = field(default_factory=list)  # Remarks, and any other words in its rows.
+    markers: set[str] = field(default_factory=set)
+    observations: list[Observation] = field(default_factory=list)
+    initial_role: str = "nominal"
+    rows_seen: set[tuple[int, str]] = field(default_factory=set)
+
+
+def thickness(figure: Figure, unit: Unit, origin: Text) -> Thickness:
+    return Thickness(
+        value=figure.mm(unit), printed=figure.printed, unit=figure.unit or unit, source=origin.source()
+    )
+
+
+def marker_name(marker: str) -> str:
+    return re.sub(r"see|note|[\s()\[\]]", "", marker.lower())

@@ -1,0 +1,76 @@
+"""When the choice of a column's role is put to a person."""
+
+from bundwall_services.workflow.inspection.report import Point
+from bundwall_services.workflow.inspection.understanding.columns import WALL_ROLES
+from bundwall_services.workflow.inspection.understanding.questions import Questions
+from bundwall_services.workflow.inspection.understanding.roles import FIELD_OF_ROLE, support
+from bundwall_services.workflow.inspection.understanding.series import Series, pairs, share_thicker
+
+_STRONG = 4
+
+
+def ask_about_roles(found: list[Series], points: list[Point], questions: Questions) -> None:
+    missing_fields = [
+        f for f in ("required_mm", "initial_mm", "previous_mm") if not any(getattr(p, f) for p in points)
+    ]
+    chosen = {series.role: series for series in found}
+    for series in found:
+        column = series.columns[0]
+        doubt = "" if column.settled else _doubt(series, chosen, missing_fields)
+        if not doubt:
+            continue
+        roles = [series.role, *series.rivals]
+        fields = [FIELD_OF_ROLE[role] for role in roles if role != "ignore"]
+        fields = list(dict.fromkeys(fields + (missing_fields if "ignore" in roles else [])))
+        dates = [field.replace("_mm", "_date") for field in fields if field in ("initial_mm", "previous_mm")]
+        questions.ask(
+            column.key,
+            f"{doubt} What does {column.name} hold?",
+            field=fields[0],
+            also=fields[1:] + dates,
+            read=series.role,
+            choices=[*WALL_ROLES, "ignore"],
+            source=[*column.heading.own, *column.heading.shared, *column.cells][0].source(),
+        )
+
+
+def _doubt(series: Series, chosen: dict[str, Series], missing_fields: list[str]) -> str:
+    words = support(series)
+    if series.rivals:
+        return f"This column could be taken as {' or '.join([series.role, *series.rivals])}."
+    if series.role == "ignore":
+        if series.derived or words["ignore"] >= _STRONG:
+            return ""
+        series.rivals = [
+            role for role in WALL_ROLES if words[role] >= _STRONG and _outranked(series, role, chosen)
+        ]
+        if series.rivals:
+            return f"Its heading suggests the {series.rivals[0]} thickness, but it was not used as that."
+        return (
+            "This column of figures was not used, and the report lacks a thickness." if missing_fields else ""
+        )
+    suggested = max(words, key=lambda role: words[role])
+    alike = {series.role, suggested} <= {"nominal", "baseline"} or series.role == "earlier"
+    if words[suggested] >= _STRONG and not words[series.role] and not alike and not series.heading_date:
+        series.rivals = [suggested]
+        return f"Its heading suggests {suggested}, but its figures suggest {series.role}."
+    previous = chosen.get("previous")
+    if (
+        series.role == "current"
+        and previous
+        and len(pairs(series, previous)) >= 3
+        and share_thicker(series, previous, by=1.02) > 0.6
+    ):
+        series.rivals = ["previous"]
+        return "Most walls are thicker in this column than in the previous survey."
+    return ""
+
+
+def _outranked(series: Series, role: str, chosen: dict[str, Series]) -> bool:
+    """Whether leaving the series out might change the result."""
+    rival = chosen.get(role)
+    if rival is None:
+        return role != "earlier"
+    if role == "nominal":
+        return False
+    return share_thicker(series, rival) > 0 if role == "required" else role != "earlier"
