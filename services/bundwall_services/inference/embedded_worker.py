@@ -76,17 +76,8 @@ class Pipeline:
         return config
 
 
-def _yield_the_cores() -> None:
-    """Before OpenVINO starts its threads, which inherit it."""
-    os.nice(NICENESS)
-    # Where Linux shares the cores out by session, the session's niceness is what counts against others.
-    os.setsid()
-    with suppress(OSError):
-        Path("/proc/self/autogroup").write_text(str(NICENESS), encoding="ascii")
-
-
 def main() -> None:
-    _yield_the_cores()
+    os.nice(NICENESS)  # Before OpenVINO starts its threads, which inherit it.
     service: Connection[Completion | BundwallError, Prompt | None] = Connection(sys.stdin.fileno())
     pipeline = Pipeline(Path(sys.argv[1]), int(sys.argv[2]))
     with suppress(EOFError):  # The service has gone.
