@@ -19,7 +19,7 @@ from bundwall_services.policy.decisions import SCHEMA
 
 INTERNAL = {
     "Approvals", "Files", "Inference", "Intake", "Ledger", "Packets", "Policy",
-    "Procedures", "Renderer", "Runtime", "Wall",
+    "Procedures", "Proofs", "Renderer", "Runtime", "Wall",
 }  # fmt: skip
 
 

@@ -23,7 +23,7 @@ def note_text(path):
 def test_each_sample_is_wholly_right(draft, truth_file, tmp_path):
     truth = json.loads(truth_file.read_text())
     result = draft(truth_file.with_name(truth["file"]), "--out", tmp_path)
-    assert score(truth, result).wrong == []
+    assert score(truth, result).wrong == ()
     assert (result["review"], result["state"]) == ([], "approval")
     assert {path.name for path in tmp_path.iterdir()} == {"note.docx", "calculation.xlsx"}
 

@@ -48,6 +48,7 @@ class InspectionJob(Job[Inspection]):
             Step("review", self._review),
             Step("summarise", self._summarise),
             Step("approve", self._await_approval),
+            Step("attest", sign_off.attest),
             Step("packet", self._seal),
         ]
 

@@ -18,6 +18,7 @@ from bundwall_services.workflow.tasks.files import NOTE, PACKET
 from bundwall_services.workflow.tasks.job import Failure, Header, Task
 
 APPROVAL = "approval.json"
+RECEIPT = "receipt.json"
 
 
 class SignOff:
@@ -66,16 +67,17 @@ class SignOff:
             task.record("note.rejected", why=salted(header.salt, sha256(why.encode())))
             task.enter("rejected")
 
+    def attest(self, task: Task[Any]) -> None:
+        """A step of its own, so that a seal repeated after a crash seals the same members."""
+        header = task.header
+        receipt = self._wall.Attest(AttestRequest(task=header.id, since=header.created, salt=header.salt))
+        header.working_files[RECEIPT] = self._desk.files.put(header, receipt.record)
+
     def seal(self, task: Task[Any], members: Mapping[str, str]) -> None:
         """Adds the approval and receipt to a job's members, and swaps the draft for the signed note."""
         header = task.header
         self._flush_outbox()
-        receipt = self._wall.Attest(AttestRequest(task=header.id, since=header.created, salt=header.salt))
-        members = {
-            **members,
-            APPROVAL: header.working_files[APPROVAL],
-            "receipt.json": self._desk.files.put(header, receipt.record),
-        }
+        members = {**members, **{name: header.working_files[name] for name in (APPROVAL, RECEIPT)}}
         request = SealRequest(holder=header.resource, task=header.id, salt=header.salt, members=members)
         sealed = self._packets.Seal(request, timeout=300)
         header.files |= {NOTE: sealed.note.sha256, PACKET: sealed.packet.sha256}
