@@ -1,5 +1,6 @@
 """A rulebook's life on a real appliance."""
 
+from bundwall.cli.rules import confirm_file
 from tests.rulebook.procedures import PLANTS, REPAIRS, REV3, REV4, SAMPLE, VESSELS, revised
 
 PIPING_REPORT, VESSEL_REPORT = SAMPLE / "reports" / "r01.pdf", SAMPLE / "reports" / "r03.docx"
@@ -82,6 +83,7 @@ def test_another_plant_decides_by_its_own_rules(fresh_appliance, tmp_path):
     fresh_appliance.run("docs", "add", PLANTS / "kestrel" / "standard.md")
     assert "36" in fresh_appliance.run("rules", "draft").stdout
     fresh_appliance.run("rules", "confirm")
+    assert not confirm_file(fresh_appliance.channel(), SAMPLE / "rulebook.toml").sample
     result = inspect(fresh_appliance, PIPING_REPORT, tmp_path)
     assert (result["disposition"], result["next_inspection_years"]) == ("continue", 3)
     assert "KPC/ENG/STD/0042 3.1" in result["clauses"]

@@ -7,6 +7,7 @@ import grpc
 import typer
 
 from bundwall.cli import terminal
+from bundwall.errors import NotFound
 from bundwall.messages import plain
 from bundwall.v1 import rules_pb2 as pb
 from bundwall.v1.rules_pb2_grpc import RulesStub
@@ -17,7 +18,12 @@ _DRAFTING_SECONDS = 600
 
 
 def confirm_file(channel: grpc.Channel, path: Path) -> pb.RulebookView:
-    return RulesStub(channel).ConfirmRules(pb.ConfirmRulesRequest(toml=terminal.read_upload(path)))
+    """Confirms a first rulebook. One that is there already stays, so the sample's never displaces it."""
+    rules = RulesStub(channel)
+    try:
+        return rules.GetRules(pb.GetRulesRequest())
+    except NotFound:
+        return rules.ConfirmRules(pb.ConfirmRulesRequest(toml=terminal.read_upload(path)))
 
 
 @app.command()
@@ -48,8 +54,8 @@ def confirm(
     as_json: terminal.Json = False,
 ) -> None:
     """Check a rulebook against the procedures, and put it in force."""
-    channel = terminal.connection()
-    view = confirm_file(channel, file) if file else RulesStub(channel).ConfirmRules(pb.ConfirmRulesRequest())
+    request = pb.ConfirmRulesRequest(toml=terminal.read_upload(file) if file else None)
+    view = RulesStub(terminal.connection()).ConfirmRules(request)
     if as_json:
         terminal.print_json(plain(view))
         return
