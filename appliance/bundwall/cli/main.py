@@ -20,6 +20,8 @@ COMMANDS = {
         "status": ("appliance:status", "Show each service's health."),
         "users": ("users:app", "Keep accounts, posts and collection grants."),
         "models": ("models:app", "Show the models."),
+        "doctor": ("doctor:doctor", "Check this machine, and say how to mend each fault."),
+        "bundle": ("bundle:bundle", "Write one signed file for an offline installation."),
     },
     "Inspections": {
         "inspect": ("inspection:inspect", "Turn a thickness report into a draft note and workbook."),
