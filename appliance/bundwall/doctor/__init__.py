@@ -1,0 +1,1 @@
+"""`bundwall doctor`: one small check for each concern, in checks/."""
