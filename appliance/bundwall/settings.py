@@ -7,6 +7,7 @@ from pathlib import Path
 from bundwall.errors import InvalidInput, OverLimit
 
 MEGABYTE = 1_000_000
+_LAST_PORT = 65535
 
 
 @dataclass(frozen=True)
@@ -16,6 +17,7 @@ class Settings:
     parse_seconds: int = 600
     task_seconds: int = 1800
     concurrent_tasks: int = 4
+    metrics_port: int = 0  # Not set: 9464 or, if that is taken, any free port.
 
     def check_size(self, name: str, size: int) -> None:
         if size > self.max_file_mb * MEGABYTE:
@@ -42,4 +44,6 @@ def load_settings(path: Path) -> Settings:
         if type(value) is not known[name] or (type(value) is int and value < 1):
             wanted = "a whole number of at least 1" if known[name] is int else "text in quotes"
             raise InvalidInput("BAD_SETTINGS", f"In {path}, {name} must be {wanted}.")
+        if name.endswith("_port") and value > _LAST_PORT:
+            raise InvalidInput("BAD_SETTINGS", f"In {path}, {name} must be at most {_LAST_PORT}.")
     return Settings(**values)

@@ -12,7 +12,7 @@ from bundwall.v1.appliance_pb2 import ApplianceStatus, ServiceHealth
 _PATIENCE_SECONDS = 1
 
 
-def appliance_status(node: Node) -> ApplianceStatus:
+def appliance_status(node: Node, metrics_url: str) -> ApplianceStatus:
     def check(service: str) -> ServiceHealth:
         if service == node.name:
             return ServiceHealth(name=service, healthy=True)
@@ -24,4 +24,4 @@ def appliance_status(node: Node) -> ApplianceStatus:
         return ServiceHealth(name=service, healthy=reply.status == reply.SERVING)
 
     with ThreadPoolExecutor(len(SERVICES)) as pool:
-        return ApplianceStatus(services=pool.map(check, SERVICES))
+        return ApplianceStatus(services=pool.map(check, SERVICES), metrics_url=metrics_url)

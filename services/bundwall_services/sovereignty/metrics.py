@@ -25,7 +25,7 @@ class WallMetrics(Collector):
         blocked.add_metric(["attempt"], found["blocked_packets"] - found["drill_packets"])
         blocked.add_metric(["drill"], found["drill_packets"])
         attempts = CounterMetricFamily(
-            "bundwall_attempt_packets", "Packets of real attempts.", labels=["ruleset", "service"]
+            "bundwall_attempt_packets", "Packets of real attempts.", labels=["ruleset", "origin"]
         )
         query = "SELECT ruleset, service, sum(amount) FROM sightings WHERE kind = ? GROUP BY ruleset, service"
         for ruleset, service, packets in self._store.rows(query, ATTEMPT):

@@ -1,0 +1,118 @@
+# Every alert has a summary and a remedy, and in alerts.test.yml a case that fires it and one that does not.
+groups:
+  - name: wall
+    rules:
+      - alert: BlockedAttempt
+        expr: increase(bundwall_blocked_packets_total{kind="attempt"}[1h]) > 0
+        labels: {severity: critical}
+        annotations:
+          summary: Something tried to reach the network in the last hour, and was stopped.
+          remedy: "`bundwall sovereignty` shows the service, destination and port. Find out why it tried."
+
+      - alert: WallViolated
+        expr: bundwall_wall_state{state="VIOLATED"} == 1
+        labels: {severity: critical}
+        annotations:
+          summary: The firewall or a namespace was changed. New work and approvals are refused.
+          remedy: Read `bundwall sovereignty`, put the wall right, then run `bundwall sovereignty acknowledge`.
+
+      - alert: WallUnverified
+        expr: bundwall_wall_state{state="UNVERIFIED"} == 1
+        labels: {severity: critical}
+        annotations:
+          summary: The firewall was not watched for a time, or the appliance runs without it.
+          remedy: Read `bundwall sovereignty`, account for the gap, then run `bundwall sovereignty acknowledge`.
+
+  - name: services
+    rules:
+      - alert: MetricsAbsent
+        expr: absent(up{job="bundwall"} == 1)
+        for: 1m
+        labels: {severity: critical}
+        annotations:
+          summary: Prometheus cannot read the gateway's metrics, so no other alert can fire.
+          remedy: Run `bundwall status`, and check that prometheus.yml names the metrics address that it shows.
+
+      - alert: ServiceDown
+        expr: bundwall_service_up == 0
+        for: 1m
+        labels: {severity: critical}
+        annotations:
+          summary: The {{ $labels.service }} service has not answered for a minute.
+          remedy: Run `bundwall status`, and read that service's log.
+
+      - alert: ServiceRestarting
+        expr: changes(process_start_time_seconds{job="bundwall"}[15m]) >= 3
+        labels: {severity: warning}
+        annotations:
+          summary: The {{ $labels.service }} service has started three times or more in 15 minutes.
+          remedy: Read that service's log for the reason, and check its memory.
+
+      - alert: InternalErrors
+        expr: increase(bundwall_internal_errors_total[15m]) > 0
+        labels: {severity: warning}
+        annotations:
+          summary: The {{ $labels.service }} service met an unforeseen error.
+          remedy: Search that service's log for "unforeseen error", and follow the trace id on that line.
+
+      - alert: CallsFailing
+        expr: sum without (status) (increase(bundwall_call_failures_total{service="gateway"}[10m])) >= 5
+        labels: {severity: warning}
+        annotations:
+          summary: Five or more requests failed in ten minutes through no fault of the user.
+          remedy: Run `bundwall status`. The gateway's log has each request's outcome and trace id.
+
+      - alert: QueueStuck
+        expr: min_over_time(bundwall_queue_waiting[30m]) > 0
+        for: 30m
+        labels: {severity: warning}
+        annotations:
+          summary: The {{ $labels.queue }} queue has not been empty for half an hour.
+          remedy: See `bundwall tasks list`. Cancel what is not needed, or give the appliance more cores.
+
+  - name: records
+    rules:
+      - alert: LedgerDamaged
+        expr: bundwall_ledger_damaged == 1
+        labels: {severity: critical}
+        annotations:
+          summary: The ledger fails its audit and signs nothing.
+          remedy: Run `bundwall audit verify`. Keep the damaged file as evidence, and put back a sound copy.
+
+      - alert: OutboxStuck
+        expr: bundwall_outbox_oldest_seconds > 120
+        labels: {severity: critical}
+        annotations:
+          summary: Entries from {{ $labels.service }} have waited over two minutes for the ledger.
+          remedy: Nothing is lost. Check the ledger with `bundwall status`, and the disk's free space.
+
+      - alert: StoredFileCorrupt
+        expr: increase(bundwall_artifact_corrupt_reads_total[1h]) > 0
+        labels: {severity: critical}
+        annotations:
+          summary: A stored file has changed or gone.
+          remedy: Check the disk, and put back the artifact service's state from a backup.
+
+      - alert: DiskNearlyFull
+        expr: bundwall_disk_bytes{kind="free"} / ignoring (kind) bundwall_disk_bytes{kind="total"} < 0.1
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: Less than a tenth of the state volume is free.
+          remedy: Free some space or grow the volume. On a full disk, new work is refused.
+
+  - name: plant
+    rules:
+      - alert: ReadingBelowMinimum
+        expr: increase(bundwall_below_minimum_total[1h]) > 0
+        labels: {severity: critical}
+        annotations:
+          summary: A report in the last hour has a reading at or below the required thickness.
+          remedy: Find it with `bundwall tasks list`, and tell the inspection engineer now. Do not wait for approval.
+
+      - alert: RulebookStale
+        expr: increase(bundwall_stale_rule_checks_total[1h]) > 0
+        labels: {severity: warning}
+        annotations:
+          summary: A confirmed rule cites a procedure that is no longer in force.
+          remedy: An engineer runs `bundwall rules draft`, then `bundwall rules confirm`.
