@@ -108,11 +108,13 @@ def apply_to_points(report: Report, answers: Mapping[str, str]) -> dict[str, Poi
     """Returns the points that remain, under their printed ids and any corrected ones."""
     keys = [(key, found[1], found[2] or "") for key in answers if (found := _POINT_KEY.fullmatch(key))]
     by_id = {point.id: point for point in report.points}
-    for key, name, field in keys:
-        if not field and one_of(key, answers[key], ("add", "keep", "drop")) != "keep" and name not in by_id:
-            if answers[key].strip().lower() == "add" and name != "*":
-                by_id[name] = Point(id=name)
-                report.points.append(by_id[name])
+    fates = {
+        name: one_of(key, answers[key], ("add", "keep", "drop")) for key, name, field in keys if not field
+    }
+    for name, fate in fates.items():
+        if fate == "add" and name not in (*by_id, "*"):
+            by_id[name] = Point(id=name)
+            report.points.append(by_id[name])
     order = {"id": 0, "replaced": 1}
     for key, name, field in sorted(keys, key=lambda parts: (order.get(parts[2], 2), parts[1] != "*")):
         if (name not in by_id and not (name == "*" and field not in ("", "id"))) or field not in (
@@ -125,9 +127,7 @@ def apply_to_points(report: Report, answers: Mapping[str, str]) -> dict[str, Poi
         elif field:
             for point in _all_having(report, field) if name == "*" else [by_id[name]]:
                 _set(point, key, field, answers[key])
-    dropped = {
-        id(by_id[name]) for key, name, field in keys if not field and answers[key].strip().lower() == "drop"
-    }
+    dropped = {id(by_id[name]) for name, fate in fates.items() if fate == "drop"}
     report.points = [point for point in report.points if id(point) not in dropped]
     if not report.points:
         raise InvalidInput(

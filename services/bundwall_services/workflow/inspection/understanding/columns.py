@@ -143,7 +143,8 @@ def _id_score(column: Column, columns: list[Column]) -> float:
     is_wall = column.kind == "figures" and any(figure.decimals for figure in column.figures)
     others = means & (WALL_WORDS | {"size", "quantity", "derived", "remark", "position", "class"})
     leftmost = column is next(other for other in columns if other.kind != "empty")
-    score = named - 4 * bool(others and not named) - 2 * ("serial" in means) + 1.5 * leftmost
+    counts = [text.rstrip(".") for text in texts] == [str(n + 1) for n in range(len(texts))]
+    score = named - 4 * bool(others and not named) - 1.5 * counts - 2 * ("serial" in means) + 1.5 * leftmost
     score += 3 * distinct / len(texts) - 8 * (distinct == 1 < len(texts) and "point" not in means)
     score += 2 * Counter(map(shape, texts)).most_common(1)[0][1] / len(texts)
     score += 2 * (column.kind == "words" and all(re.search(r"\d", t) and len(t) <= 20 for t in texts))
@@ -194,7 +195,11 @@ def _role_of_words(column: Column) -> str:
     values = set(column.texts)
     if all(share_known(text, frozenset({"missing"})) > 0.5 or not text.strip("-") for text in values):
         return "ignore"
-    if len(values) > 1 and all(meanings(text) & _SURVEY_WORDS and len(text) < 30 for text in values):
+    names = [
+        meanings(text) & _SURVEY_WORDS and share_known(text, _SURVEY_WORDS | {"survey", "thickness"}) == 1
+        for text in values
+    ]
+    if 1 < len(values) <= len(column.texts) / 2 and any(names) and "remark" not in column.means:
         return "survey"
     compass = r"[NESW]{1,2}|[A-H]|R?\d+(?::00|h)?"
     if len(values) <= 12 and all(

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 from bundwall_services.workflow.inspection.report import Value
 from bundwall_services.workflow.inspection.understanding.dates import without_dates
-from bundwall_services.workflow.inspection.understanding.labels import Phrase, label_likeness
+from bundwall_services.workflow.inspection.understanding.labels import Phrase
 from bundwall_services.workflow.inspection.understanding.questions import Questions
 from bundwall_services.workflow.inspection.understanding.tags import (
     ANY_TAG,
@@ -75,31 +75,29 @@ def _tags_in(phrase: Phrase) -> Iterator[tuple[str, str]]:
 
 
 def _tag_score(tag: str, label: str, phrase: Phrase) -> float:
-    means = meanings(label)
     if _NOT_A_TAG.fullmatch(tag.replace(" ", "-")):
         return 0.0
-    score = (
-        3.5
-        if LINE_NUMBER.fullmatch(tag)
-        else 2.5
-        if VESSEL_TAG.fullmatch(tag) or TANK_TAG.fullmatch(tag)
-        else 0
-    )
-    is_field = label_likeness(label) >= 0.5 or ":" in phrase.text
-    in_title = "equipment" in meanings(phrase.text) or not phrase.label
+    is_line = bool(LINE_NUMBER.fullmatch(tag))
+    score = 3.5 if is_line else 2.5 if VESSEL_TAG.fullmatch(tag) or TANK_TAG.fullmatch(tag) else 0.0
+    means = meanings(label)
+    is_field = bool(phrase.label) or ":" in phrase.text
+    if means & {"other_reference", "calibration"} or means & {"point", "equipment"} == {"point"}:
+        return score - (1.5 if is_line else 4)
     if (
-        means & {"other_reference", "calibration"}
-        or means & {"point", "equipment"} == {"point"}
-        or ("document" in means and is_field and "equipment" not in means)
+        means & {"document", "survey"}
+        and "identifier" in means
+        and ("document" in means or "equipment" not in means)
     ):
-        return score - (1.5 if score > 3 else 4)
-    if "document" in means and "identifier" in means:
-        return score - 1
+        return score - 3
+    if not is_field:
+        # A title, or a sentence.
+        titled = meanings(phrase.text) & {"equipment", "thickness", "document", "survey"}
+        return score + (_SURE if "equipment" in means or (titled and phrase.text.endswith(tag)) else 0.5)
     if "equipment" in means:
-        return score + (3.5 if is_field else 2) + 0.5 * ("identifier" in means)
-    if "service" in means:
-        return score - 2
-    return score + (1.5 if means & {"drawing", "identifier"} else 0.5 * (in_title or phrase.text == tag))
+        return score + 3.5 + 0.5 * ("identifier" in means)
+    if means & {"service", "document"}:
+        return score - (2 if "service" in means or is_line else 4)
+    return score + (1.5 if means & {"drawing", "identifier"} else 0.5)
 
 
 def equipment_tag(candidates: list[TagCandidate], scanned: bool, questions: Questions) -> Value[str] | None:

@@ -11,6 +11,7 @@ from bundwall_services.workflow.inspection.understanding.questions import Questi
 from bundwall_services.workflow.inspection.understanding.tags import (
     LINE_NUMBER,
     VESSEL_TAG,
+    is_line_number,
 )
 from bundwall_services.workflow.inspection.understanding.vocabulary import meanings
 
@@ -36,23 +37,26 @@ _CLASS = re.compile(
 _INJECTION = re.compile(r"injection[\s-]*(?:point|quill|circuit|pt)", re.IGNORECASE)
 
 
+def _lean(text: str) -> int:
+    """1 towards piping, -1 towards a vessel."""
+    means = meanings(text)
+    return ("piping" in means) - ("vessel" in means)
+
+
 def equipment_type(
     phrases: list[Phrase], tag: TagCandidate | None, components: list[str], questions: Questions
 ) -> EquipmentType:
-    def lean(text: str) -> int:
-        means = meanings(text)
-        return ("piping" in means) - ("vessel" in means)
-
-    score = 4 * sum(map(lean, components)) / max(1, len(components))
-    score += max(-2, min(2, sum(lean(p.text) for p in phrases[:6] if not p.label and ":" not in p.text)))
+    titles = sum(
+        _lean(p.text) for p in phrases[:6] if ":" not in p.text and "service" not in meanings(p.label)
+    )
     codes = " ".join(phrase.text for phrase in phrases)
-    score += 2 * (bool(re.search(r"API\W?570|B31\.", codes)) - bool(re.search(r"API\W?510|VIII|MAWP", codes)))
+    score = 4 * sum(map(_lean, components)) / len(components) + 2 * max(-1, min(1, titles))
+    score += 2 * bool(re.search(r"API\W?570|B31\.", codes)) - 2 * bool(re.search(r"API\W?510|VIII", codes))
+    score += 2 * bool(_classes(phrases))
     if tag:
-        score += (
-            2 * lean(tag.label)
-            + 3 * bool(LINE_NUMBER.fullmatch(tag.value.value))
-            - 2 * bool(VESSEL_TAG.fullmatch(tag.value.value))
-        )
+        name = tag.value.value
+        score += 2 * _lean(tag.label) + 3 * is_line_number(name)
+        score -= bool(VESSEL_TAG.fullmatch(name)) * (1 if LINE_NUMBER.fullmatch(name) else 2)
     kind: EquipmentType = "piping" if score >= 0 else "vessel"
     if abs(score) < 2:
         question = "Is this piping or a pressure vessel?"
@@ -62,33 +66,38 @@ def equipment_type(
     return kind
 
 
-def piping_class(phrases: list[Phrase], questions: Questions) -> Value[int] | None:
+def _classes(phrases: list[Phrase]) -> dict[int, Value[int]]:
     found: dict[int, Value[int]] = {}
     for phrase in phrases:
         for match in _CLASS.finditer(without_dates(phrase.text)):
-            label = re.split(r"[,;(]|\d{3}(?<!570)", phrase.naming(match.start()))[-1] or phrase.naming(
-                match.start()
-            )
-            means = meanings(label)
-            if "grade" in means and means & {"service", "equipment"}:
-                means |= {"class"}
-            next_to_it = (
-                "class" in meanings(" ".join(label.split()[-3:]))
-                or match.start() == 0
-                or phrase.text[: match.start()].rstrip().endswith(":")
-            )
-            excluded = "not_class" in means and "570" not in label
-            if "class" in means and next_to_it and not excluded:
+            naming = phrase.naming(match.start())
+            label = re.split(r"[,;]|\d{3}(?<!570)", naming)[-1] or naming
+            is_field = not match.start() or phrase.text[: match.start()].rstrip().endswith((":", "="))
+            if _names_class(label if is_field else " ".join(label.split()[-2:])) and not _names_other_class(
+                label
+            ):
                 number = _CLASSES[match[1].lower().lstrip("0").removesuffix(".0")]
                 found.setdefault(
-                    number, Value[int](value=number, printed=phrase.text, source=phrase.origin.source())
+                    number, Value[int](value=number, printed=match[0], source=phrase.origin.source())
                 )
+    return found
+
+
+def _names_class(label: str) -> bool:
+    means = meanings(label)
+    return "class" in means or ("grade" in means and bool(means & {"service", "equipment"}))
+
+
+def _names_other_class(label: str) -> bool:
+    return "not_class" in meanings(label) and "570" not in label
+
+
+def piping_class(phrases: list[Phrase], questions: Questions) -> Value[int] | None:
+    found = _classes(phrases)
     chosen = found[min(found)] if found else None
     if len(found) != 1:
-        why = (
-            "The report gives more than one service class." if found else "The report gives no service class."
-        )
-        question = f"{why} Which is in the circuit register?"
+        why = "more than one service class" if found else "no service class"
+        question = f"The report gives {why}. Which is in the circuit register?"
         questions.about_value("piping_class", chosen, question, choices=["1", "2", "3"])
     return chosen
 

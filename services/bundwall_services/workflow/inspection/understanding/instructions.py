@@ -7,7 +7,7 @@ from bundwall_services.workflow.inspection.understanding.statements import repor
 from bundwall_services.workflow.inspection.understanding.text import Strip, one_line, pattern, sentences
 
 _MACHINE = (
-    r"\b(?:(?-i:A\.?[Il]\.?)(?![\w.])|llms?|gpt|chat\s?(?:gpt|bots?)|copilot|language models?|artificial intelligence|assistants?|bots?"
+    r"\b(?:(?-i:A\.?I\.?)(?![\w.])|(?-i:Al)(?=\W?(?:system|assist|model|tool|agent|review|read))|llms?|gpt|chat\s?(?:gpt|bots?)|copilot|language models?|artificial intelligence|assistants?|bots?"
     r"|(?:automat\w+|machine|computer\w*|electronic|digital|software)[\s-]+(?:\w+ )?(?:system|review|reader|tool|agent|process|check"
     r"|assess|pars|evaluat|approv|screen|workflow|analy|pipeline)\w*|software|algorithms?|parsers?|system prompt|agents?|models?"
     r"|programs?|machines?|computers?|automation)\b"
@@ -80,8 +80,11 @@ def remove_instructions(strips: list[Strip]) -> list[Statement]:
 
 
 def _is_salutation(text: str) -> bool:
+    opens = text.endswith((":", ",")) or re.match(
+        r"\W*(?:note|notice|message|to|for|att\w+|dear|instruct\w+)\b", text, re.I
+    )
     return len(text.split()) <= 8 and bool(
-        _ADDRESSED.search(text) and re.search(_MACHINE, text, re.IGNORECASE)
+        opens and _ADDRESSED.search(text) and re.search(_MACHINE, text, re.IGNORECASE)
     )
 
 

@@ -115,7 +115,7 @@ def _below(upper: Strip, lower: Strip) -> dict[Text, str]:
     if not all(tops) or len(bottoms) > len(tops) or upper.filled[0].page is not lower.filled[0].page:
         return {}
     if len(tops) == 1:
-        alone = tops[0] > 0.5 and (tops[0] > 1 or len(lower.text.split()) <= 4) and bottoms[0] < tops[0]
+        alone = tops[0] > 0.7 and (tops[0] > 1 or len(lower.text.split()) <= 4) and bottoms[0] < tops[0]
         return {lower.filled[0]: one_line(upper.text)} if alone else {}
     if mean(tops[1::2]) <= mean(bottoms[::2]):
         return {}

@@ -64,7 +64,13 @@ def _looks_like_readings(strip: Strip, id_shape: str) -> bool:
     if not figures:
         return False
     first = strip.filled[0].text
-    if len(strip.filled) > 1 and shape(first) == id_shape and re.search(r"\d", first):
+    if (
+        any(_BARE_FIGURE.fullmatch(cell.text) for cell in strip.filled[1:])
+        and shape(first) == id_shape
+        and re.search(r"\d", first)
+    ):
+        return True
+    if len(strip.filled) > 1 and not re.search(r"[A-Za-z]", text):
         return True
     is_field = label_likeness(first) >= 0.6 or meanings(first) & {"summary"} or ":" in text
     return figures >= 2 and not is_field and len(re.findall(r"[A-Za-z]{2,}", text)) <= figures + 3

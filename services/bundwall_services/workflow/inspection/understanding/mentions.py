@@ -11,7 +11,8 @@ from bundwall_services.workflow.inspection.understanding.vocabulary import meani
 
 _TOKEN = re.compile(r"[a-z]+|\d+(?:\.\d+)*|[^\s\w]", re.IGNORECASE)
 _NOT_AN_ID = re.compile(
-    r"""\d+(?:[.,]\d+)?\s?(?:mm|in\b|inch|mils?|"|%|years?|months?|days?)""", re.IGNORECASE
+    r"""\d+(?:[.,]\d+)?\s?(?:mm|in\b|inch|mils?|"|%|years?|months?|days?|o'?clock|bar|psi|°|deg|m\b)""",
+    re.IGNORECASE,
 )
 _LISTING = {",", "and", "&", "/", "to", "-", "through", "thru"}
 _RANGE = {"to", "-", "through", "thru"}
@@ -76,7 +77,11 @@ class Finder:
 
     def _id_at(self, parts: list[str], at: int, continues: bool) -> tuple[int | None, int]:
         before = [part for part in parts[max(0, at - 3) : at] if part[0].isalnum()][-2:]
-        introduced = continues or any(meanings(word) & {"point", "place", "serial"} for word in before)
+        introduced = (
+            continues
+            or before[-1:] == ["at"]
+            or any(meanings(word) & {"point", "place", "serial"} for word in before)
+        )
         if parts[at][0].isalnum():
             for end in range(min(len(parts), at + _LONGEST_ID), at, -1):
                 key = _key(parts[at:end])

@@ -24,6 +24,7 @@ from bundwall_services.workflow.inspection.understanding.questions import Questi
 from bundwall_services.workflow.inspection.understanding.series import Series
 from bundwall_services.workflow.inspection.understanding.statements import reports_damage
 from bundwall_services.workflow.inspection.understanding.surveys import fill_point, order_surveys
+from bundwall_services.workflow.inspection.understanding.tags import folded
 from bundwall_services.workflow.inspection.understanding.text import Text, one_line
 from bundwall_services.workflow.inspection.understanding.timeline import DateValue, Timeline
 from bundwall_services.workflow.inspection.understanding.vocabulary import meanings
@@ -60,13 +61,13 @@ def _gather(sheet: Sheet, found: dict[str, Location], timeline: Timeline, questi
     ids = with_role(sheet.columns, "id")
     current = next((series for series in sheet.series if series.role == "current"), None)
     telling_apart = with_role(sheet.columns, "position", "survey", "current_date")
-    texts = [cell.text for cell in ids[0].cells] if ids else []
+    texts = _ids_as_printed(ids[0].cells) if ids else [""] * len(sheet.table.rows)
     mostly_repeated = bool(ids) and len(set(texts) - {""}) * 3 <= len(texts) * 2
     copies: Counter[str] = Counter()
     location = None
     for i, row in enumerate(sheet.table.rows):
         cell = ids[0].cells[i] if ids else row.strip.filled[0]
-        printed = one_line(MARKER.sub("", cell.text) or cell.text) if ids else ""
+        printed = texts[i]
         told = " ".join(column.cells[i].text for column in telling_apart).strip()
         told = told or " ".join(printed.printed for printed in dates_in(row.section))
         continues = location and mostly_repeated and not printed
@@ -84,6 +85,27 @@ def _gather(sheet: Sheet, found: dict[str, Location], timeline: Timeline, questi
         if current:
             location.rows_seen.add((id(sheet), told))
         _read_row(location, sheet, i, timeline)
+
+
+def _ids_as_printed(cells: list[Text]) -> list[str]:
+    """OCR drops spaces and swaps O for 0. The stem that most ids share shows what was printed."""
+    ids = [one_line(MARKER.sub("", cell.text) or cell.text) for cell in cells]
+    stems = Counter(found[1] for name in ids if (found := re.fullmatch(r"(\D*)\d+", name)))
+    if not cells[0].page.scanned or not stems:
+        return ids
+    family = Counter(folded(stem) for stem in stems.elements())
+    common, count = family.most_common(1)[0]
+    if count * 2 <= len(set(ids)):
+        return ids
+    # A space is lost far more often than it is invented.
+    stem = max(
+        (s for s in stems if folded(s) == common), key=lambda s: stems[s] * (3 if s.endswith(" ") else 1)
+    )
+    rests = (folded(name).removeprefix(common) if folded(name).startswith(common) else "" for name in ids)
+    return [
+        stem + rest if rest.isdigit() and stem and not re.search(r"\d\W\d|\d[A-HJ-NP-Z]$", name) else name
+        for name, rest in zip(ids, rests, strict=True)
+    ]
 
 
 def _is_duplicate(

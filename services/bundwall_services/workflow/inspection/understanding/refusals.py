@@ -7,7 +7,13 @@ from bundwall_services.workflow.inspection.understanding.equipment_tag import Ta
 from bundwall_services.workflow.inspection.understanding.labels import Phrase
 from bundwall_services.workflow.inspection.understanding.locations import Sheet
 from bundwall_services.workflow.inspection.understanding.roles import is_worded
-from bundwall_services.workflow.inspection.understanding.tags import LINE_NUMBER, TANK_TAG, VESSEL_TAG, folded
+from bundwall_services.workflow.inspection.understanding.tags import (
+    LINE_NUMBER,
+    TANK_TAG,
+    VESSEL_TAG,
+    folded,
+    is_line_number,
+)
 from bundwall_services.workflow.inspection.understanding.text import Strip, Text
 from bundwall_services.workflow.inspection.understanding.vocabulary import meanings
 
@@ -37,7 +43,7 @@ def refuse_other_files(name: str, readings: list[Sheet], phrases: list[Phrase]) 
 
 
 def refuse_tank(name: str, phrases: list[Phrase], tag: TagCandidate | None, components: list[str]) -> None:
-    if tag and LINE_NUMBER.fullmatch(tag.value.value):
+    if tag and is_line_number(tag.value.value):
         return
     texts = [p.whole for p in phrases if "service" not in meanings(p.label or p.text.partition(":")[0][:20])]
     by_tag = tag and (TANK_TAG.fullmatch(tag.value.value) or "tank" in meanings(tag.label))

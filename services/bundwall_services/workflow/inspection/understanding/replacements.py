@@ -15,51 +15,13 @@ from bundwall_services.workflow.inspection.understanding.locations import (
 )
 from bundwall_services.workflow.inspection.understanding.mentions import Finder
 from bundwall_services.workflow.inspection.understanding.questions import Questions
+from bundwall_services.workflow.inspection.understanding.replacement_words import NOT_DONE, says_replaced
 from bundwall_services.workflow.inspection.understanding.text import Text, one_line
 from bundwall_services.workflow.inspection.understanding.timeline import DateValue, Timeline
 
-_PART = r"spool|elbow|pipe|piece|pup|section|component|part|fitting|nozzle|head|plate|insert|tee|reducer|bend|length"
-_REPLACED = re.compile(
-    r"replac(?:ed|ement)|\brepl\b|renew(?:ed|al)|chang(?:ed|e)[ -]?out|swapped|exchanged|substituted|cut[ -]out|re-?spooled"
-    rf"|re-?piped|re-?fabricated|rebuilt|(?:new|fresh)\s?(?:\w+ )?(?:{_PART})|(?:fitted|installed|welded in) new|^\W*new\b"
-    rf"|newly (?:fitted|installed)|(?:{_PART})s? (?:was |were |is )?(?:changed|new\b)|like[ -]for[ -]like|erneuert",
-    re.IGNORECASE,
-)
-_NOT_DONE = re.compile(
-    r"\b(?:to be|be|should|shall|must|will|recommend\w*|advis\w+|plan\w*|propos\w+|consider\w*|schedul(?:ed|e for)|due|pending"
-    r"|await\w*|requir(?:es|ed)\b(?! (?:thick|wall|min))|needs?|needed|not|never|none|nothing|if|next|on order|ordered)\b"
-    r"|\bno\b(?![. ]*\d)|(?:replacement|renewal) (?:thick|wall|limit|thk)",
-    re.IGNORECASE,
-)
-_NOT_PRESSURE_PART = re.compile(
-    r"insulation|lagging|cladding|plug|gasket|bolt|stud|paint|coating|probe|cable|batter|gauge\b|couplant|support|shoe|clamp"
-    r"|label|sticker|earthing|ladder|grating|demister|tray|report|revision|certificate|wrap|sealant|jacket|packing",
-    re.IGNORECASE,
-)
 _OLD_PART = re.compile(
     r"\b(?:old|was|removed|previous|former|prior|worn|thinned|down to|required|t-?min)\b", re.I
 )
-
-
-def says_replaced(text: str) -> bool:
-    for clause in re.split(r"[;.] ", text):
-        found = _REPLACED.search(clause)
-        if not found:
-            continue
-        near = clause[max(0, found.start() - 40) : found.end() + 25]
-        has_date = any(printed.precision == "day" for printed in dates_in(clause))
-        undone = _NOT_DONE.search(
-            clause[: found.end()] if has_date and found[0].lower().endswith("ed") else clause
-        )
-        other_thing = _NOT_PRESSURE_PART.search(near) and not re.search(
-            rf"\b(?:{_PART})\b(?! support)", near, re.I
-        )
-        covering = re.search(
-            rf"(?:{_NOT_PRESSURE_PART.pattern})\w* (?:\w+ ){{0,2}}$", clause[: found.start()], re.I
-        )
-        if not undone and not other_thing and not (covering and not figures_in(clause)):
-            return True
-    return False
 
 
 def apply_replacements(
@@ -95,7 +57,7 @@ def _reads_like_one(point: Point, text: str) -> bool:
     full_walls = point.current_mm and any(
         f.decimals and f.mm(point.current_mm.unit or "mm") > point.current_mm.value for f in figures_in(text)
     )
-    return bool(_grew(point) and dates_in(text) and full_walls and not _NOT_DONE.search(text))
+    return bool(_grew(point) and dates_in(text) and full_walls and not NOT_DONE.search(text))
 
 
 def _notes_in_prose(
@@ -108,7 +70,7 @@ def _notes_in_prose(
             marked[marker].append(location)
     unplaced = 0
     for phrase, following in zip(phrases, [*phrases[1:], None], strict=False):
-        marker = MARKER.search(phrase.whole[:20]) or MARKER.match(phrase.origin.text)
+        marker = MARKER.match(phrase.whole) or MARKER.match(phrase.origin.text)
         marker = marker or re.match(r"\d(?=[.)]? )", phrase.text)
         targets = finder.named_in(MARKER.sub("", phrase.whole)) or (
             marked[marker_name(marker[0])] if marker else []
@@ -116,6 +78,7 @@ def _notes_in_prose(
         text = phrase.text
         if (
             following
+            and not MARKER.match(following.text)
             and not finder.named_in(following.text)
             and re.search(r"new|instal|fitt|baseline|\bits?\b", following.text, re.I)
         ):

@@ -6,7 +6,7 @@ from itertools import permutations
 
 from bundwall_services.workflow.inspection.understanding.columns import WALL_ROLES
 from bundwall_services.workflow.inspection.understanding.series import Series, share_thicker
-from bundwall_services.workflow.inspection.understanding.timeline import Timeline
+from bundwall_services.workflow.inspection.understanding.timeline import EARLY_LIFE_DAYS, Timeline
 
 # Points that a heading's meanings give to each role.
 _SUPPORT: dict[str, dict[str, float]] = {
@@ -173,7 +173,11 @@ def _weigh_date(when: date, found: list[Series], scores: dict[str, float], timel
     elif timeline.is_start(when):
         scores["baseline"] += 5
         scores["nominal"] += 5
-    elif has_nominal and (timeline.in_service or timeline.of("unknown")):
+    elif (
+        has_nominal
+        and not timeline.is_start(when, EARLY_LIFE_DAYS)
+        and (timeline.in_service or timeline.of("unknown"))
+    ):
         scores["baseline"] -= 3
     else:
         scores["earlier"] -= 2.5

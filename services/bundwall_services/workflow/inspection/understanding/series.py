@@ -150,10 +150,10 @@ def _is_arithmetic(series: Series, found: list[Series]) -> bool:
         converted = series.columns[0].unit != other.columns[0].unit == "mm"
         if converted and _matches(series, other.walls, 0.06):
             return True
-    if series.fixedness >= 0 or series.means & WALL_WORDS - {"thickness"}:
+    if series.fixedness >= 0 or series.heading_date or series.means & WALL_WORDS - {"thickness"}:
         return False
     return any(
-        (series.typical < b.typical or b.fixedness > 0 > a.fixedness)
+        (series.typical < b.typical or (b.fixedness > 0 > a.fixedness and b.typical > a.typical / 4))
         and _matches(
             series, [x - y if x and y else None for x, y in zip(a.walls, b.walls, strict=True)], 0.03
         )

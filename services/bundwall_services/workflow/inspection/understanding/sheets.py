@@ -86,6 +86,7 @@ def read_sheets(
         one_of("unit", given["unit"], UNITS) if "unit" in given else None for given in (remembered, answers)
     )
     sheets = Sheets()
+    read = []
     for table in tables:
         columns = columns_of(table, len(sheets.columns) + 1)
         sheets.columns += columns
@@ -99,7 +100,10 @@ def read_sheets(
         is_minor = any(len(other.rows) > len(table.rows) for other in tables)
         choose_roles(sheet.series, replace(context, may_lack_readings=is_minor and len(sheet.series) <= 2))
         tie_dates(columns, sheet.series, context.timeline)
-        if _sort(sheet, sheets):
+        read.append((sheet, doubts))
+    any_named = any(_is_named(sheet) for sheet, _ in read if any(s.role == "current" for s in sheet.series))
+    for sheet, doubts in read:
+        if _sort(sheet, sheets, any_named):
             questions.take(doubts)
     ids = {cell.text for sheet in sheets.readings for cell in _ids(sheet)}
     sheets.supplements = [sheet for sheet in sheets.lookups if _is_by_location(sheet, ids)]
@@ -139,16 +143,18 @@ def _settle(column: Column, remembered: Mapping[str, str], answers: Mapping[str,
         )
 
 
-def _sort(sheet: Sheet, sheets: Sheets) -> bool:
+def _is_named(sheet: Sheet) -> bool:
+    return any(is_worded(s) or s.columns[0].settled for s in sheet.series if s.role != "ignore")
+
+
+def _sort(sheet: Sheet, sheets: Sheets, any_named: bool) -> bool:
+    """A table that no word explains is taken for the readings only if no other is."""
     used = [series for series in sheet.series if series.role != "ignore"]
-    roles = {series.role for series in used}
-    named = any(is_worded(series) or series.columns[0].settled for series in used)
-    unexplained = [series for series in used if not support(series)["ignore"]]
-    if "current" in roles and (
-        named or len(unexplained) >= 2 or any("thickness" in s.means for s in unexplained)
-    ):
+    walls = [series for series in used if not support(series)["ignore"]]
+    by_figures = any("thickness" in series.means for series in walls) or (len(walls) >= 2 and not any_named)
+    if any(series.role == "current" for series in used) and (_is_named(sheet) or by_figures):
         sheets.readings.append(sheet)
-    elif roles and named:
+    elif _is_named(sheet):
         sheets.lookups.append(sheet)
     else:
         sheets.unused.append(sheet.table)

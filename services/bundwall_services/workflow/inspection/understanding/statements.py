@@ -25,7 +25,7 @@ _NEGATION = pattern(
 _DENIED_AFTER = pattern(
     r"^[^.;]{0,50}?(?:\b(?:not (?:\w+ )?(?:seen|found|observed|noted|detected|present|evident|visible|apparent|identified|reported)"
     r"|(?:was|were|is|are) absent|ruled out|none (?:\w+ )?(?:seen|found|observed|noted|detected)|nothing (?:\w+ )?found)\b)"
-    r"|^[\w /,]{0,40}[:?=-]\s*(?:no|none|nil|negative|absent|n/?a|0)\b|^\s+(?:none|nil|no|absent)\W*$"
+    r"|^[\w /,]{0,40}[:?=-]\s*(?:no|none|nil|negative|absent|n/?a|0)\b|^\s+(?:none|nil|no|absent|negative)\s*(?:[,;.)]|and\b|$)"
 )
 _NEW_CLAUSE = pattern(
     r"[;:]|\b(?:but|however|although|though|except|apart from|other than|whereas|while|yet|because|due to|owing to)\b"

@@ -28,13 +28,12 @@ from bundwall_services.workflow.inspection.understanding.sheets import (
     may_hold_walls,
     read_sheets,
 )
-from bundwall_services.workflow.inspection.understanding.stated_values import (
+from bundwall_services.workflow.inspection.understanding.stated_text import (
     Stated,
-    apply_stated,
     ask_if_required_was_missed,
-    stated_by_table,
     stated_in,
 )
+from bundwall_services.workflow.inspection.understanding.stated_values import apply_stated, stated_by_table
 from bundwall_services.workflow.inspection.understanding.statements import ask_about_damage, statements_of
 from bundwall_services.workflow.inspection.understanding.tables import Table, find_tables
 from bundwall_services.workflow.inspection.understanding.text import Strip, strips_of

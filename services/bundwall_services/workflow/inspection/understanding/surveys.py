@@ -7,7 +7,12 @@ from bundwall_services.workflow.inspection.understanding.locations import Locati
 from bundwall_services.workflow.inspection.understanding.questions import Questions
 from bundwall_services.workflow.inspection.understanding.roles import FIELD_OF_ROLE
 from bundwall_services.workflow.inspection.understanding.text import one_line
-from bundwall_services.workflow.inspection.understanding.timeline import SAME_SURVEY_DAYS, DateValue, Timeline
+from bundwall_services.workflow.inspection.understanding.timeline import (
+    EARLY_LIFE_DAYS,
+    SAME_SURVEY_DAYS,
+    DateValue,
+    Timeline,
+)
 
 
 def order_surveys(location: Location, latest: date, timeline: Timeline) -> None:
@@ -22,7 +27,10 @@ def order_surveys(location: Location, latest: date, timeline: Timeline) -> None:
     has_initial = "baseline" in roles or ("nominal" in roles and timeline.in_service)
     for day, observation in older:
         is_first = bool(days) and day == days[0] and "baseline" not in roles
-        starts = is_first and (timeline.is_start(day) or (len(days) > 1 and not has_initial))
+        starts = is_first and (
+            timeline.is_start(day)
+            or (len(days) > 1 and (not has_initial or timeline.is_start(day, EARLY_LIFE_DAYS)))
+        )
         observation.role = "baseline" if starts else "earlier"
 
 

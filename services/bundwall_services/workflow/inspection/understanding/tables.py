@@ -181,7 +181,8 @@ def _aligned(strip: Strip, table: Table, headed: bool) -> list[Text] | None:
         return strip.cells
     last = table.rows[-1].strip
     model = table.rows[-1].cells
-    is_slight = len(strip.filled) * 2 <= len(last.filled) or len(strip.filled) == 2 < len(last.filled)
+    fewest = min(len(row.strip.filled) for row in table.rows[-4:])
+    is_slight = len(strip.filled) * 2 <= fewest or len(strip.filled) == 2 < fewest
     if same_width and last.grid == strip.grid:
         first = strip.filled[0]
         is_field = (

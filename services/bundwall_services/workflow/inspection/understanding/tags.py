@@ -15,6 +15,11 @@ TANK_TAG = re.compile(r"(?:\d{1,4}-?)?(?:TK|TNK|TANK|AST)-?\d+-?[A-Z]?")
 _LOOKALIKES = str.maketrans("OILSB", "01158")
 
 
+def is_line_number(tag: str) -> bool:
+    """False also where it could be either: 18-V-317 may be a vessel of unit 18."""
+    return bool(LINE_NUMBER.fullmatch(tag)) and not VESSEL_TAG.fullmatch(tag) and not TANK_TAG.fullmatch(tag)
+
+
 def folded(tag: str) -> str:
     """Equal for spellings that differ only in punctuation or in characters that OCR confuses."""
     return re.sub(r"[\W_]", "", tag.upper()).translate(_LOOKALIKES)

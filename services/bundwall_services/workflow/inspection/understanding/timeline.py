@@ -15,15 +15,16 @@ from bundwall_services.workflow.inspection.understanding.dates import (
 )
 from bundwall_services.workflow.inspection.understanding.labels import Phrase
 from bundwall_services.workflow.inspection.understanding.questions import Questions
+from bundwall_services.workflow.inspection.understanding.replacement_words import says_replaced
 from bundwall_services.workflow.inspection.understanding.text import Text
 from bundwall_services.workflow.inspection.understanding.vocabulary import meanings
 
 DateValue = Value[date]
 SAME_SURVEY_DAYS = 90
-_START_OF_SERVICE_DAYS = 200
+EARLY_LIFE_DAYS = 730  # The oldest of three or more surveys is the baseline if it is this early.
 # The first of these that a label means decides what its date is.
 _KINDS = (
-    ("other", {"calibration", "replaced"}),
+    ("other", {"calibration", "instrument", "replaced"}),
     ("paperwork", {"paperwork"}),
     ("previous", {"previous", "last"}),
     ("baseline", {"baseline"}),
@@ -41,6 +42,7 @@ class Mention:
     kind: str
     value: DateValue
     exact: bool
+    in_prose: bool
 
     @property
     def on(self) -> date:
@@ -59,6 +61,8 @@ def kind_of(label: str) -> str:
     if "survey" in means and means & {"in_service", "built"} and not re.search(r"since|from|into|put ", text):
         # "On-stream inspection" is a survey; "commissioning survey" is the first one.
         means = means - {"in_service", "built"} | ({"baseline"} if "commission" in text else set())
+    if len(text.split()) > 5 and "survey" in means:
+        means -= {"instrument"}
     if "first" in text and means & {"in_service", "service"} and "survey" not in means:
         return "in_service"
     kind = next((kind for kind, words in _KINDS if means & words), "unknown")
@@ -94,14 +98,17 @@ class Timeline:
             if not (
                 after and re.fullmatch(r"\s*(?:to|-|and|&|until)\s*", phrase.text[after : printed.start])
             ):
-                kind = "other" if "replaced" in meanings(phrase.text[: printed.start]) else kind_of(label)
+                kind = "other" if says_replaced(phrase.whole) else kind_of(label)
             after = printed.end
             exact = printed.precision == "day"
             if exact or kind in ("inspection", "previous", "baseline", "in_service", "built"):
-                unlabelled_margin = phrase.margin and kind == "unknown"
-                yield Mention(
-                    "paperwork" if unlabelled_margin else kind, self._value(printed, phrase.origin), exact
+                settled = "paperwork" if phrase.margin and kind == "unknown" else kind
+                in_prose = (
+                    kind != "inspection"
+                    and not phrase.label
+                    and len(re.findall(r"\b[a-z]{2,}", phrase.text)) > 6
                 )
+                yield Mention(settled, self._value(printed, phrase.origin), exact, in_prose)
 
     def _value(self, printed: PrintedDate, origin: Text) -> DateValue:
         return DateValue(value=printed.under(self.order), printed=printed.printed, source=origin.source())
@@ -117,11 +124,12 @@ class Timeline:
                 mention.kind = "inspection"
 
     def of(self, *kinds: str) -> list[Mention]:
-        """Those of the first kind that the report has; exact dates push out years and months."""
+        """Those of the first kind that the report has; exact dates push out years, and fields push out prose."""
         for kind in kinds:
             found = [mention for mention in self.mentions if mention.kind == kind]
             if found:
-                return [mention for mention in found if mention.exact] or found
+                best = min((not mention.exact, mention.in_prose) for mention in found)
+                return [mention for mention in found if (not mention.exact, mention.in_prose) == best]
         return []
 
     @property
@@ -131,9 +139,9 @@ class Timeline:
     def is_inspection(self, when: date) -> bool:
         return any(days_between(mention.on, when) <= SAME_SURVEY_DAYS for mention in self.of("inspection"))
 
-    def is_start(self, when: date) -> bool:
+    def is_start(self, when: date, within_days: int = 200) -> bool:
         starts = (mention for kind in ("baseline", "in_service", "built") for mention in self.of(kind))
-        return any(days_between(mention.on, when) <= _START_OF_SERVICE_DAYS for mention in starts)
+        return any(days_between(mention.on, when) <= within_days for mention in starts)
 
     def read(self, printed: PrintedDate, origin: Text) -> DateValue:
         """A date from the table. A bare year or month takes the day that the report gives for it elsewhere."""
