@@ -1,5 +1,7 @@
 """The limits that a site may change, in settings.toml. Services read them when they start."""
 
+import ipaddress
+import re
 import tomllib
 from dataclasses import dataclass, fields
 from pathlib import Path
@@ -7,6 +9,7 @@ from pathlib import Path
 from bundwall.errors import InvalidInput, OverLimit
 
 MEGABYTE = 1_000_000
+_HOST = re.compile(r"([a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?\.)*[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?")
 _LAST_PORT = 65535
 
 
@@ -17,7 +20,36 @@ class Settings:
     parse_seconds: int = 600
     task_seconds: int = 1800
     concurrent_tasks: int = 4
+    plant_address: str = ""  # The IP address that faces the plant; 0.0.0.0 for all. Unset, none does.
+    plant_names: str = ""  # The host names by which the plant reaches it, separated by commas.
+    grpc_port: int = 0  # Unset: 9443 if it is free, else any.
     metrics_port: int = 0  # Not set: 9464 or, if that is taken, any free port.
+
+    def server_names(self) -> list[str]:
+        """The names and addresses in the server's certificate. Clients are told the first."""
+        if not self.plant_address:
+            return []
+        try:
+            address = ipaddress.ip_address(self.plant_address)
+        except ValueError:
+            raise InvalidInput(
+                "BAD_SETTINGS",
+                f"plant_address must be an IP address, not {self.plant_address!r}.",
+                "Host names go in plant_names.",
+            ) from None
+        names = self.plant_names.lower().replace(",", " ").split()
+        for name in names:
+            if not _HOST.fullmatch(name):
+                raise InvalidInput("BAD_SETTINGS", f"In plant_names, {name!r} is not a host name.")
+        if address.is_unspecified and not names:
+            raise InvalidInput(
+                "BAD_SETTINGS",
+                f"With plant_address {address}, the appliance cannot tell how the plant reaches it.",
+                "List its host names or addresses in plant_names.",
+            )
+        names += [] if address.is_unspecified else [str(address)]
+        names += ["localhost"] if address.is_unspecified or address.is_loopback else []
+        return list(dict.fromkeys(names))
 
     def check_size(self, name: str, size: int) -> None:
         if size > self.max_file_mb * MEGABYTE:
@@ -46,4 +78,6 @@ def load_settings(path: Path) -> Settings:
             raise InvalidInput("BAD_SETTINGS", f"In {path}, {name} must be {wanted}.")
         if name.endswith("_port") and value > _LAST_PORT:
             raise InvalidInput("BAD_SETTINGS", f"In {path}, {name} must be at most {_LAST_PORT}.")
-    return Settings(**values)
+    settings = Settings(**values)
+    settings.server_names()
+    return settings
