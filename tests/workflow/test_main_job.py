@@ -5,8 +5,8 @@ import zipfile
 
 import docx
 import pytest
-from bench.reports.scoring import score
 
+from bench.reports.scoring import score
 from bundwall.sample import FOLDER
 
 TRUTHS = sorted((FOLDER / "reports").glob("*.json"))
@@ -120,6 +120,21 @@ def test_an_engineer_may_rule_that_the_other_rate_governs(appliance, draft, csv_
     point = after["points"][6]
     assert point["remaining_life_y"] == pytest.approx((6.93 - 3.6) / point["short_term_rate_mm_y"], rel=1e-3)
     assert point["remaining_life_y"] != before["points"][6]["remaining_life_y"]
+
+
+@pytest.mark.parametrize(
+    ("ruled", "post"), [("repair", "Technical Services Manager"), ("remove from service", "Refinery Manager")]
+)
+def test_an_engineer_may_rule_a_graver_disposition(appliance, draft, csv_report, tmp_path, ruled, post):
+    task = draft(csv_report(("Light surface rust", "A crack was found")))["task"]
+    why = ("--why", "FFS level 1 fails", "--out", tmp_path)
+    appliance.refusal("review", task, "--set", "disposition=continue", *why, account="engineer")
+    answers = ("--set", "1=The crack runs along the weld toe", "--set", f"disposition={ruled}")
+    result = appliance.json("review", task, *answers, *why, account="engineer")
+    assert (result["disposition"], result["approver_post"]) == (ruled.replace(" ", "_"), post)
+    text = note_text(tmp_path / "note.docx")
+    assert "Ruled by engineer" in text
+    assert "Thickness alone gives: continue" in text
 
 
 def test_a_report_that_contradicts_approved_history_is_asked_about(appliance, draft, csv_report):

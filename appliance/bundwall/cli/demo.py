@@ -30,7 +30,7 @@ def demo(
     as_json: terminal.Json = False,
 ) -> None:
     """Take a scanned sample report to an approved note and a packet that verifies."""
-    ensure_default_models()
+    ensure_default_models(_tell)
     out = out.resolve()
     home = Home(out / "state")
     was_running = launcher.is_running(home)

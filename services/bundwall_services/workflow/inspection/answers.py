@@ -1,34 +1,44 @@
-"""Sorts a reviewer's answers: most are about what the report says, some about which rate governs."""
+"""Sorts a reviewer's answers: most are about what the report says, some are an engineer's rulings."""
 
 import re
 from collections.abc import Mapping
-from typing import cast, get_args
+from typing import TypeVar, get_args
 
 from bundwall.errors import InvalidInput
-from bundwall_services.workflow.inspection.assessment import RateMethod
+from bundwall_services.workflow.inspection.assessment import GRAVITY, Disposition, RateMethod
 
+Choice = TypeVar("Choice", bound=str)
 _RATE_KEY = re.compile(r"points\[(.+)\]\.governing_rate")
+_DISPOSITION_KEY = "disposition"
 _BY_RULE = "none"
 
 
-def is_rate_choice(key: str) -> bool:
-    return _RATE_KEY.fullmatch(key) is not None
+def is_ruling(key: str) -> bool:
+    return key == _DISPOSITION_KEY or _RATE_KEY.fullmatch(key) is not None
 
 
 def about_the_report(answers: Mapping[str, str]) -> dict[str, str]:
-    return {key: answer for key, answer in answers.items() if not is_rate_choice(key)}
+    return {key: answer for key, answer in answers.items() if not is_ruling(key)}
 
 
 def rate_choices(answers: Mapping[str, str]) -> dict[str, RateMethod]:
     """By point id."""
-    choices = {}
-    for key, answer in answers.items():
-        method = re.sub("[ -]", "_", answer.lower())
-        if (match := _RATE_KEY.fullmatch(key)) and method != _BY_RULE:
-            if method not in get_args(RateMethod):
-                accepted = ", ".join(get_args(RateMethod))
-                raise InvalidInput(
-                    "BAD_ANSWER", f"{key} cannot be {answer!r}.", f"Give {accepted} or {_BY_RULE}."
-                )
-            choices[match[1]] = cast(RateMethod, method)
-    return choices
+    return {
+        match[1]: method
+        for key, answer in answers.items()
+        if (match := _RATE_KEY.fullmatch(key)) and (method := _one_of(get_args(RateMethod), key, answer))
+    }
+
+
+def ruled_disposition(answers: Mapping[str, str]) -> Disposition | None:
+    graver: tuple[Disposition, ...] = tuple(each for each in GRAVITY[1:] if each != "insufficient_data")
+    return _one_of(graver, _DISPOSITION_KEY, answers.get(_DISPOSITION_KEY, _BY_RULE))
+
+
+def _one_of(choices: tuple[Choice, ...], key: str, answer: str) -> Choice | None:
+    word = re.sub("[ -]", "_", answer.lower())
+    if word not in (*choices, _BY_RULE):
+        raise InvalidInput(
+            "BAD_ANSWER", f"{key} cannot be {answer!r}.", f"Give {', '.join(choices)} or {_BY_RULE}."
+        )
+    return next((choice for choice in choices if choice == word), None)

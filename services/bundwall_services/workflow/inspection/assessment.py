@@ -10,6 +10,13 @@ from bundwall_services.workflow.sources import Source
 
 T = TypeVar("T")
 Disposition = Literal["continue", "monitor", "repair", "remove_from_service", "insufficient_data"]
+GRAVITY: tuple[Disposition, ...] = (
+    "continue",
+    "monitor",
+    "repair",
+    "insufficient_data",
+    "remove_from_service",
+)
 RateMethod = Literal["higher", "mean", "long_term", "short_term"]
 Flag = Literal[
     "below_minimum",
@@ -88,6 +95,7 @@ class Assessment(BaseModel):
     next_inspection_years: float | None = None
     next_inspection_date: date | None = None
     disposition: Rule[Disposition] | None = None
+    by_thickness: Disposition | None = None  # Set where an engineer ruled a graver one than this.
     approver: Rule[str] | None = None
     findings: list[Finding] = []
     actions: list[Action] = []

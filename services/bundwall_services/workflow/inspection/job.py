@@ -6,7 +6,7 @@ from bundwall.messages import plain
 from bundwall.records import canonical_json, salted, sha256
 from bundwall.runtime.node import Node
 from bundwall.v1 import tasks_pb2
-from bundwall_services.workflow.inspection.answers import rate_choices
+from bundwall_services.workflow.inspection.answers import rate_choices, ruled_disposition
 from bundwall_services.workflow.inspection.calculation import assess
 from bundwall_services.workflow.inspection.drafts import WORKBOOK, Drafts
 from bundwall_services.workflow.inspection.reader import Reader
@@ -70,7 +70,9 @@ class InspectionJob(Job[Inspection]):
     def _calculate(self, task: InspectionTask) -> None:
         header, data = task.header, task.data
         rules = self._rulebooks.in_force(data.report.equipment_type)
-        data.assessment = assessment = assess(data.report, rules.rulebook, rate_choices(data.answers))
+        data.assessment = assessment = assess(
+            data.report, rules.rulebook, rate_choices(data.answers), ruled_disposition(data.answers)
+        )
         data.rules_review, data.summary = rules.review, None
         header.working_files[_RULES] = self._files.put(header, rules.toml)
         header.headline = headline(data.report, assessment)

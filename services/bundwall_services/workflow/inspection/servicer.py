@@ -9,7 +9,7 @@ from bundwall.runtime.calls import current_call
 from bundwall.runtime.transfer import join
 from bundwall.settings import Settings
 from bundwall.v1 import tasks_pb2, tasks_pb2_grpc
-from bundwall_services.workflow.inspection.answers import is_rate_choice, rate_choices
+from bundwall_services.workflow.inspection.answers import is_ruling, rate_choices, ruled_disposition
 from bundwall_services.workflow.inspection.job import InspectionJob
 from bundwall_services.workflow.inspection.reader import Reader
 from bundwall_services.workflow.inspection.report import Correction
@@ -62,6 +62,7 @@ class InspectionsServicer(tasks_pb2_grpc.InspectionsServicer):
         data.corrections += made
         # A bad key or value raises here, and nothing is stored.
         report = self._reader.understand(task, data.answers)
+        ruled_disposition(answers)
         if unknown := set(rate_choices(answers)) - {point.id for point in report.points}:
             raise InvalidInput("BAD_ANSWER", f"The report has no location {min(unknown)}.")
         header.preparers = sorted({*header.preparers, user})
@@ -70,6 +71,4 @@ class InspectionsServicer(tasks_pb2_grpc.InspectionsServicer):
 
 
 def _old_value(data: Inspection, key: str) -> str:
-    return (
-        data.answers.get(key, "by the rulebook") if is_rate_choice(key) else current_value(data.report, key)
-    )
+    return data.answers.get(key, "by the rulebook") if is_ruling(key) else current_value(data.report, key)

@@ -33,8 +33,8 @@ def write_summary(
         return Summary(dropped_because="There is no disposition to summarise.")
     if report.review or assessment.review:
         return Summary(dropped_because="Review items are open, and may change the result.")
-    if any(statement.kind == "damage" for statement in report.statements):
-        return Summary(dropped_because="The report mentions damage, which thickness figures do not sum up.")
+    if assessment.by_thickness or any(statement.kind == "damage" for statement in report.statements):
+        return Summary(dropped_because="The decision rests on more than thickness figures.")
     facts = gather_facts(report, assessment, assessment.disposition.value)
     request = GenerateRequest(messages=summary_messages(facts), max_tokens=_MAX_TOKENS, task=task)
     try:

@@ -21,7 +21,7 @@ def actions_for(report: Report, result: Assessment, rules: Rules) -> list[Action
     unnamed = f"{rules.procedure_owner.value} (procedure owner)" if rules.procedure_owner else ""
     actions = [
         Action(
-            text=f"{', '.join(points)}: {duty.quote}" if points else duty.quote,
+            text=f"{', '.join(points) or occasion.replace('_', ' ').capitalize()}: {duty.quote}",
             owner=duty.owner or unnamed,
             deadline=duty.deadline,
             due=_due(duty, report, result.remaining_life_y),
@@ -29,7 +29,8 @@ def actions_for(report: Report, result: Assessment, rules: Rules) -> list[Action
         )
         for occasion, points in occasions.items()
         for duty in rules.action
-        if duty.when == occasion
+        # A deadline counted in remaining life would be far too late for damage that is not wall loss.
+        if duty.when == occasion and not (result.by_thickness and _counts_life(duty))
     ]
     visual = result.limits.external_visual_y
     if visual and result.next_inspection_years is not None:
@@ -41,13 +42,17 @@ def actions_for(report: Report, result: Assessment, rules: Rules) -> list[Action
     return actions
 
 
+def _counts_life(duty: Duty) -> bool:
+    return "life" in duty.deadline.lower()
+
+
 def _due(duty: Duty, report: Report, life: float | None) -> date | None:
     """Only a deadline that runs from the inspection gets a date. The others run from the decision."""
     stated = quantities(duty.deadline)
     if report.inspection_date is None or len(stated) != 1:
         return None
     inspected, (period,) = report.inspection_date.value, stated
-    if period.kind == "fraction" and life is not None and "life" in duty.deadline.lower():
+    if period.kind == "fraction" and life is not None and _counts_life(duty):
         return date_after(inspected, period.value * life)
     by_the_calendar = period.kind == "years" and not re.search("working|business", duty.deadline, re.I)
     return (

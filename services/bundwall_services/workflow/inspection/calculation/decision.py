@@ -4,7 +4,14 @@ import re
 from collections.abc import Iterator, Mapping
 
 from bundwall.v1.evidence_pb2 import Evidence
-from bundwall_services.workflow.inspection.assessment import Assessment, Disposition, Limits, RateMethod, Rule
+from bundwall_services.workflow.inspection.assessment import (
+    GRAVITY,
+    Assessment,
+    Disposition,
+    Limits,
+    RateMethod,
+    Rule,
+)
 from bundwall_services.workflow.inspection.calculation.actions import actions_for
 from bundwall_services.workflow.inspection.calculation.findings import findings_for
 from bundwall_services.workflow.inspection.calculation.limits import limits_for
@@ -21,9 +28,12 @@ from bundwall_services.workflow.rulebook.model import Rulebook, Rules
 
 
 def assess(
-    report: Report, rulebook: Rulebook | None, rate_choices: Mapping[str, RateMethod] | None = None
+    report: Report,
+    rulebook: Rulebook | None,
+    rate_choices: Mapping[str, RateMethod] | None = None,
+    at_least: Disposition | None = None,
 ) -> Assessment:
-    """`rate_choices` holds, by point id, the rate that an engineer has ruled to govern there."""
+    """An engineer's rulings: by point id, the rate that governs there; and the mildest disposition."""
     rules = rulebook.sections().get(report.equipment_type) if rulebook and report.equipment_type else None
     limits = limits_for(report, rules) if rules else Limits()
     choices = rate_choices or {}
@@ -36,6 +46,9 @@ def assess(
         outcome = outcome or _outcome_by_life(result)
     elif report.inspection_date is None:
         outcome = None  # The data are not to blame while the date is still being asked.
+
+    if outcome and at_least and GRAVITY.index(at_least) > GRAVITY.index(outcome):
+        result.by_thickness, outcome = outcome, at_least
 
     if rulebook and rules:
         result.sample_rules = rulebook.sample
@@ -93,7 +106,8 @@ def _decide(result: Assessment, outcome: Disposition, rules: Rules) -> None:
         raised = {flag for point in result.points for flag in point.flags}
         by_flag = [rule for flag, rule in rules.monitor_on.items() if flag in raised]
         by_life = falls_short(result.remaining_life_y, result.limits.monitor_below_y)
-        clause = rules.monitor_below_y.source if by_life and rules.monitor_below_y else by_flag[0].source
+        basis = rules.monitor_below_y if by_life or not by_flag else by_flag[0]
+        clause = basis.source if basis else None
     else:
         # With no clause of its own, continuing rests on the threshold that the life has cleared.
         cleared = (rules.monitor_below_y or rules.repair_below_y) if outcome == "continue" else None

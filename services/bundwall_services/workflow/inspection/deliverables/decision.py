@@ -70,7 +70,7 @@ def decision(case: Case, length: int) -> list[Block]:
     if below:
         lines.append(body(strong(f"BELOW MINIMUM. {clipped(below.text, length)}")))
     lines.append(body(_reason(case)))
-    if case.damage:
+    if case.damage and not assessment.by_thickness:
         lines.append(body(strong("Damage is reported, and this disposition rests on thickness alone.")))
     if case.review:
         waiting = (
@@ -135,6 +135,10 @@ def _reason(case: Case) -> str:
                 "and cannot be approved."
             )
         return "The rules give no disposition until the open issues are settled."
+    if assessment.by_thickness:
+        ruling = next(each for each in reversed(case.corrections) if each.key == "disposition")
+        alone = wording.DISPOSITIONS[assessment.by_thickness].lower()
+        return f"Ruled by {ruling.by}: {quoted(clipped(ruling.why, 200))} Thickness alone gives: {alone}."
     match assessment.disposition.value:
         case "remove_from_service":
             return "No life remains, and no survey interval is set."

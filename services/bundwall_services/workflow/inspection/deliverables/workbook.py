@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterator
 
 from bundwall.v1.rendering_pb2 import WorkbookSpec
-from bundwall_services.workflow.inspection.assessment import Assessment, Limits, Rule
+from bundwall_services.workflow.inspection.assessment import GRAVITY, Assessment, Limits, Rule
 from bundwall_services.workflow.inspection.deliverables import wording
 from bundwall_services.workflow.inspection.deliverables.case import Case
 from bundwall_services.workflow.inspection.deliverables.cells import (
@@ -111,7 +111,8 @@ def _results(assessment: Assessment) -> Iterator[Row]:
             wording.DISPOSITION,
             _disposition(assessment),
             "Disposition",
-            "The first that applies, gravest first.",
+            "The first that applies, gravest first."
+            + " Never milder than the engineer's ruling under Corrections." * bool(assessment.by_thickness),
         ),
         (
             wording.GOVERNING,
@@ -153,13 +154,15 @@ def _disposition(assessment: Assessment) -> Cell:
     monitored = [is_over("MonitorBelow", "ShortestLife", limits.monitor_below_y)]
     monitored += [f"{counts[flag]}>0" for flag in limits.monitor_on]
     tests = {
-        DISPOSITIONS["remove_from_service"]: "BelowCount>0",
-        DISPOSITIONS["insufficient_data"]: 'EnoughData="no"',
-        DISPOSITIONS["repair"]: is_over("RepairBelow", "ShortestLife", limits.repair_below_y),
-        DISPOSITIONS["monitor"]: f"OR({','.join(monitored)})",
+        "remove_from_service": "BelowCount>0",
+        "insufficient_data": 'EnoughData="no"',
+        "repair": is_over("RepairBelow", "ShortestLife", limits.repair_below_y),
+        "monitor": f"OR({','.join(monitored)})",
     }
-    nested = "".join(f'IF({test},"{outcome}",' for outcome, test in tests.items())
-    return formula(f'{nested}"{DISPOSITIONS["continue"]}"{")" * len(tests)}', wording.disposition(assessment))
+    mildest = assessment.disposition.value if assessment.by_thickness else "continue"
+    graver = list(reversed(GRAVITY[GRAVITY.index(mildest) + 1 :]))
+    nested = "".join(f'IF({tests[outcome]},"{DISPOSITIONS[outcome]}",' for outcome in graver)
+    return formula(f'{nested}"{DISPOSITIONS[mildest]}"{")" * len(graver)}', wording.disposition(assessment))
 
 
 def _counts(assessment: Assessment) -> Iterator[Row]:
@@ -192,7 +195,8 @@ def _unrounded(assessment: Assessment) -> Iterator[Row]:
     yield _line("Shortest life, unrounded", formula(shortest, stored, "0.0000"), "ShortestLife", "Years.")
 
     interval = constant(NONE, Cell.CALCULATED)
-    if assessment.disposition and limits.life_fraction and limits.interval_cap_y:
+    ruled_out = assessment.by_thickness and assessment.next_inspection_years is None
+    if assessment.disposition and limits.life_fraction and limits.interval_cap_y and not ruled_out:
         allowed = "ShortestLife*LifeFraction"
         if limits.short_life_cap_y:
             short = is_over("ShortLifeBelow", "ShortestLife", limits.short_life_below_y)
