@@ -32,7 +32,8 @@ mkdir "$held"
 member() { tar --extract --to-stdout --occurrence --file - -- "$1" <"$bundle"; }
 
 # 1. The manifest is signed by the key, and has the format that this script reads.
-tar --list --file - <"$bundle" >"$scratch/found" 2>/dev/null || refuse "it is cut short, or is no bundle"
+tar --list --file - <"$bundle" >"$scratch/found" 2>/dev/null && [ -s "$scratch/found" ] ||
+    refuse "it is cut short, or is no bundle"
 for name in SHA256SUMS SHA256SUMS.sig; do
     grep -qxF $name "$scratch/found" || refuse "$name is missing"
     member $name | head -c 4000000 >"$held/$name"

@@ -18,7 +18,7 @@ CONSTRAINTS = Path(__file__).with_name("constraints.txt")
 _CHECKOUT = Path(__file__).parents[3]
 _INSTALLERS_OWN = ("INSTALLER", "REQUESTED", "RECORD", "direct_url.json")  # The last holds a machine's path.
 _LICENCE_FILE = re.compile(
-    r"(?i)(^|/)licenses/.|(licen[cs]e|copying|notice)[^/.]*(\.(txt|md|rst|bsd|apache))?$"
+    r"(?i)\.dist-info/licenses/.|(licen[cs]e|copying|notice)[^/.]*(\.(txt|md|rst|bsd|apache))?$"
 )
 _PYTHON = (sys.executable, "-P", "-m")
 
