@@ -29,6 +29,7 @@ COMMANDS = {
         "approve": ("approval:approve", "Sign a note."),
         "reject": ("approval:reject", "Refuse to sign a note."),
         "tasks": ("tasks:app", "List, show, watch or cancel tasks."),
+        "due": ("due:due", "List equipment by when its next survey is due."),
         "rules": ("rules:app", "Draft, confirm or show the plant's rulebook."),
     },
     "Documents": {

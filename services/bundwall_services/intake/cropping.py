@@ -30,7 +30,7 @@ def crop_regions(source: Source, regions: Sequence[CropRequest.Region]) -> CropR
             page = turned(draw(number - 1), rotation)
             for index, region in enumerate(regions):
                 if (region.page, region.rotation) == (number, rotation):
-                    images[index] = _cut(page, region.box)
+                    images[index] = _cut(page, region.box) if region.HasField("box") else _whole(page)
     return CropResponse(images=images)
 
 
@@ -49,6 +49,11 @@ def _pages(source: Source) -> tuple[int, Callable[[int], Pixels]]:
             return render(page, DPI)
 
     return len(pdf), draw
+
+
+def _whole(page: Pixels) -> bytes:
+    pixels = page if page.ndim == 2 else cv2.cvtColor(page, cv2.COLOR_RGB2BGR)
+    return cv2.imencode(".jpg", pixels, [cv2.IMWRITE_JPEG_QUALITY, 88])[1].tobytes()
 
 
 def _cut(page: Pixels, box: Box) -> bytes:

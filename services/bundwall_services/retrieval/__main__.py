@@ -1,12 +1,16 @@
 from bundwall.runtime.node import Node, run_service
 from bundwall.v1.documents_pb2_grpc import add_DocumentsServicer_to_server, add_ProceduresServicer_to_server
+from bundwall.v1.pages_pb2_grpc import add_DocumentPagesServicer_to_server
 from bundwall_services.retrieval.catalogue import MIGRATIONS
 from bundwall_services.retrieval.library import Library
+from bundwall_services.retrieval.pages import DocumentPagesServicer
 from bundwall_services.retrieval.servicer import DocumentsServicer, ProceduresServicer
 
 
 def assemble(node: Node) -> None:
-    library = Library(node, node.open_store(MIGRATIONS))
+    store = node.open_store(MIGRATIONS)
+    library = Library(node, store)
+    node.offer(add_DocumentPagesServicer_to_server, DocumentPagesServicer(node, store), to=["gateway"])
     node.offer(add_DocumentsServicer_to_server, DocumentsServicer(node, library), to=["gateway"])
     node.offer(add_ProceduresServicer_to_server, ProceduresServicer(library), to=["workflow"])
 

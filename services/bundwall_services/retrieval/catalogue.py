@@ -29,6 +29,11 @@ MIGRATIONS = [
         doubtful INTEGER NOT NULL
     );
     CREATE INDEX clauses_by_document ON clauses (document);
+    CREATE TABLE pages (
+        document INTEGER NOT NULL REFERENCES documents ON DELETE CASCADE, number INTEGER NOT NULL,
+        parsed BLOB NOT NULL, PRIMARY KEY (document, number)
+    );
+    CREATE INDEX documents_by_hash ON documents (sha256);
     -- An edition outlives its document: that is what keeps older revisions superseded.
     CREATE TABLE editions (
         document INTEGER PRIMARY KEY, number_key TEXT NOT NULL, revision TEXT NOT NULL,
@@ -112,6 +117,10 @@ def insert(
     db.executemany(
         "INSERT INTO clauses VALUES (NULL, ?, ?, ?, ?, ?, ?)",
         ((position, c.number, c.heading, c.page, c.text, c.doubtful) for c in clauses),
+    )
+    db.executemany(
+        "INSERT INTO pages VALUES (?, ?, ?)",
+        ((position, page.number, page.SerializeToString()) for page in read.pages),
     )
     if block.number:
         edition = (

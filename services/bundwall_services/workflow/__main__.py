@@ -4,12 +4,17 @@ from typing import Any
 from prometheus_client import Gauge
 
 from bundwall.runtime.node import Node, run_service
+from bundwall.v1.equipment_pb2_grpc import add_EquipmentServicer_to_server
+from bundwall.v1.pages_pb2_grpc import add_ReportPagesServicer_to_server
 from bundwall.v1.tasks_pb2_grpc import add_InspectionsServicer_to_server, add_TasksServicer_to_server
+from bundwall.v1.workings_pb2_grpc import add_WorkingsServicer_to_server
 from bundwall_services.workflow import rulebook
-from bundwall_services.workflow.inspection import history
+from bundwall_services.workflow.inspection import equipment, history
 from bundwall_services.workflow.inspection.job import InspectionJob
 from bundwall_services.workflow.inspection.reader import Reader
+from bundwall_services.workflow.inspection.report_pages import ReportPagesServicer
 from bundwall_services.workflow.inspection.servicer import InspectionsServicer
+from bundwall_services.workflow.inspection.workings import WorkingsServicer
 from bundwall_services.workflow.tasks import records
 from bundwall_services.workflow.tasks.desk import Desk
 from bundwall_services.workflow.tasks.files import TaskFiles
@@ -18,7 +23,7 @@ from bundwall_services.workflow.tasks.runner import Runner
 from bundwall_services.workflow.tasks.servicer import STATES, TasksServicer
 from bundwall_services.workflow.tasks.sign_off import SignOff
 
-MIGRATIONS = [";".join([records.TABLES, rulebook.MIGRATION, history.TABLES])]
+MIGRATIONS = [";".join([records.TABLES, rulebook.MIGRATION, history.TABLES, equipment.TABLES])]
 TASKS = Gauge("bundwall_tasks", "Stored tasks.", ["state"])
 
 
@@ -34,7 +39,11 @@ def assemble(node: Node) -> None:
     rulebooks = rulebook.Rulebooks(store, node.access, node.channel("retrieval"))
     rulebook.offer(node, rulebooks)
     reader = Reader(node, files, history.History(store, node.access))
-    jobs[InspectionJob.name] = InspectionJob(node, files, sign_off, reader, rulebooks)
+    standings = equipment.Equipment(store, node.access)
+    jobs[InspectionJob.name] = InspectionJob(node, files, sign_off, reader, rulebooks, standings)
+    node.offer(add_EquipmentServicer_to_server, standings)
+    node.offer(add_ReportPagesServicer_to_server, ReportPagesServicer(desk, node.channel("intake")))
+    node.offer(add_WorkingsServicer_to_server, WorkingsServicer(desk, sign_off, node.access))
     node.offer(add_InspectionsServicer_to_server, InspectionsServicer(desk, reader, node.settings))
 
     for state in STATES:

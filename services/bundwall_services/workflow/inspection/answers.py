@@ -10,7 +10,8 @@ from bundwall_services.workflow.inspection.assessment import GRAVITY, Dispositio
 Choice = TypeVar("Choice", bound=str)
 _RATE_KEY = re.compile(r"points\[(.+)\]\.governing_rate")
 _DISPOSITION_KEY = "disposition"
-_BY_RULE = "none"
+BY_RULE = "none"
+RULABLE: tuple[Disposition, ...] = tuple(each for each in GRAVITY[1:] if each != "insufficient_data")
 
 
 def is_ruling(key: str) -> bool:
@@ -31,14 +32,13 @@ def rate_choices(answers: Mapping[str, str]) -> dict[str, RateMethod]:
 
 
 def ruled_disposition(answers: Mapping[str, str]) -> Disposition | None:
-    graver: tuple[Disposition, ...] = tuple(each for each in GRAVITY[1:] if each != "insufficient_data")
-    return _one_of(graver, _DISPOSITION_KEY, answers.get(_DISPOSITION_KEY, _BY_RULE))
+    return _one_of(RULABLE, _DISPOSITION_KEY, answers.get(_DISPOSITION_KEY, BY_RULE))
 
 
 def _one_of(choices: tuple[Choice, ...], key: str, answer: str) -> Choice | None:
     word = re.sub("[ -]", "_", answer.lower())
-    if word not in (*choices, _BY_RULE):
+    if word not in (*choices, BY_RULE):
         raise InvalidInput(
-            "BAD_ANSWER", f"{key} cannot be {answer!r}.", f"Give {', '.join(choices)} or {_BY_RULE}."
+            "BAD_ANSWER", f"{key} cannot be {answer!r}.", f"Give {', '.join(choices)} or {BY_RULE}."
         )
     return next((choice for choice in choices if choice == word), None)

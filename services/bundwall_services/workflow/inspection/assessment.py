@@ -100,6 +100,7 @@ class Assessment(BaseModel):
     findings: list[Finding] = []
     actions: list[Action] = []
     citations: list[Source] = []  # Every clause relied on, in document and clause order.
+    formulas: dict[str, Source] = {}  # The clauses that define the sums, such as "long_term_rate".
     not_applied: list[Source] = []  # Rules that the engine cannot express, for the signer to weigh.
     review: list[ReviewItem] = []  # What only the rules can raise, such as a class that has no cap.
     sample_rules: bool = False

@@ -40,18 +40,26 @@ class Drafts:
         task.tell("draft", "with its summary" if case.summary else header.headline)
 
     def _case(self, task: InspectionTask) -> Case:
-        header, data = task.header, task.data
-        return Case(
-            task=header.id,
-            report_name=header.title,
-            report_sha256=header.files[INPUT],
-            preparer=", ".join(header.preparers),
-            prepared=date.today(),
-            report=data.report,
-            assessment=data.assessed,
-            review=data.review,
-            crops={key: self._files.get(header, header.files[name]) for key, name in data.crops.items()},
-            corrections=data.corrections,
-            summary=(data.summary and data.summary.text) or "",
-            summary_model=data.summary.model if data.summary else "",
-        )
+        header, case = task.header, case_of(task)
+        case.crops = {
+            key: self._files.get(header, header.files[name]) for key, name in task.data.crops.items()
+        }
+        return case
+
+
+def case_of(task: InspectionTask) -> Case:
+    """Without the crops."""
+    header, data = task.header, task.data
+    return Case(
+        task=header.id,
+        report_name=header.title,
+        report_sha256=header.files[INPUT],
+        preparer=", ".join(header.preparers),
+        prepared=date.today(),
+        report=data.report,
+        assessment=data.assessed,
+        review=data.review,
+        corrections=data.corrections,
+        summary=(data.summary and data.summary.text) or "",
+        summary_model=data.summary.model if data.summary else "",
+    )

@@ -34,7 +34,7 @@ class History:
                     "REPLACE INTO approved_reports VALUES (?, ?, ?, ?, ?)",
                     (
                         header.id,
-                        _tag_key(report.equipment_tag.value),
+                        tag_key(report.equipment_tag.value),
                         report.inspection_date.value.isoformat(),
                         header.collection or SHARED_COLLECTION,
                         report.model_dump_json(),
@@ -53,7 +53,7 @@ class History:
         rows = self._store.rows(
             "SELECT * FROM approved_reports WHERE tag = ? AND inspected < ? "
             "ORDER BY inspected DESC, rowid DESC",
-            _tag_key(tag),
+            tag_key(tag),
             before.isoformat(),
         )
         for row in rows:
@@ -64,6 +64,6 @@ class History:
         return None
 
 
-def _tag_key(tag: str) -> str:
+def tag_key(tag: str) -> str:
     """The same however the tag is punctuated."""
     return "-".join(re.findall(r"\d+|[^\W\d_]+", tag.upper()))

@@ -9,6 +9,7 @@ from bundwall.v1 import tasks_pb2
 from bundwall_services.workflow.inspection.answers import rate_choices, ruled_disposition
 from bundwall_services.workflow.inspection.calculation import assess
 from bundwall_services.workflow.inspection.drafts import WORKBOOK, Drafts
+from bundwall_services.workflow.inspection.equipment import Equipment
 from bundwall_services.workflow.inspection.reader import Reader
 from bundwall_services.workflow.inspection.result import below_minimum_alert, headline, result_message
 from bundwall_services.workflow.inspection.state import Inspection, InspectionTask
@@ -32,12 +33,19 @@ class InspectionJob(Job[Inspection]):
     data = Inspection
 
     def __init__(
-        self, node: Node, files: TaskFiles, sign_off: SignOff, reader: Reader, rulebooks: Rulebooks
+        self,
+        node: Node,
+        files: TaskFiles,
+        sign_off: SignOff,
+        reader: Reader,
+        rulebooks: Rulebooks,
+        equipment: Equipment,
     ) -> None:
         self._files = files
         self._sign_off = sign_off
         self._reader = reader
         self._rulebooks = rulebooks
+        self._equipment = equipment
         self._drafts = Drafts(node.channel("artifact"), files)
         self._inference = node.channel("inference")
         self.steps = [
@@ -133,3 +141,4 @@ class InspectionJob(Job[Inspection]):
         }
         self._sign_off.seal(task, members)
         self._reader.remember(task)
+        self._equipment.add(task)

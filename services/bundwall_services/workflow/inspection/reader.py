@@ -14,7 +14,7 @@ from bundwall_services.workflow.inspection.understanding import understand
 from bundwall_services.workflow.tasks.desk import INPUT
 from bundwall_services.workflow.tasks.files import TaskFiles
 
-_PARSED = "parsed"
+PARSED = "parsed"
 _MOST_CROPS = 200  # At a time. Further items get theirs as earlier ones are settled.
 
 
@@ -29,14 +29,12 @@ class Reader:
         header = task.header
         request = ReadRequest(name=header.title, content=self._files.get(header, header.files[INPUT]))
         document = self._intake.Read(request, timeout=self._seconds)
-        header.working_files[_PARSED] = self._files.put(
-            header, document.SerializeToString(deterministic=True)
-        )
+        header.working_files[PARSED] = self._files.put(header, document.SerializeToString(deterministic=True))
         task.data.reading_models = dict(document.models)
         task.record(
             "report.read",
             pages=str(len(document.pages)),
-            text=salted(header.salt, header.working_files[_PARSED]),
+            text=salted(header.salt, header.working_files[PARSED]),
         )
 
     def understand(self, task: InspectionTask, answers: Mapping[str, str]) -> Report:
@@ -65,4 +63,4 @@ class Reader:
         self._history.add(task.header, task.data.report)
 
     def _document(self, task: InspectionTask) -> Document:
-        return Document.FromString(self._files.get(task.header, task.header.working_files[_PARSED]))
+        return Document.FromString(self._files.get(task.header, task.header.working_files[PARSED]))

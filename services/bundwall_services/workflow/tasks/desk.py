@@ -2,6 +2,7 @@
 
 import secrets
 import threading
+from itertools import compress
 from typing import Any
 
 from pydantic import BaseModel
@@ -13,7 +14,7 @@ from bundwall.runtime.calls import current_call
 from bundwall.v1 import tasks_pb2
 from bundwall_services.workflow.tasks.files import TaskFiles
 from bundwall_services.workflow.tasks.job import Header, Task
-from bundwall_services.workflow.tasks.records import TaskRecords
+from bundwall_services.workflow.tasks.records import TaskRecords, scope_resource
 from bundwall_services.workflow.tasks.runner import Runner
 
 INPUT = "input"
@@ -73,14 +74,14 @@ class Desk:
             self._access.require(action, header.resource)
         return header
 
-    def readable(self, position: int, count: int, state: str) -> list[tuple[int, Header]]:
-        """Up to `count` tasks from before a position, newest first."""
-        found: list[tuple[int, Header]] = []
-        while len(found) < count and (batch := self.records.before(position, max(count, 100), state)):
-            allowed = self._access.allowed("read", [header.resource for _, header in batch])
-            found += [each for each, may in zip(batch, allowed, strict=True) if may]
-            position = batch[-1][0]
-        return found[:count]
+    def readable(
+        self, position: int, count: int, wanted: tasks_pb2.ListTasksRequest
+    ) -> list[tuple[int, Header]]:
+        """Up to `count` tasks from before a position, newest first. Policy is asked once for each owner
+        and collection, so that tasks which the user may not see cost nothing."""
+        scopes = self.records.scopes()
+        allowed = self._access.allowed("read", [scope_resource(*scope) for scope in scopes])
+        return self.records.matching(list(compress(scopes, allowed)), position, count, wanted)
 
     def describe(self, task_id: str) -> tasks_pb2.Task:
         task: Task[Any] = self.records.load(task_id)

@@ -1,20 +1,25 @@
 """Tasks and their numbered events in the store."""
 
+import json
 import threading
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
+from bundwall.posts import post_key
 from bundwall.records import salted, timestamp
 from bundwall.runtime import outbox
 from bundwall.runtime.store import Store
-from bundwall.v1.tasks_pb2 import TaskEvent
+from bundwall.v1.policy_pb2 import Resource
+from bundwall.v1.tasks_pb2 import ListTasksRequest, TaskEvent
 from bundwall_services.workflow.tasks.job import Header, Job, Task
 
 TABLES = """
 CREATE TABLE tasks (
     position INTEGER PRIMARY KEY, id TEXT NOT NULL UNIQUE, request TEXT UNIQUE,
-    state TEXT NOT NULL, header TEXT NOT NULL
+    owner TEXT NOT NULL, collection TEXT NOT NULL, state TEXT NOT NULL, post TEXT NOT NULL,
+    words TEXT NOT NULL, header TEXT NOT NULL
 );
+CREATE INDEX tasks_by_scope ON tasks (owner, collection, state, post, words);
 CREATE INDEX tasks_by_state ON tasks (state, position);
 CREATE TABLE task_data (task TEXT PRIMARY KEY REFERENCES tasks (id), data TEXT NOT NULL);
 CREATE TABLE task_events (
@@ -27,6 +32,24 @@ CREATE TABLE task_readers (
 ) WITHOUT ROWID;
 """
 NEWEST = 1 << 59
+# ?1 is a JSON list of [owner, collection].
+IN_SCOPES = """(owner, collection) IN (
+    SELECT json_extract(value, '$[0]'), json_extract(value, '$[1]') FROM json_each(?1)
+)"""
+_MATCHING = f"""
+SELECT position, header FROM tasks WHERE position IN (
+    SELECT position FROM tasks INDEXED BY tasks_by_scope
+    WHERE {IN_SCOPES} AND position < ?2 AND ?3 IN ('', state) AND instr(words, ?4)
+        AND (?5 = '[]' OR post IN (SELECT value FROM json_each(?5)))
+    ORDER BY position DESC LIMIT ?6
+) ORDER BY position DESC
+"""
+Scope = tuple[str, str]
+
+
+def scope_resource(owner: str, collection: str) -> Resource:
+    """Stands for all tasks with this owner and collection, which is all that policy is told of a task."""
+    return Resource(name="tasks/", owner=owner, collection=collection)
 
 
 class TaskRecords:
@@ -50,11 +73,22 @@ class TaskRecords:
         task_id: str | None = self._store.value("SELECT id FROM tasks WHERE request = ?", request)
         return task_id
 
-    def before(self, position: int, count: int, state: str = "") -> list[tuple[int, Header]]:
-        """Newest first."""
-        condition = "state = ?" if state else "'' = ?"
-        sql = f"SELECT position, header FROM tasks WHERE {condition} AND position < ? ORDER BY 1 DESC LIMIT ?"
-        rows = self._store.rows(sql, state, position, count)
+    def running(self) -> list[Header]:
+        """Oldest first."""
+        rows = self._store.rows("SELECT header FROM tasks WHERE state = 'running' ORDER BY position")
+        return [Header.model_validate_json(row["header"]) for row in rows]
+
+    def scopes(self) -> list[Scope]:
+        return [(row[0], row[1]) for row in self._store.rows("SELECT DISTINCT owner, collection FROM tasks")]
+
+    def matching(
+        self, scopes: Sequence[Scope], position: int, count: int, wanted: ListTasksRequest
+    ) -> list[tuple[int, Header]]:
+        """From before a position, newest first."""
+        posts = json.dumps([post_key(post) for post in wanted.posts])
+        rows = self._store.rows(
+            _MATCHING, json.dumps(scopes), position, wanted.state, wanted.containing.casefold(), posts, count
+        )
         return [(row["position"], Header.model_validate_json(row["header"])) for row in rows]
 
     def count(self, state: str) -> int:
@@ -67,9 +101,14 @@ class TaskRecords:
         header.updated = timestamp()
         with self._store.transaction() as db:
             db.execute(
-                """INSERT INTO tasks (id, request, state, header) VALUES (?, ?, ?, ?)
-                ON CONFLICT (id) DO UPDATE SET state = excluded.state, header = excluded.header""",
-                (header.id, request, header.state, header.model_dump_json()),
+                """INSERT INTO tasks VALUES (NULL, ?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8)
+                ON CONFLICT (id) DO UPDATE SET state = ?5, post = ?6, words = ?7, header = ?8""",
+                (
+                    *(header.id, request, header.owner, header.collection, header.state),
+                    post_key(header.post),
+                    "\n".join([header.id, header.title, header.headline]).casefold(),
+                    header.model_dump_json(),
+                ),
             )
             db.execute("REPLACE INTO task_data VALUES (?, ?)", (header.id, task.data.model_dump_json()))
             db.executemany(

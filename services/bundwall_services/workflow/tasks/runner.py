@@ -54,7 +54,7 @@ class Runner:
         self._workers.submit(self._run, task.header.id)
 
     def resume_interrupted(self) -> None:
-        for _, header in reversed(self._records.before(NEWEST, NEWEST, "running")):
+        for header in self._records.running():
             self._workers.submit(self._run, header.id, interrupted=True)
 
     @contextmanager

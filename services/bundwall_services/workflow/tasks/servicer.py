@@ -33,7 +33,7 @@ class TasksServicer(tasks_pb2_grpc.TasksServicer):
                 "BAD_STATE", f"There is no state {request.state!r}.", f"States: {', '.join(STATES)}."
             )
         size = page_size(request.page_size)
-        found = self._desk.readable(page_position(request.page_token, NEWEST), size, request.state)
+        found = self._desk.readable(page_position(request.page_token, NEWEST), size, request)
         return tasks_pb2.ListTasksResponse(
             tasks=[brief(header) for _, header in found],
             next_page_token=page_token(found[-1][0]) if len(found) == size else "",

@@ -67,6 +67,16 @@ class SignOff:
             task.record("note.rejected", why=salted(header.salt, sha256(why.encode())))
             task.enter("rejected")
 
+    def obstacle(self, header: Header) -> str:
+        """Why the current user may not decide on this task. Empty if they may."""
+        if not header.post:
+            return "The task has no approving post yet."
+        try:
+            self._approvals.CheckSigner(_approval_request(header))
+        except Denied as refusal:
+            return str(refusal)
+        return ""
+
     def attest(self, task: Task[Any]) -> None:
         """A step of its own, so that a seal repeated after a crash seals the same members."""
         header = task.header

@@ -52,6 +52,7 @@ def assess(
 
     if rulebook and rules:
         result.sample_rules = rulebook.sample
+        result.formulas = {name: rule.source for name, rule in rules.calculation.items()}
         result.not_applied = [rule.source for rule in rules.not_applied]
         if outcome:
             _decide(result, outcome, rules)

@@ -69,7 +69,7 @@ def decision(case: Case, length: int) -> list[Block]:
     lines = [large(muted(f"{wording.DISPOSITION}: "), strong(wording.disposition(assessment)), provisional)]
     if below:
         lines.append(body(strong(f"BELOW MINIMUM. {clipped(below.text, length)}")))
-    lines.append(body(_reason(case)))
+    lines.append(body(reason(case)))
     if case.damage and not assessment.by_thickness:
         lines.append(body(strong("Damage is reported, and this disposition rests on thickness alone.")))
     if case.review:
@@ -126,7 +126,7 @@ def _given(value: Value[Any] | None, otherwise: str = "Not given") -> Piece:
     return read(value, clipped(str(value.value), 75)) if value else otherwise
 
 
-def _reason(case: Case) -> str:
+def reason(case: Case) -> str:
     assessment = case.assessment
     if assessment.disposition is None:
         if assessment.limits.governing_rate is None:
@@ -164,15 +164,15 @@ def _gaps(assessment: Assessment) -> str:
 
 def _by_life(assessment: Assessment) -> str:
     life, limits = assessment.remaining_life_y, assessment.limits
-    reason = "No measured location is losing thickness."
+    text = "No measured location is losing thickness."
     if life is not None:
-        reason = f"The shortest life is {wording.years(life)} years."
+        text = f"The shortest life is {wording.years(life)} years."
         if rule := nearest_threshold(assessment):
             side = "below" if falls_short(life, rule) else "not below"
             side = "at" if settled(life - rule.value) == 0 else side
             name = "repair" if rule == limits.repair_below_y else "monitoring"
-            reason += f" That is {side} the {name} threshold of {counted(rule.value, 'year')}."
+            text += f" That is {side} the {name} threshold of {counted(rule.value, 'year')}."
     raised = [finding.flag for finding in assessment.findings if finding.flag in limits.monitor_on]
     if raised and assessment.disposition and assessment.disposition.value == "monitor":
-        reason += f" Monitoring is required for: {', '.join(wording.FLAGS[flag].lower() for flag in raised)}."
-    return reason
+        text += f" Monitoring is required for: {', '.join(wording.FLAGS[flag].lower() for flag in raised)}."
+    return text

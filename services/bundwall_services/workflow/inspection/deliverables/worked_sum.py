@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from datetime import date
+from typing import NamedTuple
 
 from bundwall.v1.evidence_pb2 import Evidence
 from bundwall_services.workflow.inspection.assessment import Assessment, PointResult
@@ -28,6 +29,14 @@ from bundwall_services.workflow.inspection.report import Point, Value
 from bundwall_services.workflow.rulebook.quantities import DAYS_PER_YEAR
 
 
+class SumStep(NamedTuple):
+    name: str
+    working: str
+    answer: str
+    rules: tuple[Evidence | None, ...]
+    bold: bool
+
+
 def worked_sum(case: Case) -> list[Block]:
     location = case.featured()
     if location is None:
@@ -48,15 +57,20 @@ def worked_sum(case: Case) -> list[Block]:
         ),
         _input("Required", point.required_mm, None),
     )
-    places = _rate_places(point, result)
-    steps = _rate_steps(case, point, result, places)
+    *steps, life = location_steps(case, point, result)
     if governs or case.assessment.not_limited:
-        steps += [_life_step(point, result, places), *_interval_steps(case)]
+        steps += [life, *interval_steps(case)]
     return [
         heading(title),
         table("Inputs to the sum", [1] * 4, [inputs]),
-        table(wording.SUM, [74, 240, 76, 120], steps),
+        table(wording.SUM, [74, 240, 76, 120], map(_row, steps)),
     ]
+
+
+def location_steps(case: Case, point: Point, result: PointResult) -> list[SumStep]:
+    """The long-term, short-term and governing rate, and the life."""
+    places = _rate_places(point, result)
+    return [*_rate_steps(case, point, result, places), _life_step(point, result, places)]
 
 
 def _input(name: str, value: Value[float] | None, on: Value[date] | None) -> Cell:
@@ -71,7 +85,12 @@ def _input(name: str, value: Value[float] | None, on: Value[date] | None) -> Cel
     )
 
 
-def _step(name: str, working: str, answer: str, *rules: Evidence | None, bold: bool = False) -> Row:
+def _step(name: str, working: str, answer: str, *rules: Evidence | None, bold: bool = False) -> SumStep:
+    return SumStep(name, working, answer, rules, bold)
+
+
+def _row(step: SumStep) -> Row:
+    name, working, answer, rules, bold = step
     cited = small(muted(clipped(wording.clauses(rules), 70)))
     return row(
         body(strong(name) if bold else name), body(working), body(calculated(answer, bold=bold)), cited
@@ -93,7 +112,7 @@ def _rate_places(point: Point, result: PointResult) -> int:
     )
 
 
-def _rate_steps(case: Case, point: Point, result: PointResult, places: int) -> list[Row]:
+def _rate_steps(case: Case, point: Point, result: PointResult, places: int) -> list[SumStep]:
     def shown(rate: float | None) -> str:
         return wording.NONE if rate is None else f"{rate:.{places}f} mm/y"
 
@@ -134,7 +153,7 @@ def _rate_steps(case: Case, point: Point, result: PointResult, places: int) -> l
     ]
 
 
-def _life_step(point: Point, result: PointResult, places: int) -> Row:
+def _life_step(point: Point, result: PointResult, places: int) -> SumStep:
     life, current, required = result.remaining_life_y, point.current_mm, point.required_mm
     if life is None or current is None or required is None:
         return _step("Life", "No measured location is losing thickness", "not limited", bold=True)
@@ -146,7 +165,7 @@ def _life_step(point: Point, result: PointResult, places: int) -> Row:
     return _step("Life", working, f"{wording.years(life)} years", bold=True)
 
 
-def _interval_steps(case: Case) -> list[Row]:
+def interval_steps(case: Case) -> list[SumStep]:
     assessment, inspected = case.assessment, case.report.inspection_date
     interval, due = assessment.next_inspection_years, assessment.next_inspection_date
     if interval is None:
