@@ -2,9 +2,17 @@
 
 import importlib
 import pkgutil
+from collections.abc import Collection
 from functools import cache
 
-from google.protobuf.descriptor import MethodDescriptor, ServiceDescriptor
+from google.protobuf.descriptor import (
+    Descriptor,
+    EnumDescriptor,
+    FileDescriptor,
+    MethodDescriptor,
+    ServiceDescriptor,
+)
+from google.protobuf.descriptor_pb2 import FileDescriptorProto, FileDescriptorSet
 
 from bundwall import v1
 
@@ -28,3 +36,43 @@ def call_shape(method: MethodDescriptor) -> str:
     return "_".join(
         "stream" if many else "unary" for many in (method.client_streaming, method.server_streaming)
     )
+
+
+def types_used(
+    descriptor: Descriptor | EnumDescriptor, found: dict[str, Descriptor | EnumDescriptor]
+) -> None:
+    """Adds a type, and all that its fields lead to, to `found` by full name."""
+    if descriptor.full_name in found:
+        return
+    found[descriptor.full_name] = descriptor
+    if descriptor.containing_type:
+        types_used(descriptor.containing_type, found)
+    for field in descriptor.fields if isinstance(descriptor, Descriptor) else ():
+        if inner := field.message_type or field.enum_type:
+            types_used(inner, found)
+
+
+def describe_services(names: Collection[str]) -> FileDescriptorSet:
+    """These services and the types that they use, and no others. A file follows those that it imports."""
+    services = [all_services()[name] for name in sorted(names)]
+    used: dict[str, Descriptor | EnumDescriptor] = {}
+    for method in (method for service in services for method in service.methods):
+        types_used(method.input_type, used)
+        types_used(method.output_type, used)
+    kept = {*used, *(service.full_name for service in services)}
+    files: dict[str, FileDescriptorProto] = {}
+
+    def add(source: FileDescriptor) -> None:
+        if source.name in files:
+            return
+        for imported in source.dependencies:
+            add(imported)
+        file = files[source.name] = FileDescriptorProto.FromString(source.serialized_pb)
+        for parts in (file.service, file.message_type, file.enum_type):
+            for index in reversed(range(len(parts))):
+                if f"{file.package}.{parts[index].name}" not in kept:
+                    del parts[index]
+
+    for service in services:
+        add(service.file)
+    return FileDescriptorSet(file=files.values())

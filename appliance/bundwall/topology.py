@@ -3,6 +3,7 @@
 from pathlib import Path
 
 LOCAL = "local"  # Commands and programs on this machine.
+PLANT = "plant"  # Clients that reach the gateway over mutual TLS.
 
 _INNER = ("workflow", "retrieval", "intake", "inference", "artifact", "policy", "sovereignty", "ledger")
 CALLS: dict[str, tuple[str, ...]] = {

@@ -114,6 +114,11 @@ def verified_chain(
         ) from None
 
 
+def expiry(chain: Sequence[x509.Certificate]) -> str:
+    """Spelt as `records.timestamp` is, so that the two compare."""
+    return f"{min(certificate.not_valid_after_utc for certificate in chain):%Y-%m-%dT%H:%M:%S.%fZ}"
+
+
 def is_authority(certificate: x509.Certificate) -> bool:
     try:
         return certificate.extensions.get_extension_for_class(x509.BasicConstraints).value.ca

@@ -3,9 +3,11 @@
 The store holds the keys, so a backup does. `server_file` is written from it, for libraries that need a file.
 """
 
+import logging
 import sqlite3
 import ssl
 import threading
+import time
 from collections.abc import Callable, Sequence
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
@@ -20,9 +22,11 @@ from bundwall.runtime import outbox
 from bundwall.runtime.store import Store
 from bundwall_services.gateway.authority import Authority, is_authority, new_root, verified_chain
 
+log = logging.getLogger(__name__)
 TABLES = "CREATE TABLE tls (name TEXT PRIMARY KEY, pem TEXT NOT NULL)"
 SERVER_LIFE = timedelta(days=90)
 RENEWAL_MARGIN = timedelta(days=30)
+_RENEWAL_CHECK_SECONDS = 3600
 
 
 class Tls:
@@ -31,6 +35,7 @@ class Tls:
     def __init__(self, store: Store, state: Path, names: Sequence[str]) -> None:
         self.names = names or ["localhost"]
         self.server_file = state / "tls" / "server.pem"  # The private key, then the certificate chain.
+        self._faces_plant = bool(names)
         self._store = store
         self._changing = threading.RLock()
         self._watchers: list[Callable[[], object]] = []
@@ -90,9 +95,17 @@ class Tls:
             certificate = self.authority.sign_server(key, self.names, SERVER_LIFE)
             with self._store.transaction() as db:
                 _keep(db, own_chain=pem(certificate))
-                if self.names != ["localhost"]:
+                if self._faces_plant:
                     outbox.record(db, "server_certificate.issued", certificate=fingerprint(certificate))
             self._publish()
+
+    def renew_forever(self) -> None:
+        while True:
+            time.sleep(_RENEWAL_CHECK_SECONDS)
+            try:
+                self.renew()
+            except (OSError, sqlite3.Error) as error:  # A full disk has a month to be mended.
+                log.warning("the server's certificate waits for renewal: %s", type(error).__name__)
 
     def trust_site(
         self, authority: str, certificate: str, private_key: str, also: Callable[[sqlite3.Connection], object]

@@ -1,0 +1,34 @@
+"""Standard server reflection, which knows the public services and nothing else."""
+
+from typing import Any
+
+import grpc
+from google.protobuf.descriptor_pb2 import FileDescriptorProto
+from google.protobuf.descriptor_pool import DescriptorPool
+from grpc_health.v1 import health_pb2
+from grpc_reflection.v1alpha import reflection, reflection_pb2
+
+from bundwall.api import describe_services
+from bundwall_services.gateway.routes import ROUTES
+
+PUBLIC_SERVICES = sorted({name.partition("/")[0] for name in ROUTES})
+_VERSIONS = ("v1", "v1alpha")  # The same on the wire. Tools ask for one or the other.
+
+
+def reflection_handlers() -> list[Any]:
+    pool = DescriptorPool()
+    for file in describe_services(PUBLIC_SERVICES).file:
+        pool.Add(file)
+    pool.Add(FileDescriptorProto.FromString(health_pb2.DESCRIPTOR.serialized_pb))
+    names = [*(f"bundwall.v1.{name}" for name in PUBLIC_SERVICES), "grpc.health.v1.Health"]
+    method = grpc.stream_stream_rpc_method_handler(
+        reflection.ReflectionServicer(names, pool=pool).ServerReflectionInfo,
+        reflection_pb2.ServerReflectionRequest.FromString,
+        reflection_pb2.ServerReflectionResponse.SerializeToString,
+    )
+    return [
+        grpc.method_handlers_generic_handler(
+            f"grpc.reflection.{version}.ServerReflection", {"ServerReflectionInfo": method}
+        )
+        for version in _VERSIONS
+    ]
