@@ -3,8 +3,10 @@
 import ipaddress
 import re
 import tomllib
+from contextlib import suppress
 from dataclasses import dataclass, fields
 from pathlib import Path
+from urllib.parse import urlsplit
 
 from bundwall.errors import InvalidInput, OverLimit
 
@@ -24,6 +26,7 @@ class Settings:
     plant_names: str = ""  # The host names by which the plant reaches it, separated by commas.
     grpc_port: int = 0  # Unset: 9443 if it is free, else any.
     metrics_port: int = 0  # Not set: 9464 or, if that is taken, any free port.
+    otlp_endpoint: str = ""  # An OpenTelemetry collector on loopback, as 127.0.0.1:4317. Unset: no spans.
 
     def server_names(self) -> list[str]:
         """The names and addresses in the server's certificate. Clients are told the first."""
@@ -60,6 +63,20 @@ class Settings:
             )
 
 
+def collector_target(endpoint: str) -> str:
+    """For gRPC, in a form that needs no name lookup."""
+    with suppress(ValueError):
+        parts = urlsplit(endpoint if "//" in endpoint else f"//{endpoint}", scheme="http")
+        address = ipaddress.ip_address("127.0.0.1" if parts.hostname == "localhost" else parts.hostname or "")
+        if address.is_loopback and parts.port and parts.scheme == "http" and parts.path in ("", "/"):
+            return f"ipv4:{address}:{parts.port}" if address.version == 4 else f"ipv6:[::1]:{parts.port}"
+    raise InvalidInput(
+        "BAD_SETTINGS",
+        f"otlp_endpoint must be a loopback address and port, not {endpoint!r}.",
+        "Run the collector on this machine, and name its plain gRPC port, such as 127.0.0.1:4317.",
+    )
+
+
 def load_settings(path: Path) -> Settings:
     if not path.exists():
         return Settings()
@@ -80,4 +97,6 @@ def load_settings(path: Path) -> Settings:
             raise InvalidInput("BAD_SETTINGS", f"In {path}, {name} must be at most {_LAST_PORT}.")
     settings = Settings(**values)
     settings.server_names()
+    if settings.otlp_endpoint:
+        collector_target(settings.otlp_endpoint)
     return settings

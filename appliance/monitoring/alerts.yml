@@ -3,7 +3,10 @@ groups:
   - name: wall
     rules:
       - alert: BlockedAttempt
-        expr: increase(bundwall_blocked_packets_total{kind="attempt"}[1h]) > 0
+        # Not increase(), which misses an attempt made before the first scrape or while Prometheus was off.
+        expr: >-
+          bundwall_blocked_packets_total{kind="attempt"}
+          > (last_over_time(bundwall_blocked_packets_total[7d] offset 1h) or 0 * bundwall_blocked_packets_total)
         labels: {severity: critical}
         annotations:
           summary: Something tried to reach the network in the last hour, and was stopped.
@@ -56,14 +59,14 @@ groups:
           remedy: Search that service's log for "unforeseen error", and follow the trace id on that line.
 
       - alert: CallsFailing
-        expr: sum without (status) (increase(bundwall_call_failures_total{service="gateway"}[10m])) >= 5
+        expr: increase(bundwall_call_failures_total{service="gateway"}[10m]) >= 5
         labels: {severity: warning}
         annotations:
           summary: Five or more requests failed in ten minutes through no fault of the user.
           remedy: Run `bundwall status`. The gateway's log has each request's outcome and trace id.
 
       - alert: QueueStuck
-        expr: min_over_time(bundwall_queue_waiting[30m]) > 0
+        expr: bundwall_queue_waiting > 0
         for: 30m
         labels: {severity: warning}
         annotations:

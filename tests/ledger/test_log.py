@@ -192,12 +192,13 @@ def test_nothing_is_signed_over_damage_until_it_is_mended(path, script, restarte
     edit(path, f"CREATE TABLE sound AS SELECT position, body, hashes, mac FROM entries; {script}")
     if restarted:
         log = open_log(path)
-    log.warm_up()
     for sign in (log.checkpoint, lambda: log.append("policy", [event(0)]), lambda: log.prove("t0", {})):
         with pytest.raises(Corrupt, match=r"Entry (4|20) "):
             sign()
+    assert not log.is_sound()
     edit(path, "REPLACE INTO entries SELECT * FROM sound")
     log.append("policy", [event(0)])
+    assert log.is_sound()
     assert log.verify(before).size == SIZE + 1
 
 

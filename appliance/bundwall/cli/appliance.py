@@ -15,7 +15,7 @@ from bundwall.launcher.layout import log_path
 from bundwall.launcher.probe import serving_pid
 from bundwall.receipts import UNCONFINED_WARNING
 from bundwall.topology import SERVICES
-from bundwall.v1.appliance_pb2 import GetStatusRequest
+from bundwall.v1.appliance_pb2 import ApplianceStatus, GetStatusRequest
 from bundwall.v1.appliance_pb2_grpc import ApplianceStub
 from bundwall.v1.sovereignty_pb2 import GetWallRequest
 from bundwall.v1.sovereignty_pb2_grpc import SovereigntyStub
@@ -70,19 +70,26 @@ def status(as_json: Json = False) -> None:
         raise Unavailable(
             "NOT_RUNNING", f"No appliance is running in {home.root}.", "Start one with `bundwall up`."
         )
-    healthy = set()
+    answer = ApplianceStatus()
     with suppress(Unavailable, TimedOut):  # Without the gateway, no service is of use to anyone.
         answer = ApplianceStub(terminal.connection()).GetStatus(GetStatusRequest(), timeout=5)
-        healthy = {service.name for service in answer.services if service.healthy}
+    healthy = {service.name for service in answer.services if service.healthy}
     pids = {name: serving_pid(home, name) for name in SERVICES}
     services = [
         {"name": name, "pid": pid, "healthy": bool(pid) and name in healthy} for name, pid in pids.items()
     ]
     if as_json:
-        terminal.print_json({"services": services})
+        terminal.print_json({"services": services, "metrics_url": answer.metrics_url})
         return
     rows = [(service["name"], service["pid"], "yes" if service["healthy"] else "NO") for service in services]
     terminal.table(("Service", "Pid", "Healthy"), rows)
+    if answer.metrics_url:
+        terminal.say(f"Metrics: {answer.metrics_url}")
+    for service in answer.services:
+        if service.answered and not service.healthy:
+            terminal.say(
+                f"The {service.name} service runs, but reports a fault. Its log names it.", "bold red"
+            )
     if not all(service["healthy"] for service in services):
         terminal.say(
             f"A service that dies is started again. The logs are in {log_path(home, 'gateway').parent}."

@@ -65,7 +65,8 @@ def list_entries(
     if as_json:
         terminal.print_json({"entries": [_flat(entry) for entry in entries]})
     elif entries:
-        terminal.table(["Entry", "Recorded (UTC)", "Source", "Kind", "Account", "Task"], map(_row, entries))
+        headings = ["Entry", "Recorded (UTC)", "Source", "Kind", "Account", "Task", "Trace"]
+        terminal.table(headings, map(_row, entries))
     else:
         terminal.say(f"The ledger has no entries for task {task}." if task else "The ledger is empty.")
     if not task and len(entries) == _LATEST:
@@ -80,7 +81,8 @@ def _flat(entry: pb.LedgerEntry) -> dict[str, object]:
 
 def _row(entry: pb.LedgerEntry) -> list[object]:
     event, recorded = entry.event, entry.recorded[:19].replace("T", " ")
-    return [entry.index, recorded, entry.source, event.kind, event.actor or None, event.task or None]
+    ids = [each or None for each in (event.actor, event.task, event.trace)]
+    return [entry.index, recorded, entry.source, event.kind, *ids]
 
 
 @app.command()

@@ -1,6 +1,7 @@
 """The call being served: who made it, for whom, and until when. It follows the work into further calls."""
 
 import json
+import re
 import secrets
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -8,24 +9,43 @@ from contextvars import ContextVar
 from dataclasses import dataclass, field
 
 ASSERTION_HEADER = "bundwall-assertion-bin"
-TRACE_HEADER = "bundwall-trace"
+TRACE_HEADER = "traceparent"
+_TRACEPARENT = re.compile(
+    r"(?!ff)[0-9a-f]{2}-(?!0{32})([0-9a-f]{32})-(?!0{16})([0-9a-f]{16})-[0-9a-f]{2}(-.*)?"
+)
 
 
 def new_trace() -> str:
     return secrets.token_hex(16)
 
 
+def new_span() -> str:
+    return secrets.token_hex(8)
+
+
+def join_trace(traceparent: str) -> tuple[str, str]:
+    """The trace and span that a W3C header names. One that is missing or malformed starts a new trace."""
+    found = _TRACEPARENT.fullmatch(traceparent)
+    return (found[1], found[2]) if found else (new_trace(), "")
+
+
 @dataclass(frozen=True)
 class Call:
     caller: str = ""  # The service whose socket the call came in on.
+    certified: str = ""  # In the gateway: the account that a plant client's certificate stands for.
     assertion: bytes = b""  # Signed by the gateway; the policy service verifies it.
     trace: str = field(default_factory=new_trace)
+    span: str = ""  # The parent of any span that starts here.
     deadline: float | None = None  # By time.monotonic().
     on_end: Callable[[Callable[[], object]], object] = lambda callback: None  # Runs it on cancellation too.
 
     @property
     def user(self) -> str:
         return str(json.loads(self.assertion)["claims"]["user"]) if self.assertion else ""
+
+    @property
+    def traceparent(self) -> str:
+        return f"00-{self.trace}-{self.span or new_span()}-01" if self.trace else ""
 
 
 _current: ContextVar[Call | None] = ContextVar("call", default=None)

@@ -61,7 +61,11 @@ class _Channel:
             options = {
                 "timeout": _time_left(timeout or (None if streams else DEFAULT_SECONDS), call.deadline),
                 "wait_for_ready": self._patient,
-                "metadata": (*self._headers, (ASSERTION_HEADER, call.assertion), (TRACE_HEADER, call.trace)),
+                "metadata": (
+                    (TRACE_HEADER, call.traceparent),
+                    *self._headers,
+                    (ASSERTION_HEADER, call.assertion),
+                ),
             }
             try:
                 if not streams and timeout is None:

@@ -2,7 +2,6 @@
 
 import errno
 import logging
-import re
 import sqlite3
 import time
 from collections.abc import Callable, Iterator
@@ -10,15 +9,18 @@ from contextlib import contextmanager
 from typing import Any
 
 import grpc
-from prometheus_client import Counter, Histogram
 
 from bundwall.errors import BundwallError, OverLimit
-from bundwall.runtime.calls import ASSERTION_HEADER, TRACE_HEADER, Call, current_call, new_trace, serving
+from bundwall.runtime.calls import ASSERTION_HEADER, TRACE_HEADER, Call, current_call, join_trace, serving
+from bundwall.runtime.metrics import INTERNAL_ERRORS, count_call
+from bundwall.runtime.requests import parsed
 from bundwall.runtime.status import to_status
+from bundwall.runtime.tracing import span
+from bundwall.topology import PLANT, SERVICES
 
 log = logging.getLogger(__name__)
-CALLS = Counter("bundwall_calls", "Calls served.", ["method", "status"])
-SECONDS = Histogram("bundwall_call_seconds", "Time to serve a call.", ["method"])
+# Watching the appliance would otherwise be most of what there is to watch.
+_UNWATCHED = ("/grpc.", "/bundwall.v1.Runtime/GetMetrics", "/bundwall.v1.Runtime/TakeSpans")
 _FOREVER = 1e9  # gRPC reports a call without a deadline as having about 2**63 seconds left.
 
 
@@ -31,6 +33,7 @@ def explain(error: Exception) -> BundwallError:
     ):
         return OverLimit("DISK_FULL", "The appliance's disk is full.", "Free some space and try again.")
     log.error("unforeseen error", exc_info=error)
+    INTERNAL_ERRORS.inc()
     return BundwallError(
         "INTERNAL",
         f"Bundwall met an internal error ({type(error).__name__}).",
@@ -48,7 +51,7 @@ class CallInterceptor(grpc.ServerInterceptor):
         self, continuation: Callable[[grpc.HandlerCallDetails], Any], details: grpc.HandlerCallDetails
     ) -> Any:
         handler = continuation(details)
-        if handler is None or details.method.startswith("/grpc."):
+        if handler is None or (details.method.startswith(_UNWATCHED) and self._caller != PLANT):
             return handler
         shape = "_".join(
             "stream" if streams else "unary"
@@ -56,46 +59,47 @@ class CallInterceptor(grpc.ServerInterceptor):
         )
         behaviour = getattr(handler, shape)
 
-        def respond(request: Any, context: grpc.ServicerContext) -> Any:
-            with self._served(details.method, context):
+        def respond(sent: Any, context: grpc.ServicerContext) -> Any:
+            with self._served(details.method, context), parsed(sent, handler) as request:
                 return behaviour(request, context)
 
-        def stream(request: Any, context: grpc.ServicerContext) -> Iterator[Any]:
-            with self._served(details.method, context):
+        def stream(sent: Any, context: grpc.ServicerContext) -> Iterator[Any]:
+            with self._served(details.method, context), parsed(sent, handler) as request:
                 yield from behaviour(request, context)
 
         return getattr(grpc, f"{shape}_rpc_method_handler")(
-            stream if handler.response_streaming else respond,
-            handler.request_deserializer,
-            handler.response_serializer,
+            stream if handler.response_streaming else respond, None, handler.response_serializer
         )
 
     @contextmanager
     def _served(self, path: str, context: grpc.ServicerContext) -> Iterator[None]:
         method = path.removeprefix("/bundwall.v1.")
         headers: dict[str, Any] = dict(context.invocation_metadata())
-        trace = headers.get(TRACE_HEADER, "")
+        trace, parent = join_trace(headers.get(TRACE_HEADER, ""))
         started = time.monotonic()
         remaining = context.time_remaining()
         call = Call(
             caller=self._caller,
             assertion=headers.get(ASSERTION_HEADER, b""),
-            trace=trace if re.fullmatch("[0-9a-f]{32}", trace) else new_trace(),
+            trace=trace,
+            span=parent,
             deadline=started + remaining if remaining is not None and remaining < _FOREVER else None,
             on_end=lambda callback: context.add_callback(callback) or callback(),  # type: ignore[arg-type]
         )
-        status = "OK"
+        status = reason = "OK"
         with serving(call):
             try:
-                yield
+                with span(method, **{"rpc.system": "grpc", "bundwall.caller": self._caller}):
+                    yield
             except grpc.RpcError:  # The caller hung up while sending.
-                status = "CANCELLED"
+                status = reason = "CANCELLED"
                 raise
             except Exception as cause:
                 error = explain(cause)
-                status = error.status
-                log.info("%s from %s refused: %s", method, self._caller, error.reason)
+                status, reason = error.status, error.reason
                 context.abort_with_status(to_status(error))
             finally:
-                CALLS.labels(method, status).inc()
-                SECONDS.labels(method).observe(time.monotonic() - started)
+                seconds = time.monotonic() - started
+                count_call(method, status, seconds)
+                if self._caller not in SERVICES or status != "OK":  # A request is logged where it comes in.
+                    log.info("%s from %s: %s in %d ms", method, self._caller, reason, seconds * 1000)

@@ -14,7 +14,7 @@ from typing import Any, TypeVar
 
 import grpc
 import prometheus_client
-from grpc_health.v1 import health, health_pb2_grpc
+from grpc_health.v1 import health, health_pb2, health_pb2_grpc
 
 from bundwall.errors import BundwallError, NotFound
 from bundwall.runtime.access import Access
@@ -23,6 +23,7 @@ from bundwall.runtime.interceptor import CallInterceptor, explain
 from bundwall.runtime.logs import configure_logging
 from bundwall.runtime.outbox import Courier
 from bundwall.runtime.store import Store
+from bundwall.runtime.tracing import keep_spans, take_spans
 from bundwall.runtime.transfer import CHUNK_BYTES
 from bundwall.settings import load_settings
 from bundwall.topology import CALLS, LOCAL, callers_of, socket_path
@@ -34,7 +35,7 @@ log = logging.getLogger(__name__)
 T = TypeVar("T")
 _THREADS = 128
 _GRACE_SECONDS = 1
-_LARGEST_PUBLIC_MESSAGE = 8 * CHUNK_BYTES
+LARGEST_PUBLIC_MESSAGE = 8 * CHUNK_BYTES
 
 
 def run_service(name: str, assemble: Callable[["Node"], object]) -> None:
@@ -57,6 +58,10 @@ class Node:
         self.name = name
         self.settings = load_settings(Path(os.environ["BUNDWALL_SETTINGS"]))
         self.store: Store | None = None
+        # A service with a fault that a restart cannot mend stays up, and says so in its health check.
+        self.is_sound: Callable[[], bool] = lambda: True
+        if self.settings.otlp_endpoint:
+            keep_spans()
         self._sockets = Path(os.environ["BUNDWALL_SOCKETS"])
         self._courier: Courier | None = None
         self._channels: dict[str, grpc.Channel] = {}
@@ -112,7 +117,7 @@ class Node:
         stop = threading.Event()
         for number in (signal.SIGTERM, signal.SIGINT):
             signal.signal(number, lambda *_: stop.set())
-        self.offer(health_pb2_grpc.add_HealthServicer_to_server, health.HealthServicer())
+        self.offer(health_pb2_grpc.add_HealthServicer_to_server, _Health(self))
         if "gateway" in self._servers:
             self.offer(runtime_pb2_grpc.add_RuntimeServicer_to_server, RuntimeServicer(self), to=["gateway"])
         for caller, server in self._servers.items():
@@ -139,9 +144,20 @@ def _or_exit(work: Callable[[], object]) -> None:
 
 
 def _new_server(pool: ThreadPoolExecutor, caller: str) -> grpc.Server:
-    largest = _LARGEST_PUBLIC_MESSAGE if caller == LOCAL else -1
+    largest = LARGEST_PUBLIC_MESSAGE if caller == LOCAL else -1
     options: list[tuple[str, Any]] = [("grpc.max_receive_message_length", largest)]
     return grpc.server(pool, interceptors=[CallInterceptor(caller)], options=options)
+
+
+class _Health(health.HealthServicer):  # type: ignore[misc]
+    def __init__(self, node: Node) -> None:
+        super().__init__()
+        self._node = node
+
+    def Check(self, request: object, context: object) -> object:
+        answer = health_pb2.HealthCheckResponse
+        self.set("", answer.SERVING if self._node.is_sound() else answer.NOT_SERVING)
+        return super().Check(request, context)
 
 
 class RuntimeServicer(runtime_pb2_grpc.RuntimeServicer):
@@ -150,6 +166,9 @@ class RuntimeServicer(runtime_pb2_grpc.RuntimeServicer):
 
     def GetMetrics(self, request: runtime_pb2.GetMetricsRequest, context: object) -> runtime_pb2.Metrics:
         return runtime_pb2.Metrics(text=prometheus_client.generate_latest().decode())
+
+    def TakeSpans(self, request: runtime_pb2.TakeSpansRequest, context: object) -> runtime_pb2.Spans:
+        return runtime_pb2.Spans(spans=take_spans())
 
     def Snapshot(self, request: runtime_pb2.SnapshotRequest, context: object) -> Iterator[Chunk]:
         store = self._node.store

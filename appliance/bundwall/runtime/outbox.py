@@ -5,6 +5,7 @@ import sqlite3
 import threading
 import time
 import uuid
+from datetime import datetime
 
 from prometheus_client import Gauge
 
@@ -17,6 +18,7 @@ from bundwall.v1.ledger_pb2_grpc import LedgerStub
 
 log = logging.getLogger(__name__)
 WAITING = Gauge("bundwall_outbox_entries", "Ledger entries that the ledger has not yet acknowledged.")
+OLDEST = Gauge("bundwall_outbox_oldest_seconds", "How long the oldest of them has waited.")
 _BATCH = 500
 
 
@@ -42,6 +44,7 @@ class Courier:
         self._store = store
         self._ledger = ledger
         WAITING.set_function(lambda: store.value("SELECT count(*) FROM outbox"))
+        OLDEST.set_function(self._longest_wait)
         threading.Thread(target=self._deliver_forever, name="outbox", daemon=True).start()
 
     def flush(self) -> None:
@@ -52,6 +55,14 @@ class Courier:
             self._ledger.Append(AppendRequest(events=[LedgerEvent.FromString(row["event"]) for row in rows]))
             with self._store.transaction() as db:
                 db.execute("DELETE FROM outbox WHERE position <= ?", (rows[-1]["position"],))
+
+    def _longest_wait(self) -> float:
+        event = self._store.value("SELECT event FROM outbox ORDER BY position LIMIT 1")
+        return (
+            time.time() - datetime.fromisoformat(LedgerEvent.FromString(event).time).timestamp()
+            if event
+            else 0
+        )
 
     def _deliver_forever(self) -> None:
         while True:

@@ -1,25 +1,46 @@
 from bundwall.runtime.node import Node, run_service
 from bundwall.v1.users_pb2 import Credential, GetUserRequest, IssueCredentialRequest
 from bundwall.v1.users_pb2_grpc import UsersStub
+from bundwall_services.gateway.clients import TABLES as CLIENT_TABLES
+from bundwall_services.gateway.clients import Clients
 from bundwall_services.gateway.credentials import MIGRATIONS, Credentials
 from bundwall_services.gateway.front import Answer, Front
 from bundwall_services.gateway.health import appliance_status
 from bundwall_services.gateway.metrics import serve_metrics
+from bundwall_services.gateway.plant import PlantListener
+from bundwall_services.gateway.reflection import reflection_handlers
+from bundwall_services.gateway.tls import TABLES as TLS_TABLES
+from bundwall_services.gateway.tls import Tls
 
 
 def assemble(node: Node) -> None:
-    credentials = Credentials(node.open_store(MIGRATIONS), node.credential("admin.token").decode())
+    store = node.open_store([";".join([*MIGRATIONS, TLS_TABLES, CLIENT_TABLES])])
+    credentials = Credentials(store, node.credential("admin.token").decode())
     users = UsersStub(node.channel("policy"))
+    tls = Tls(store, node.state, node.settings.server_names())
+    clients = Clients(store, tls, lambda name: users.GetUser(GetUserRequest(name=name)).name)
+    plant = PlantListener(node, tls, clients)
     metrics_url = serve_metrics(node)
+    if node.settings.otlp_endpoint:
+        from bundwall_services.gateway.traces import export_forever
+
+        node.when_ready(lambda: export_forever(node))
 
     def issue_credential(request: IssueCredentialRequest) -> Credential:
         return Credential(token=credentials.issue(users.GetUser(GetUserRequest(name=request.user)).name))
 
     own: dict[str, Answer] = {
-        "Appliance/GetStatus": lambda request: appliance_status(node, metrics_url),
+        "Appliance/GetStatus": lambda request: appliance_status(
+            node, metrics_url=metrics_url, grpc_address=plant.address
+        ),
         "Credentials/IssueCredential": issue_credential,
+        **plant.answers(),
     }
-    node.offer(lambda front, server: server.add_generic_rpc_handlers([front]), Front(node, credentials, own))
+    front = Front(node, credentials, own)
+    node.offer(
+        lambda handlers, server: server.add_generic_rpc_handlers(handlers), [front, *reflection_handlers()]
+    )
+    plant.open(front)
 
 
 if __name__ == "__main__":

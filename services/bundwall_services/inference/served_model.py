@@ -9,10 +9,12 @@ from pathlib import Path
 from bundwall.errors import Unavailable
 from bundwall.models.catalogue import Model
 from bundwall.models.manifest import Manifest, check_installed, model_folder
+from bundwall.runtime.metrics import QUEUE
 from bundwall_services.inference.embedded_engine import EmbeddedEngine
 from bundwall_services.inference.engine import Completion, Engine, Prompt
 
 log = logging.getLogger(__name__)
+QUEUED = QUEUE.labels("inference")
 _POLL_SECONDS = 0.05
 
 
@@ -39,9 +41,10 @@ class ServedModel:
         return check_installed(self._models, self.model)
 
     def generate(self, prompt: Prompt, cancelled: threading.Event) -> tuple[Completion, Manifest]:
-        while not self._turn.acquire(timeout=_POLL_SECONDS):
-            if cancelled.is_set():
-                raise Unavailable("CANCELLED", "The call was cancelled.")
+        with QUEUED.track_inprogress():
+            while not self._turn.acquire(timeout=_POLL_SECONDS):
+                if cancelled.is_set():
+                    raise Unavailable("CANCELLED", "The call was cancelled.")
         try:
             loaded = self._load()
             return loaded.engine.generate(prompt, cancelled), loaded.manifest

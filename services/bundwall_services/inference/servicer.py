@@ -27,6 +27,9 @@ class InferenceServicer(rpc.InferenceServicer):
         self._registry = registry
         self._access = access
         self._store = store
+        for name in registry.models:  # From zero, so that the first call's tokens show as an increase.
+            TOKENS.labels(name, "prompt")
+            TOKENS.labels(name, "output")
 
     def Generate(self, request: pb.GenerateRequest, context: object) -> pb.Generation:
         self._access.require("model.use")

@@ -14,9 +14,11 @@ from pathlib import Path
 from threading import BoundedSemaphore, Event, Lock
 
 from bundwall.errors import BundwallError, InvalidInput, OverLimit, TimedOut, Unavailable
+from bundwall.runtime.metrics import QUEUE
 from bundwall.settings import Settings
 from bundwall_services.intake.source import NeedsOcr
 
+QUEUED = QUEUE.labels("intake")
 POLL_SECONDS = 0.05
 ERRORS = {kind.__name__: kind for kind in (InvalidInput, OverLimit, NeedsOcr)}
 # Idle thread pools and allocator arenas would only cost memory.
@@ -59,8 +61,9 @@ class Pool:
         self._closed = False
 
     def run(self, job: str, name: str, content: bytes, details: bytes, ended: Event) -> bytes:
-        while not self._places.acquire(timeout=POLL_SECONDS):
-            _check_wanted(ended)
+        with QUEUED.track_inprogress():
+            while not self._places.acquire(timeout=POLL_SECONDS):
+                _check_wanted(ended)
         try:
             worker, answered = self._take(), False
             try:

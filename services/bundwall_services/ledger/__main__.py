@@ -11,7 +11,8 @@ def assemble(node: Node) -> None:
     node.offer(ledger_pb2_grpc.add_LedgerServicer_to_server, LedgerServicer(log))
     node.offer(ledger_pb2_grpc.add_ProofsServicer_to_server, ProofsServicer(log), to=["artifact"])
     node.offer(ledger_pb2_grpc.add_AuditServicer_to_server, AuditServicer(log), to=["gateway"])
-    node.when_ready(log.warm_up)
+    node.is_sound = log.is_sound
+    node.when_ready(log.keep_watch)
 
 
 if __name__ == "__main__":

@@ -3,6 +3,7 @@
 import json
 import logging
 import sqlite3
+import time
 from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
@@ -25,6 +26,7 @@ log = logging.getLogger(__name__)
 T = TypeVar("T")
 ENTRIES = Gauge("bundwall_ledger_entries", "Entries under the ledger's latest checkpoint.")
 DAMAGED = Gauge("bundwall_ledger_damaged", "1 while the ledger's history fails its audit.")
+_WATCH_SECONDS = 2
 
 
 class Log:
@@ -41,10 +43,15 @@ class Log:
         ENTRIES.set_function(lambda: self._head.size)
         DAMAGED.set_function(lambda: self._damage is not None)
 
-    def warm_up(self) -> None:
-        """Gets the first audit done. A damaged ledger stays up, so that it can say what is wrong."""
-        with suppress(Corrupt):
-            self.checkpoint()
+    def is_sound(self) -> bool:
+        return self._damage is None
+
+    def keep_watch(self) -> None:
+        """Notices damage without waiting for an append. A damaged ledger stays up, to say what is wrong."""
+        while True:
+            with suppress(Corrupt, sqlite3.Error):
+                self._signer.submit(self._when_intact, lambda _: None).result()
+            time.sleep(_WATCH_SECONDS)
 
     def append(self, source: str, events: Sequence[Mapping[str, Any]]) -> None:
         def write(db: sqlite3.Connection) -> Checkpoint:

@@ -45,6 +45,7 @@ class Desk:
             created=timestamp(),
             salt=secrets.token_hex(16),
             trace=call.trace,
+            span=call.span,
             assertion=call.assertion.decode(),
             preparers=[call.user],
         )

@@ -39,7 +39,8 @@ class Header(BaseModel):
     collection: str
     created: str
     salt: str
-    trace: str
+    trace: str  # Of the request that last set it going.
+    span: str = ""
     assertion: str  # Of whoever last set it going; its steps act as them.
     updated: str = ""
     state: State = "running"
@@ -85,7 +86,9 @@ class Task(Generic[Data]):
             )
 
     def act_as_caller(self) -> None:
-        self.header.assertion = current_call().assertion.decode()
+        call = current_call()
+        self.header.assertion = call.assertion.decode()
+        self.header.trace, self.header.span = call.trace, call.span
 
     def go_to(self, step: str) -> None:
         if self.header.state != "running":

@@ -15,13 +15,16 @@ from prometheus_client import Counter, Histogram
 from bundwall.errors import BundwallError, NotReady, TimedOut, Unavailable
 from bundwall.runtime.calls import Call, current_call, serving
 from bundwall.runtime.interceptor import explain
+from bundwall.runtime.metrics import BUCKETS, QUEUE
+from bundwall.runtime.tracing import span
 from bundwall.settings import Settings
 from bundwall_services.workflow.tasks.job import WAITING, Failure, Step, Task
 from bundwall_services.workflow.tasks.records import NEWEST, TaskRecords
 
 log = logging.getLogger(__name__)
-STEP_SECONDS = Histogram("bundwall_step_seconds", "Time to finish a step.", ["job", "step"])
+STEP_SECONDS = Histogram("bundwall_step_seconds", "Time to finish a step.", ["job", "step"], buckets=BUCKETS)
 REPAIRS = Counter("bundwall_step_repairs", "Steps run again after a service failed.", ["job", "step"])
+QUEUED = QUEUE.labels("tasks")
 MOST_REPAIRS = 3
 _PATIENCE_SECONDS = 25
 
@@ -51,11 +54,11 @@ class Runner:
     def start(self, task: Task[Any], request: str | None) -> None:
         task.go_to(self._records.jobs[task.header.job].steps[0].name)
         self._records.save(task, request)
-        self._workers.submit(self._run, task.header.id)
+        self._queue(task.header.id)
 
     def resume_interrupted(self) -> None:
         for header in self._records.running():
-            self._workers.submit(self._run, header.id, interrupted=True)
+            self._queue(header.id, interrupted=True)
 
     @contextmanager
     def changing(self, task_id: str) -> Iterator[Task[Any]]:
@@ -69,7 +72,7 @@ class Runner:
             yield task
             self._records.save(task)
         if task.header.state == "running":  # type: ignore[comparison-overlap]
-            self._workers.submit(self._run, task_id)
+            self._queue(task_id)
 
     def cancel(self, task_id: str) -> None:
         control = self._control(task_id)
@@ -92,7 +95,12 @@ class Runner:
         with self._registry:
             return self._controls.setdefault(task_id, _Control())
 
-    def _run(self, task_id: str, interrupted: bool = False) -> None:
+    def _queue(self, task_id: str, interrupted: bool = False) -> None:
+        QUEUED.inc()
+        self._workers.submit(self._run, task_id, interrupted)
+
+    def _run(self, task_id: str, interrupted: bool) -> None:
+        QUEUED.dec()
         control = self._control(task_id)
         while True:
             try:
@@ -107,6 +115,7 @@ class Runner:
         call = Call(
             assertion=task.header.assertion.encode(),
             trace=task.header.trace,
+            span=task.header.span,
             deadline=None if task.header.decided_by else time.monotonic() + self._seconds,
             on_end=control.on_cancel,
         )
@@ -128,13 +137,18 @@ class Runner:
         while True:
             try:
                 self._check_limits(task, step)
-                with STEP_SECONDS.labels(job.name, step.name).time():
+                log.info("task %s takes step %s", task.header.id, step.name)
+                with (
+                    span(f"{job.name}/{step.name}", **{"bundwall.task": task.header.id}),
+                    STEP_SECONDS.labels(job.name, step.name).time(),
+                ):
                     waiting = step.run(task)
             except Exception as cause:
                 error = explain(cause)
                 task = self._records.load(task.header.id)  # Drops what the step left half done.
                 repairs += 1
                 if control.cancelled or not _worth_repeating(error, task, repairs):
+                    log.info("task %s failed: %s", task.header.id, error.reason)
                     task.header.failure = Failure.of(error)
                     task.enter("failed")
                     return task
