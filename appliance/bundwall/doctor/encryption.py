@@ -7,6 +7,7 @@ from pathlib import Path
 from bundwall.launcher.requirements import tool
 
 SYSFS = Path("/sys")
+SWAPS = Path("/proc/swaps")
 _CIPHERS = ("CRYPT-LUKS", "CRYPT-PLAIN")  # CRYPT-VERITY and CRYPT-INTEGRITY hide nothing.
 
 
@@ -31,9 +32,26 @@ def device_is_encrypted(device: Path) -> bool:
     return bool(below) and all(map(device_is_encrypted, below))
 
 
+def unencrypted_swap() -> list[Path]:
+    names = [line.split()[0].replace(r"\040", " ") for line in SWAPS.read_text().splitlines()[1:]]
+    return [
+        swap
+        for swap in map(Path, names)
+        if not swap.name.startswith("zram")  # That is memory.
+        and not (
+            device_is_encrypted(_device(swap.stat().st_rdev))
+            if swap.is_block_device()
+            else is_encrypted(swap)
+        )
+    ]
+
+
+def _device(number: int) -> Path:
+    return SYSFS / f"dev/block/{os.major(number)}:{os.minor(number)}"
+
+
 def _devices(folder: Path) -> list[Path]:
-    number = folder.stat().st_dev
-    if (device := SYSFS / f"dev/block/{os.major(number)}:{os.minor(number)}").exists():
+    if (device := _device(folder.stat().st_dev)).exists():
         return [device]
     # Btrfs has no one device number, and may span several disks.
     command = (tool("findmnt"), "--noheadings", "--nofsroot", "--output", "SOURCE", "--target", str(folder))

@@ -1,0 +1,1 @@
+"""One file for each concern. A check only looks: it never mends, and leaves nothing behind."""

@@ -1,0 +1,21 @@
+"""Every file of every model against its recorded hash."""
+
+from bundwall.doctor.finding import Finding, fault, ok
+from bundwall.doctor.subject import Subject
+from bundwall.errors import Corrupt, NotReady
+from bundwall.home import models_folder
+from bundwall.installer import places
+from bundwall.models.catalogue import DEFAULT_MODELS
+from bundwall.models.manifest import check_installed
+
+
+def check(subject: Subject) -> Finding:
+    folder = places.MODELS if subject.installed else models_folder()
+    try:
+        names = [check_installed(folder, model).name for model in DEFAULT_MODELS]
+    except (NotReady, Corrupt) as error:
+        if isinstance(error.__cause__, PermissionError):
+            raise error.__cause__ from None
+        offline = f"Verify the bundle, and copy its models folder over {folder}."
+        return fault(error.message, offline if subject.installed else error.remedy)
+    return ok(f"Every hash is as recorded for {', '.join(names)}.")

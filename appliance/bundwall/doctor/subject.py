@@ -1,0 +1,41 @@
+"""The appliance under examination: started by `up` or installed, running or not."""
+
+import subprocess
+from dataclasses import dataclass
+from functools import cached_property
+
+import grpc
+
+from bundwall import launcher
+from bundwall.client import connect
+from bundwall.home import ADMIN, Home
+from bundwall.installer import places
+from bundwall.launcher.requirements import tool
+
+ANSWER_SECONDS = 20
+
+
+@dataclass
+class Subject:
+    home: Home
+    account: str = ADMIN
+
+    @cached_property
+    def installed(self) -> bool:
+        return self.home.root == places.HOME.root and places.RECORD.exists()
+
+    @cached_property
+    def running(self) -> bool:
+        return unit_is_active(places.TARGET) if self.installed else launcher.is_running(self.home)
+
+    @cached_property
+    def channel(self) -> grpc.Channel:
+        return connect(self.account, self.home)
+
+    @property
+    def start_command(self) -> str:
+        return f"`sudo systemctl start {places.TARGET}`" if self.installed else "`bundwall up`"
+
+
+def unit_is_active(unit: str) -> bool:
+    return subprocess.run([tool("systemctl"), "is-active", "--quiet", unit]).returncode == 0
