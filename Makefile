@@ -3,7 +3,7 @@ BIN := .venv/bin
 STUBS := appliance/bundwall/v1/__init__.py
 
 RUN_PACKAGES := bubblewrap iproute2 nftables python3-nftables python3-venv
-TEST_PACKAGES := prometheus libreoffice-calc libreoffice-writer fonts-dejavu-core fonts-liberation
+TEST_PACKAGES := slapd prometheus libreoffice-calc libreoffice-writer fonts-dejavu-core fonts-liberation
 BENCH_PACKAGES := tesseract-ocr
 
 .PHONY: setup demo test lint bench lock

@@ -19,7 +19,7 @@ def sign_assertion(key: Ed25519PrivateKey, claims: dict[str, Any]) -> bytes:
 
 
 def verify_assertion(key: Ed25519PublicKey, assertion: bytes) -> dict[str, Any]:
-    """The claims: `user` always; `task`, `hashes` and `time` too for an approval."""
+    """The claims: `user` always; `task`, `hashes`, `time` and `credential` too for an approval."""
     try:
         signed = json.loads(assertion)
         claims: dict[str, Any] = signed["claims"]

@@ -5,6 +5,7 @@ class BundwallError(Exception):
     """`reason` is a stable upper-case word for programs; `message` and `remedy` are sentences for people."""
 
     status = "INTERNAL"
+    retry_seconds: float | None = None  # Set if the same call will succeed after this long.
 
     def __init__(self, reason: str, message: str, remedy: str = "") -> None:
         super().__init__(reason, message, remedy)

@@ -22,6 +22,14 @@ class Settings:
     parse_seconds: int = 600
     task_seconds: int = 1800
     concurrent_tasks: int = 4
+    min_password_length: int = 12
+    lockout_attempts: int = 5
+    lockout_minutes: int = 15
+    session_idle_minutes: int = 30
+    session_hours: int = 12
+    link_minutes: int = 10
+    calls_per_minute: int = 20_000  # For each account.
+    failed_sign_ins_per_minute: int = 30  # For each address.
     plant_address: str = ""  # The IP address that faces the plant; 0.0.0.0 for all. Unset, none does.
     plant_names: str = ""  # The host names by which the plant reaches it, separated by commas.
     grpc_port: int = 0  # Unset: 9443 if it is free, else any.

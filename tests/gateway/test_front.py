@@ -1,5 +1,3 @@
-import re
-
 import grpc
 import pytest
 
@@ -13,13 +11,13 @@ from bundwall.runtime.store import Store
 from bundwall.runtime.transfer import join
 from bundwall.topology import LOCAL, socket_path
 from bundwall.v1 import ledger_pb2, ledger_pb2_grpc, runtime_pb2, runtime_pb2_grpc, users_pb2, users_pb2_grpc
-from bundwall_services.gateway.routes import ROUTES
+from bundwall_services.gateway.routes import ANYONE, ROUTES
 from bundwall_services.policy import __main__ as policy
-from bundwall_services.policy.decisions import SCHEMA
+from bundwall_services.policy.cedar import ACTIONS
 
 INTERNAL = {
     "Approvals", "Files", "Inference", "Intake", "Ledger", "Packets", "Policy",
-    "Procedures", "Proofs", "Renderer", "Runtime", "Wall",
+    "Identities", "Procedures", "Proofs", "Renderer", "Runtime", "Wall",
 }  # fmt: skip
 
 
@@ -35,7 +33,11 @@ def test_every_public_rpc_has_a_route_and_no_other_does():
         if name not in INTERNAL
     }
     assert set(ROUTES) == public
-    assert {route.action for route in ROUTES.values()} <= set(re.findall(r'"(.+?)"', SCHEMA))
+    assert {route.action for route in ROUTES.values()} <= {*ACTIONS, ANYONE}
+    assert {name for name, route in ROUTES.items() if route.action == ANYONE} == {
+        "Sessions/SignIn",
+        "Sessions/RedeemLink",
+    }
 
 
 @pytest.mark.parametrize(

@@ -68,7 +68,7 @@ def check_approval(packet: Packet) -> Approval:
 
         # 10. The gateway signed that this person approved exactly these hashes.
         claims = {"user": approver, "task": packet.task, "hashes": hashes, "time": time}
-        if _signed_claims(record["gateway_key"], record["assertion"]) != claims:
+        if not claims.items() <= _signed_claims(record["gateway_key"], record["assertion"]).items():
             raise fault("NOT_SIGNED", APPROVAL, "lacks the gateway's signature over this approver and hashes")
 
         # 11. The approver prepared nothing, and signed in the post that the result calls for.
@@ -93,8 +93,8 @@ def _report_name(packet: Packet) -> str:
     return reports[0]
 
 
-def _signed_claims(key_pem: str, assertion: object) -> object:
+def _signed_claims(key_pem: str, assertion: object) -> dict[str, object]:
     try:
         return verify_assertion(load_public_key(key_pem.encode()), canonical_json(assertion))
     except (Unauthenticated, InvalidInput):
-        return None
+        return {}

@@ -30,5 +30,10 @@ class Access:
                 "Use another account with --as, or ask an administrator.",
             )
 
-    def open_collection(self, name: str) -> None:
-        self._policy.OpenCollection(OpenCollectionRequest(name=name))
+    def open_collection(self, name: str) -> str:
+        """The full name of the collection that the user means. A new one is made."""
+        return str(self._policy.OpenCollection(OpenCollectionRequest(name=name)).name)
+
+    def place(self, resource: Resource) -> None:
+        """Call before recording anything about a new resource: audit views go by it."""
+        self._policy.PlaceResource(resource)

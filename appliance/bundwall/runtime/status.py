@@ -1,5 +1,7 @@
 """Carries a BundwallError across gRPC as a standard rich status."""
 
+from datetime import timedelta
+
 import grpc
 from google.protobuf.any_pb2 import Any
 from google.rpc import error_details_pb2, status_pb2
@@ -21,9 +23,13 @@ def to_status(error: BundwallError) -> grpc.Status:
             reason=error.reason, domain=DOMAIN, metadata={"remedy": fit(error.remedy)}
         )
     )
+    details = [detail]
+    if error.retry_seconds is not None:
+        details.append(Any())
+        details[-1].Pack(error_details_pb2.RetryInfo(retry_delay=timedelta(seconds=error.retry_seconds)))
     code = grpc.StatusCode[error.status].value[0]
     status: grpc.Status = rpc_status.to_status(
-        status_pb2.Status(code=code, message=fit(error.message), details=[detail])
+        status_pb2.Status(code=code, message=fit(error.message), details=details)
     )
     return status
 
@@ -34,7 +40,13 @@ def from_rpc_error(error: grpc.RpcError, callee: str) -> BundwallError:
     status = rpc_status.from_call(error)
     info = error_details_pb2.ErrorInfo()
     if status and any(detail.Unpack(info) for detail in status.details):
-        return kind(info.reason, status.message, info.metadata["remedy"])
+        explained, retry = (
+            kind(info.reason, status.message, info.metadata["remedy"]),
+            error_details_pb2.RetryInfo(),
+        )
+        if any(detail.Unpack(retry) for detail in status.details):
+            explained.retry_seconds = retry.retry_delay.ToTimedelta().total_seconds()
+        return explained
     if kind is Unavailable:
         return Unavailable(
             "SERVICE_UNAVAILABLE",
@@ -46,3 +58,14 @@ def from_rpc_error(error: grpc.RpcError, callee: str) -> BundwallError:
             "TIMED_OUT", f"The {callee} service did not answer in time.", "See `bundwall status`."
         )
     return kind(code, f"The call to the {callee} service failed: {error.details()}")
+
+
+def from_remote_error(error: grpc.RpcError, address: str) -> BundwallError:
+    """A failed connection or handshake has no status of ours, so gRPC's own words are all that there is."""
+    if error.code() is not grpc.StatusCode.UNAVAILABLE or rpc_status.from_call(error):
+        return from_rpc_error(error, "gateway")
+    return Unavailable(
+        "CANNOT_CONNECT",
+        f"No connection to the appliance at {address}: {(error.details() or '').rpartition('last error: ')[2]}.",
+        "Check that it is up, and that the folder's address and certificates are this appliance's.",
+    )

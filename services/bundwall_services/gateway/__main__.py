@@ -1,11 +1,13 @@
 from bundwall.runtime.node import Node, run_service
-from bundwall.v1.users_pb2 import Credential, GetUserRequest, IssueCredentialRequest
+from bundwall.v1.users_pb2 import GetUserRequest
 from bundwall.v1.users_pb2_grpc import UsersStub
+from bundwall_services.gateway.audit_view import AuditView
 from bundwall_services.gateway.clients import TABLES as CLIENT_TABLES
 from bundwall_services.gateway.clients import Clients
-from bundwall_services.gateway.credentials import MIGRATIONS, Credentials
 from bundwall_services.gateway.front import Answer, Front
 from bundwall_services.gateway.health import appliance_status
+from bundwall_services.gateway.keyring import TABLES as KEYRING_TABLES
+from bundwall_services.gateway.keyring import Keyring
 from bundwall_services.gateway.metrics import serve_metrics
 from bundwall_services.gateway.plant import PlantListener
 from bundwall_services.gateway.reflection import reflection_handlers
@@ -14,8 +16,8 @@ from bundwall_services.gateway.tls import Tls
 
 
 def assemble(node: Node) -> None:
-    store = node.open_store([";".join([*MIGRATIONS, TLS_TABLES, CLIENT_TABLES])])
-    credentials = Credentials(store, node.credential("admin.token").decode())
+    store = node.open_store([";".join([KEYRING_TABLES, TLS_TABLES, CLIENT_TABLES])])
+    keyring, audit = Keyring(node, store), AuditView(node)
     users = UsersStub(node.channel("policy"))
     tls = Tls(store, node.state, node.settings.server_names())
     clients = Clients(store, tls, lambda name: users.GetUser(GetUserRequest(name=name)).name)
@@ -26,17 +28,16 @@ def assemble(node: Node) -> None:
 
         node.when_ready(lambda: export_forever(node))
 
-    def issue_credential(request: IssueCredentialRequest) -> Credential:
-        return Credential(token=credentials.issue(users.GetUser(GetUserRequest(name=request.user)).name))
-
     own: dict[str, Answer] = {
         "Appliance/GetStatus": lambda request: appliance_status(
             node, metrics_url=metrics_url, grpc_address=plant.address
         ),
-        "Credentials/IssueCredential": issue_credential,
+        "Audit/ListEntries": audit.list_entries,
+        "Audit/ExportEntries": audit.export_entries,
+        **keyring.answers(),
         **plant.answers(),
     }
-    front = Front(node, credentials, own)
+    front = Front(node, keyring.credentials, own)
     node.offer(
         lambda handlers, server: server.add_generic_rpc_handlers(handlers), [front, *reflection_handlers()]
     )

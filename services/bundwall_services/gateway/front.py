@@ -1,8 +1,8 @@
-"""The one way in: authenticate, vouch for the user, ask policy, forward."""
+"""The one way in: authenticate, limit the rate, vouch for the user, ask policy, forward."""
 
 import time
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import replace
 from functools import lru_cache
 from typing import Any
@@ -10,19 +10,26 @@ from typing import Any
 import grpc
 from google.protobuf.descriptor import MethodDescriptor
 from google.protobuf.message_factory import GetMessageClass
+from prometheus_client import Counter
 
 from bundwall.api import call_shape, find_method
 from bundwall.assertions import sign_assertion
+from bundwall.errors import Denied, OverLimit, TimedOut, Unauthenticated, Unavailable
 from bundwall.keys import load_private_key
 from bundwall.records import timestamp
 from bundwall.runtime.calls import current_call, serving
 from bundwall.runtime.channel import DEFAULT_SECONDS
 from bundwall.runtime.node import Node
 from bundwall.v1.tasks_pb2 import ApproveTaskRequest
+from bundwall_services.gateway.callers import CERTIFICATE, Caller, Origin, current_caller, stranger
 from bundwall_services.gateway.credentials import Credentials
-from bundwall_services.gateway.routes import ROUTES
+from bundwall_services.gateway.rate_limits import RateLimit
+from bundwall_services.gateway.routes import ANYONE, ROUTES
 
+REFUSALS = Counter("bundwall_refusals", "Calls that the gateway did not let in.", ["reason"])
 _LONGEST_CALL_SECONDS = 3600
+# A page asks these by itself, so they are no sign that anyone is there.
+_POLLED = {"Appliance/GetStatus", "Sovereignty/GetWall", "Permissions/GetPermissions", "Users/GetUser"}
 Answer = Callable[[Any], Any]
 
 
@@ -34,6 +41,7 @@ class Front(grpc.GenericRpcHandler):
         self._credentials = credentials
         self._key = load_private_key(node.credential("gateway.key"))
         self._vouch_for = lru_cache(4096)(lambda user: sign_assertion(self._key, {"user": user}))
+        self._rate = RateLimit(node.settings.calls_per_minute, "calls")
         self._handlers = {}
         for name, route in ROUTES.items():
             method = find_method(name)
@@ -50,7 +58,9 @@ class Front(grpc.GenericRpcHandler):
 
         def stream(request: Any, context: grpc.ServicerContext) -> Iterator[Any]:
             with self._admitted(name, request, context):
-                yield from answer(request)
+                for response in answer(request):
+                    self._caller(context)  # A stream does not outlast its credential.
+                    yield response
 
         return getattr(grpc, f"{call_shape(method)}_rpc_method_handler")(
             stream if method.server_streaming else respond,
@@ -60,19 +70,47 @@ class Front(grpc.GenericRpcHandler):
 
     @contextmanager
     def _admitted(self, name: str, request: object, context: grpc.ServicerContext) -> Iterator[None]:
-        user = self._credentials.authenticate(
-            str(dict(context.invocation_metadata()).get("authorization", ""))
-        )
-        with serving(replace(current_call(), assertion=self._assertion(user, request))):
-            if name != "Appliance/GetStatus":  # It must be able to say that policy is down.
-                self._node.access.require(ROUTES[name].action)
+        if ROUTES[name].action == ANYONE:
+            current_caller.set(stranger(context))
+            with serving(replace(current_call(), assertion=b"")):
+                yield
+            return
+        try:
+            caller = self._caller(context)
+            self._rate.take(caller.user)
+            call = replace(current_call(), assertion=self._assertion(caller, request))
+            with serving(call):
+                self._ask_policy(name)
+        except (Unauthenticated, Denied, OverLimit) as refusal:
+            REFUSALS.labels(refusal.reason).inc()
+            raise
+        if caller.session and name not in _POLLED:
+            self._credentials.note_use(caller.session)
+        current_caller.set(caller)
+        with serving(call):
             yield
 
-    def _assertion(self, user: str, request: object) -> bytes:
+    def _caller(self, context: grpc.ServicerContext) -> Caller:
+        if certified := current_call().certified:
+            return Caller(certified, Origin(CERTIFICATE))
+        return self._credentials.authenticate(
+            str(dict(context.invocation_metadata()).get("authorization", ""))
+        )
+
+    def _ask_policy(self, name: str) -> None:
+        if name != "Appliance/GetStatus":
+            self._node.access.require(ROUTES[name].action)
+            return
+        # It must be able to say that policy is down.
+        with suppress(Unavailable, TimedOut), serving(replace(current_call(), deadline=time.monotonic() + 1)):
+            self._node.access.require(ROUTES[name].action)
+
+    def _assertion(self, caller: Caller, request: object) -> bytes:
         if isinstance(request, ApproveTaskRequest):
-            claims = {"user": user, "task": request.task, "hashes": dict(request.hashes), "time": timestamp()}
-            return sign_assertion(self._key, claims)
-        return self._vouch_for(user)
+            approved = {"task": request.task, "hashes": dict(request.hashes), "time": timestamp()}
+            signer = {"user": caller.user, "credential": caller.origin._asdict()}
+            return sign_assertion(self._key, {**approved, **signer})
+        return self._vouch_for(caller.user)
 
     def _forwarder(self, name: str, method: MethodDescriptor) -> Answer:
         invoke = getattr(self._node.channel(ROUTES[name].service), call_shape(method))(

@@ -5,13 +5,13 @@ import json
 from bundwall.assertions import verify_assertion
 from bundwall.errors import Denied
 from bundwall.keys import load_public_key
-from bundwall.posts import post_key
 from bundwall.records import canonical_json, salted, sha256
 from bundwall.runtime import outbox
 from bundwall.runtime.store import Store
 from bundwall.v1.policy_pb2 import ApprovalRequest, Resource
 from bundwall.v1.users_pb2 import User
-from bundwall_services.policy.decisions import Decider, user_entity
+from bundwall_services.policy.collections import Collections
+from bundwall_services.policy.decisions import Decider, Signing
 
 TABLES = """
 CREATE TABLE approvals (task TEXT, approver TEXT, hashes BLOB, record BLOB NOT NULL,
@@ -20,23 +20,30 @@ CREATE TABLE approvals (task TEXT, approver TEXT, hashes BLOB, record BLOB NOT N
 
 
 class Approvals:
-    def __init__(self, store: Store, decider: Decider, gateway_key: bytes) -> None:
+    def __init__(self, store: Store, decider: Decider, collections: Collections, gateway_key: bytes) -> None:
         self._store = store
         self._decider = decider
+        self._collections = collections
         self._gateway_key = gateway_key
 
     def check_signer(self, user: User, request: ApprovalRequest) -> None:
-        context = {
-            "post": post_key(request.post),
-            "preparers": [user_entity(name) for name in request.preparers],
-        }
-        if self._decider.decide(user, "sign", [Resource(name=f"tasks/{request.task}")], context)[0]:
+        name = f"tasks/{request.task}"
+        task = self._collections.resource(name) or Resource(name=name)
+        (verdict,) = self._decider.explain(
+            user, "sign", [task], Signing(request.post, tuple(request.preparers))
+        )
+        if verdict.allowed:
             return
         if user.name in request.preparers:
             raise Denied(
                 "PREPARER_CANNOT_APPROVE",
                 f"{user.name} prepared or corrected this note, and so cannot decide on it.",
                 f"Another holder of the post {request.post} must.",
+            )
+        if "no-other-post-signs" not in verdict.because:
+            raise Denied(
+                "FORBIDDEN_BY_POLICY",
+                f"The site's policy {', '.join(verdict.because)} bars {user.name} from signing.",
             )
         raise Denied(
             "WRONG_POST", f"This note is for the {request.post} to decide; {user.name} may not sign as such."
@@ -70,7 +77,6 @@ class Approvals:
                     }
                 )
                 db.execute("INSERT INTO approvals VALUES (?, ?, ?, ?)", (*key, record))
-                outbox.record(
-                    db, "approval.granted", request.task, approval=salted(request.salt, sha256(record))
-                )
+                approval = salted(request.salt, sha256(record))
+                outbox.record(db, "approval.granted", request.task, approval=approval, **claims["credential"])
         return record

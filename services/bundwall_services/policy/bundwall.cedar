@@ -45,10 +45,15 @@ when {
 permit (principal, action == Action::"task.approve", resource)
 when { !principal.posts.isEmpty() };
 
-@id("the-required-post-signs")
+@id("the-required-post-signs") @fixed
 permit (principal, action == Action::"sign", resource)
 when { principal.posts.contains(context.post) };
 
-@id("a-preparer-never-signs")
+// A forbid beats every permit, so no policy of the site's can widen these two.
+@id("no-other-post-signs") @fixed
+forbid (principal, action == Action::"sign", resource)
+unless { principal.posts.contains(context.post) };
+
+@id("a-preparer-never-signs") @fixed
 forbid (principal, action == Action::"sign", resource)
 when { context.preparers.contains(principal) };

@@ -6,14 +6,14 @@ from functools import lru_cache
 from prometheus_client import Counter
 
 from bundwall.assertions import verify_assertion
-from bundwall.errors import NotReady, Unauthenticated
+from bundwall.errors import Denied, NotReady, Unauthenticated
 from bundwall.keys import load_public_key
 from bundwall.runtime.calls import current_call
 from bundwall.v1.policy_pb2 import Resource
 from bundwall.v1.sovereignty_pb2 import CheckWallRequest
 from bundwall.v1.sovereignty_pb2_grpc import WallStub
 from bundwall.v1.users_pb2 import User
-from bundwall_services.policy.accounts import Accounts
+from bundwall_services.policy.accounts import Accounts, as_principal
 from bundwall_services.policy.decisions import Decider
 
 DECISIONS = Counter("bundwall_policy_decisions", "Decisions made.", ["action", "allowed"])
@@ -29,14 +29,24 @@ class Gate:
         self._vouched_for = lru_cache(4096)(lambda assertion: verify_assertion(key, assertion)["user"])
 
     def user(self) -> User:
+        """With what it holds through its groups."""
         user = self._accounts.find(self._vouched_for(current_call().assertion))
         if user is None or user.disabled:
             raise Unauthenticated("ACCOUNT_DISABLED", "This account is disabled.", "Ask an administrator.")
-        return user
+        return as_principal(user)
+
+    def is_administrator(self) -> bool:
+        return self._decider.decide(self.user(), "account.manage", [Resource()])[0]
 
     def authorize(self, action: str, resources: Sequence[Resource]) -> list[bool]:
         allowed = self._decider.decide(self.user(), action, resources)
         DECISIONS.labels(action, str(all(allowed)).lower()).inc()
+        if self._decider.broken and not all(allowed):
+            raise Denied(
+                "POLICY_BROKEN",
+                "Everything is denied, because a stored policy no longer passes its check.",
+                "The admin account finds it with `bundwall policy list`, and switches it off.",
+            )
         if action in NEW_WORK and any(allowed):
             self.require_sound_wall()
         return allowed

@@ -1,21 +1,21 @@
-"""The policy service's RPCs."""
+"""The RPCs by which other services ask for decisions and approvals."""
 
 import json
 from collections.abc import Callable
 
-from bundwall.errors import Denied
 from bundwall.runtime.calls import current_call
-from bundwall.runtime.paging import page_position, page_size, page_token
-from bundwall.v1 import policy_pb2, policy_pb2_grpc, users_pb2, users_pb2_grpc
+from bundwall.v1 import policy_pb2, policy_pb2_grpc
 from bundwall_services.policy.accounts import Accounts
 from bundwall_services.policy.approvals import Approvals
+from bundwall_services.policy.collections import Collections
 from bundwall_services.policy.gate import Gate
 
 
 class PolicyServicer(policy_pb2_grpc.PolicyServicer):
-    def __init__(self, gate: Gate, accounts: Accounts) -> None:
+    def __init__(self, gate: Gate, accounts: Accounts, collections: Collections) -> None:
         self._gate = gate
         self._accounts = accounts
+        self._collections = collections
 
     def Authorize(
         self, request: policy_pb2.AuthorizeRequest, context: object
@@ -25,8 +25,23 @@ class PolicyServicer(policy_pb2_grpc.PolicyServicer):
     def OpenCollection(
         self, request: policy_pb2.OpenCollectionRequest, context: object
     ) -> policy_pb2.OpenCollectionResponse:
-        self._accounts.open_collection(self._gate.user().name, request.name)
-        return policy_pb2.OpenCollectionResponse()
+        user, sees_all = self._gate.user().name, self._gate.is_administrator()
+        return policy_pb2.OpenCollectionResponse(
+            name=self._accounts.open_collection(user, request.name, sees_all=sees_all)
+        )
+
+    def PlaceResource(
+        self, request: policy_pb2.Resource, context: object
+    ) -> policy_pb2.PlaceResourceResponse:
+        self._collections.place(request)
+        return policy_pb2.PlaceResourceResponse()
+
+    def FindClosed(self, request: policy_pb2.ResourceNames, context: object) -> policy_pb2.ResourceNames:
+        placed = list(filter(None, map(self._collections.resource, request.names)))
+        readable = self._gate.authorize("read", placed)
+        return policy_pb2.ResourceNames(
+            names=[each.name for each, may in zip(placed, readable, strict=True) if not may]
+        )
 
 
 class ApprovalsServicer(policy_pb2_grpc.ApprovalsServicer):
@@ -46,33 +61,3 @@ class ApprovalsServicer(policy_pb2_grpc.ApprovalsServicer):
         record = self._approvals.grant(self._gate.user(), current_call().assertion, request)
         self._flush_outbox()
         return policy_pb2.Approval(approver=json.loads(record)["approver"], record=record)
-
-
-class UsersServicer(users_pb2_grpc.UsersServicer):
-    def __init__(self, gate: Gate, accounts: Accounts) -> None:
-        self._gate = gate
-        self._accounts = accounts
-
-    def CreateUser(self, request: users_pb2.User, context: object) -> users_pb2.User:
-        self._accounts.create(request)
-        return self._accounts.get(request.name)
-
-    def UpdateUser(self, request: users_pb2.User, context: object) -> users_pb2.User:
-        self._accounts.update(request)
-        return self._accounts.get(request.name)
-
-    def GetUser(self, request: users_pb2.GetUserRequest, context: object) -> users_pb2.User:
-        caller = self._gate.user()
-        if request.name in ("", caller.name):
-            return caller
-        if not self._gate.authorize("account.manage", [policy_pb2.Resource()])[0]:
-            raise Denied("NOT_PERMITTED", "Only an administrator may look at another account.")
-        return self._accounts.get(request.name)
-
-    def ListUsers(self, request: users_pb2.ListUsersRequest, context: object) -> users_pb2.ListUsersResponse:
-        size = page_size(request.page_size)
-        found = self._accounts.after(page_position(request.page_token), size)
-        return users_pb2.ListUsersResponse(
-            users=[user for _, user in found],
-            next_page_token=page_token(found[-1][0]) if len(found) == size else "",
-        )

@@ -51,8 +51,7 @@ class Library:
     def add(self, name: str, content: bytes, collection: str) -> tuple[StoredDocument, bool]:
         """The document, and whether it is new."""
         self._access.require("document.add")
-        collection = collection or SHARED_COLLECTION
-        self._access.open_collection(collection)
+        collection = self._access.open_collection(collection or SHARED_COLLECTION)
         same_file = ("collection = ? AND sha256 = ?", collection, sha256(content))
         if known := self._catalogue.where(*same_file):
             return self._catalogue.describe(known[0]), False
@@ -69,6 +68,7 @@ class Library:
         holder = Resource(
             name=f"documents/{secrets.token_hex(6)}", owner=current_call().user, collection=collection
         )
+        self._access.place(holder)
         self._files.Put(PutFileRequest(holder=holder, content=content))
         added = False
         try:
@@ -84,8 +84,10 @@ class Library:
 
     def page(self, collection: str, after: int, size: int) -> tuple[list[StoredDocument], int | None]:
         """The readable ones among the next `size` documents, and the position to go on from."""
+        # "hazop" also stands for "ana/hazop".
+        named = "? IN ('', collection, substr(collection, instr(collection, '/') + 1))"
         rows = self._catalogue.where(
-            "position > ? AND ? IN ('', collection) ORDER BY position LIMIT ?", after, collection, size + 1
+            f"position > ? AND {named} ORDER BY position LIMIT ?", after, collection, size + 1
         )
         found = [self._catalogue.describe(row) for row in self._readable(rows[:size])]
         return found, rows[size - 1]["position"] if len(rows) > size else None

@@ -35,7 +35,7 @@ class Desk:
         call = current_call()
         request = f"{call.user}/{sha256(request_id.encode())}" if request_id else None
         if collection:
-            self._access.open_collection(collection)
+            collection = self._access.open_collection(collection)
         header = Header(
             id=secrets.token_hex(6),
             job=job,
@@ -56,6 +56,7 @@ class Desk:
                         "REQUEST_ID_REUSED", "This request_id was first sent with another file."
                     )
                 return earlier
+            self._access.place(header.resource)
             header.files[INPUT] = self.files.put(header, content)
             task = Task(header, data)
             task.record("task.started", job=job, input=salted(header.salt, header.files[INPUT]))
