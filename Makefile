@@ -3,10 +3,12 @@ BIN := .venv/bin
 STUBS := appliance/bundwall/v1/__init__.py
 
 RUN_PACKAGES := bubblewrap iproute2 nftables python3-nftables python3-venv
-TEST_PACKAGES := slapd prometheus libreoffice-calc libreoffice-writer fonts-dejavu-core fonts-liberation
+TEST_PACKAGES := systemd python3-systemd slapd prometheus libreoffice-calc libreoffice-writer fonts-dejavu-core fonts-liberation
+BOOT_PACKAGES := mmdebstrap systemd-container
 BENCH_PACKAGES := tesseract-ocr
+IMAGE_PACKAGES := mmdebstrap dosfstools mtools fdisk e2fsprogs systemd
 
-.PHONY: setup demo test lint bench lock
+.PHONY: test-appliance image setup demo test lint bench lock
 
 setup: $(STUBS)
 	@scripts/need-packages $(RUN_PACKAGES)
@@ -21,6 +23,11 @@ test: setup lint
 	@scripts/need-packages $(TEST_PACKAGES)
 	$(BIN)/pytest
 
+# Boots Debian under systemd-nspawn and installs a bundle there. Nothing is installed on this machine.
+test-appliance: setup
+	@scripts/need-packages $(BOOT_PACKAGES)
+	$$([ "$$(id -u)" = 0 ] || echo sudo --preserve-env) $(BIN)/pytest --exitfirst tests/appliance/test_booted.py
+
 lint: $(STUBS)
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
@@ -30,6 +37,10 @@ lint: $(STUBS)
 bench: setup
 	@scripts/need-packages $(TEST_PACKAGES) $(BENCH_PACKAGES)
 	$(BIN)/python -m bench
+
+image: $(STUBS)
+	@scripts/need-packages $(IMAGE_PACKAGES)
+	PYTHON=$(BIN)/python images/system/build "$(BUNDLE)" "$(KEY)" "$(SITE)" "$(or $(OUT),build/bundwall.img)" "$(NETWORK)"
 
 lock: $(STUBS)
 	$(BIN)/uv pip compile --quiet --no-header --no-annotate --extra dev pyproject.toml -o constraints.txt

@@ -22,7 +22,7 @@ class Subject:
 
     @cached_property
     def installed(self) -> bool:
-        return self.home.root == places.HOME.root and places.RECORD.exists()
+        return self.home.root == places.HOME.root.resolve() and places.RECORD.exists()
 
     @cached_property
     def running(self) -> bool:
