@@ -2,9 +2,11 @@
 
 import importlib
 import pkgutil
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from functools import cache
+from typing import Any
 
+import grpc
 from google.protobuf.descriptor import (
     Descriptor,
     EnumDescriptor,
@@ -13,6 +15,7 @@ from google.protobuf.descriptor import (
     ServiceDescriptor,
 )
 from google.protobuf.descriptor_pb2 import FileDescriptorProto, FileDescriptorSet
+from google.protobuf.message_factory import GetMessageClass
 
 from bundwall import v1
 
@@ -36,6 +39,16 @@ def call_shape(method: MethodDescriptor) -> str:
     return "_".join(
         "stream" if many else "unary" for many in (method.client_streaming, method.server_streaming)
     )
+
+
+def bind(channel: grpc.Channel, method: MethodDescriptor) -> Callable[..., Any]:
+    """What the generated stub would have for this method."""
+    bound: Callable[..., Any] = getattr(channel, call_shape(method))(
+        f"/{method.containing_service.full_name}/{method.name}",
+        request_serializer=GetMessageClass(method.input_type).SerializeToString,
+        response_deserializer=GetMessageClass(method.output_type).FromString,
+    )
+    return bound
 
 
 def types_used(

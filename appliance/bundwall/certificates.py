@@ -2,6 +2,7 @@
 
 import ipaddress
 from collections.abc import Sequence
+from contextlib import suppress
 
 from cryptography import x509
 from cryptography.exceptions import UnsupportedAlgorithm
@@ -52,6 +53,18 @@ def read_certificates(text: str, what: str) -> list[x509.Certificate]:
             f"{what} is not a certificate in PEM form.",
             "`openssl x509 -in FILE` prints one.",
         ) from None
+
+
+def read_signing_request(text: str, what: str) -> x509.CertificateSigningRequest:
+    with suppress(ValueError, UnsupportedAlgorithm, x509.InvalidVersion):
+        request = x509.load_pem_x509_csr(text.encode())
+        if request.is_signature_valid:
+            return request
+    raise InvalidInput(
+        "BAD_SIGNING_REQUEST",
+        f"{what} is not a PKCS #10 request in PEM form, signed by its own key.",
+        "`openssl req -new -key KEY` makes one.",
+    )
 
 
 def subject(name: str) -> x509.Name:

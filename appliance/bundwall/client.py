@@ -1,15 +1,179 @@
-"""Connects to an appliance's public API. Use the channel with any stub from `bundwall.v1`."""
+"""The typed client of an appliance's public API. Its calls raise `bundwall.errors`. See docs/clients.md."""
+
+import time
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import NamedTuple, Self, TypeVar
 
 import grpc
+from google.protobuf.message import Message
 
 from bundwall.errors import Unauthenticated, Unavailable
 from bundwall.home import ADMIN, Home
 from bundwall.runtime.channel import open_channel
+from bundwall.runtime.paging import all_pages
+from bundwall.runtime.transfer import join, split
+from bundwall.settings import MEGABYTE, Settings
 from bundwall.topology import LOCAL, socket_path
+from bundwall.v1 import (
+    appliance_pb2_grpc,
+    clients_pb2_grpc,
+    documents_pb2_grpc,
+    equipment_pb2_grpc,
+    inference_pb2_grpc,
+    ledger_pb2_grpc,
+    pages_pb2_grpc,
+    permissions_pb2_grpc,
+    policies_pb2_grpc,
+    rules_pb2_grpc,
+    sessions_pb2_grpc,
+    sovereignty_pb2_grpc,
+    tasks_pb2_grpc,
+    users_pb2_grpc,
+    workings_pb2_grpc,
+)
+from bundwall.v1.appliance_pb2 import GetStatusRequest
+from bundwall.v1.documents_pb2 import AddDocumentRequest, AddDocumentResponse
+from bundwall.v1.intake_pb2 import Document
+from bundwall.v1.tasks_pb2 import (
+    DownloadFileRequest,
+    GetTaskRequest,
+    StartInspectionRequest,
+    Task,
+    TaskEvent,
+    WatchTaskRequest,
+)
+from bundwall.v1.transfer_pb2 import Chunk
+
+__all__ = ["Client", "Upload", "all_pages", "connect"]
+
+Response = TypeVar("Response")
+_UPLOAD_SECONDS = 3600  # The appliance's own limit on parsing is the one that counts.
+_RECONNECT_SECONDS = 30
+_NOT_DRAFTS = ("input", "packet.zip")
+
+
+class Upload(NamedTuple):
+    """A file that is in memory."""
+
+    name: str
+    content: bytes
+
+
+class Client:
+    """Each public service is an attribute. The methods do what takes more than one plain call."""
+
+    def __init__(self, channel: grpc.Channel) -> None:
+        self.channel = channel
+        self.appliance = appliance_pb2_grpc.ApplianceStub(channel)
+        self.audit = ledger_pb2_grpc.AuditStub(channel)
+        self.clients = clients_pb2_grpc.ClientsStub(channel)
+        self.credentials = users_pb2_grpc.CredentialsStub(channel)
+        self.directory = sessions_pb2_grpc.DirectoryStub(channel)
+        self.document_pages = pages_pb2_grpc.DocumentPagesStub(channel)
+        self.documents = documents_pb2_grpc.DocumentsStub(channel)
+        self.equipment = equipment_pb2_grpc.EquipmentStub(channel)
+        self.groups = users_pb2_grpc.GroupsStub(channel)
+        self.inspections = tasks_pb2_grpc.InspectionsStub(channel)
+        self.models = inference_pb2_grpc.ModelsStub(channel)
+        self.permissions = permissions_pb2_grpc.PermissionsStub(channel)
+        self.policies = policies_pb2_grpc.PoliciesStub(channel)
+        self.report_pages = pages_pb2_grpc.ReportPagesStub(channel)
+        self.rules = rules_pb2_grpc.RulesStub(channel)
+        self.sessions = sessions_pb2_grpc.SessionsStub(channel)
+        self.sovereignty = sovereignty_pb2_grpc.SovereigntyStub(channel)
+        self.tasks = tasks_pb2_grpc.TasksStub(channel)
+        self.users = users_pb2_grpc.UsersStub(channel)
+        self.workings = workings_pb2_grpc.WorkingsStub(channel)
+
+    @classmethod
+    def local(cls, account: str = ADMIN, home: Home | None = None) -> Self:
+        """On the appliance's own machine, with an account's saved credential."""
+        return cls(connect(account, home))
+
+    @classmethod
+    def remote(cls, folder: Path | str) -> Self:
+        """Over mutual TLS, with the folder that `bundwall clients issue` wrote."""
+        from bundwall.remote import connect_remote  # Local commands need not load the X.509 library.
+
+        return cls(connect_remote(Path(folder)))
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.channel.close()
+
+    def start_inspection(
+        self,
+        report: Path | str | Upload,
+        *,
+        request_id: str = "",
+        collection: str = "",
+        skip_summary: bool = False,
+    ) -> Task:
+        """Returns once the report is stored. With the same request_id, a retry returns the same task."""
+        first = StartInspectionRequest(
+            request_id=request_id, collection=collection, skip_summary=skip_summary
+        )
+        return self.upload(self.inspections.StartInspection, first, report)
+
+    def add_document(self, file: Path | str | Upload, collection: str = "") -> AddDocumentResponse:
+        return self.upload(self.documents.AddDocument, AddDocumentRequest(collection=collection), file)
+
+    def read_file(self, file: Path | str | Upload) -> Document:
+        """What the parser sees. Nothing is stored."""
+        return self.upload(self.documents.ReadFile, Chunk(), file)
+
+    def upload(self, rpc: Callable[..., Response], first: Message, file: Path | str | Upload) -> Response:
+        """Sends a file to any RPC that takes a stream of chunks. `first` holds the request's other fields."""
+        chunks = split(*(file if isinstance(file, Upload) else self.load(Path(file))))
+        return rpc(_requests(first, chunks), timeout=_UPLOAD_SECONDS)
+
+    def follow(
+        self, task_id: str, on_event: Callable[[TaskEvent], object] = lambda event: None, after: int = 0
+    ) -> Task:
+        """Until the task waits for a person or ends. Picks up where it was if the connection breaks."""
+        give_up = None
+        while True:
+            try:
+                for event in self.tasks.WatchTask(WatchTaskRequest(task=task_id, after=after)):
+                    on_event(event)
+                    after, give_up = event.number, None
+                return self.tasks.GetTask(GetTaskRequest(task=task_id))
+            except Unavailable:
+                give_up = give_up or time.monotonic() + _RECONNECT_SECONDS
+                if time.monotonic() > give_up:
+                    raise
+                time.sleep(0.2)
+
+    def download(self, task_id: str, name: str) -> bytes:
+        """One of Task.files, checked against its hash."""
+        return join(self.tasks.DownloadFile(DownloadFileRequest(task=task_id, name=name)))[1]
+
+    def save_files(self, task: Task, folder: Path | str) -> list[Path]:
+        """The note, the workbook and the scan crops."""
+        Path(folder).mkdir(parents=True, exist_ok=True)
+        paths = {name: Path(folder, name) for name in sorted(task.files) if name not in _NOT_DRAFTS}
+        for name, path in paths.items():
+            path.write_bytes(self.download(task.id, name))
+        return list(paths.values())
+
+    def load(self, path: Path, name: str = "") -> Upload:
+        """Refuses an oversized file without reading it all. The appliance checks again."""
+        name = (name or path.name).encode(errors="replace").decode()  # It need not be valid UTF-8.
+        with path.open("rb") as file:
+            content = file.read(MEGABYTE + 1)
+            if len(content) > MEGABYTE:  # The smallest limit that a site can set.
+                limits = Settings(max_file_mb=self.appliance.GetStatus(GetStatusRequest()).max_file_mb)
+                limits.check_size(name, path.stat().st_size)
+                content += file.read((limits.max_file_mb - 1) * MEGABYTE)
+                limits.check_size(name, len(content))
+        return Upload(name, content)
 
 
 def connect(account: str = ADMIN, home: Home | None = None) -> grpc.Channel:
-    """Signs in with the account's saved credential. Calls on the channel raise `bundwall.errors`."""
+    """The channel of `Client.local`, for use with any stub."""
     home = home or Home.from_environment()
     socket = socket_path(home.sockets, LOCAL, "gateway")
     if not socket.parent.exists():
@@ -25,3 +189,15 @@ def connect(account: str = ADMIN, home: Home | None = None) -> grpc.Channel:
         )
     token = credential.read_text(encoding="ascii", errors="ignore").strip()
     return open_channel(socket, "gateway", patient=False, headers=[("authorization", f"Bearer {token}")])
+
+
+def _requests(first: Message, chunks: Iterator[Chunk]) -> Iterator[Message]:
+    if isinstance(first, Chunk):
+        yield from chunks
+        return
+    field = next(field.name for field in first.DESCRIPTOR.fields if field.message_type is Chunk.DESCRIPTOR)
+    for number, chunk in enumerate(chunks):
+        request = type(first)(**{field: chunk})
+        if number == 0:
+            request.MergeFrom(first)
+        yield request

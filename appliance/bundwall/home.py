@@ -5,9 +5,10 @@ import re
 from dataclasses import dataclass
 from pathlib import Path
 
-from bundwall.errors import InvalidInput
+from bundwall.errors import InvalidInput, NotReady
 
 ADMIN = "admin"
+REMOTE_VARIABLE = "BUNDWALL_REMOTE"
 
 
 def check_account_name(name: str) -> None:
@@ -28,6 +29,21 @@ def models_folder() -> Path:
     return _user_folder("BUNDWALL_MODELS", "XDG_CACHE_HOME", ".cache", "bundwall/models")
 
 
+def remote_folder() -> Path | None:
+    """Where `bundwall clients issue` wrote, if commands are to go to another machine."""
+    folder = os.environ.get(REMOTE_VARIABLE)
+    return Path(folder).expanduser() if folder else None
+
+
+def refuse_remote() -> None:
+    if remote_folder():
+        raise NotReady(
+            "LOCAL_ONLY",
+            "This works only on the appliance's own machine, and not on a remote one.",
+            f"Run it there, without --remote or {REMOTE_VARIABLE}.",
+        )
+
+
 @dataclass(frozen=True)
 class Home:
     """A state folder."""
@@ -36,6 +52,7 @@ class Home:
 
     @classmethod
     def from_environment(cls) -> "Home":
+        refuse_remote()  # Else a command meant for another appliance would act on this one.
         return cls(_user_folder("BUNDWALL_STATE", "XDG_STATE_HOME", ".local/state", "bundwall"))
 
     @property

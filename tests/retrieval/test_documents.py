@@ -3,7 +3,7 @@
 import json
 from concurrent.futures import ThreadPoolExecutor
 
-from bundwall.cli.documents import add_file
+from bundwall.client import Client
 from bundwall.v1.documents_pb2 import ListDocumentsRequest
 from bundwall.v1.documents_pb2_grpc import DocumentsStub
 from tests.rulebook.procedures import REPAIRS, REV3, REV4
@@ -32,7 +32,7 @@ def test_adding_listing_and_erasing(fresh_appliance, tmp_path):
 
     channel = appliance.channel()
     with ThreadPoolExecutor() as pool:
-        assert sum(response.added for response in pool.map(add_file, [channel] * 4, [REPAIRS] * 4)) == 1
+        assert sum(response.added for response in pool.map(Client(channel).add_document, [REPAIRS] * 4)) == 1
     first = DocumentsStub(channel).ListDocuments(ListDocumentsRequest(page_size=3))
     rest = DocumentsStub(channel).ListDocuments(ListDocumentsRequest(page_token=first.next_page_token))
     assert (len(first.documents), len(rest.documents), rest.next_page_token) == (3, 1, "")

@@ -5,11 +5,10 @@ import signal
 
 import pytest
 
-from bundwall.cli.inspection import start_inspection
-from bundwall.cli.task_view import follow
+from bundwall.client import Client
 from bundwall.errors import InvalidInput
 from bundwall.sample import FOLDER
-from bundwall.v1.tasks_pb2 import CancelTaskRequest, ListTasksRequest, StartInspectionRequest
+from bundwall.v1.tasks_pb2 import CancelTaskRequest, ListTasksRequest
 from bundwall.v1.tasks_pb2_grpc import TasksStub
 
 SCAN = FOLDER / "reports" / "r13.tif"
@@ -17,12 +16,12 @@ SIGNER = "senior-inspection-engineer"
 
 
 def start(channel, report, **options):
-    return start_inspection(channel, report, StartInspectionRequest(skip_summary=True, **options)).id
+    return Client(channel).start_inspection(report, skip_summary=True, **options).id
 
 
 def finish(channel, task_id):
     events = []
-    task = follow(channel, task_id, events.append)
+    task = Client(channel).follow(task_id, events.append)
     assert [event.number for event in events] == list(range(1, task.last_event + 1))
     return task
 

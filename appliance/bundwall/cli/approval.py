@@ -56,7 +56,7 @@ def export(
         raise NotReady(
             "NOT_APPROVED", f"Task {task.id} is in the state {task.state}; only an approved one has a packet."
         )
-    packet = task_view.download(terminal.connection(), task.id, "packet.zip")
+    packet = terminal.client().download(task.id, "packet.zip")
     out.parent.mkdir(parents=True, exist_ok=True)
     out.write_bytes(packet)
     if as_json:

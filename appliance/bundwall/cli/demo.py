@@ -7,16 +7,14 @@ import typer
 
 from bundwall import launcher, sample
 from bundwall.cli import task_view, terminal
-from bundwall.cli.inspection import start_inspection
-from bundwall.client import connect
+from bundwall.client import Client, connect
 from bundwall.errors import BundwallError
 from bundwall.home import Home
 from bundwall.models import ensure_default_models
 from bundwall.posts import post_key
 from bundwall.proof import verify_packet
 from bundwall.v1.ledger_pb2 import GetKeyRequest
-from bundwall.v1.ledger_pb2_grpc import AuditStub
-from bundwall.v1.tasks_pb2 import ApproveTaskRequest, StartInspectionRequest, Task
+from bundwall.v1.tasks_pb2 import ApproveTaskRequest, Task
 from bundwall.v1.tasks_pb2_grpc import TasksStub
 
 REPORT = sample.FOLDER / "reports" / "r11.pdf"  # Skewed and shaded, with a stamp over its readings.
@@ -40,10 +38,10 @@ def demo(
     try:
         sample.load_sample(home)
         task = _inspect_and_approve(home)
-        channel = connect("engineer", home)
-        task_view.save_files(channel, task, out)
-        packet = task_view.download(channel, task.id, "packet.zip")
-        key = AuditStub(channel).GetKey(GetKeyRequest()).pem.encode()
+        client = Client.local("engineer", home)
+        client.save_files(task, out)
+        packet = client.download(task.id, "packet.zip")
+        key = client.audit.GetKey(GetKeyRequest()).pem.encode()
     finally:
         if not was_running:
             launcher.stop(home)
@@ -57,9 +55,7 @@ def demo(
 def _inspect_and_approve(home: Home) -> Task:
     _tell(f"2. The engineer submits the scan {REPORT.name}")
     engineer = connect("engineer", home)
-    task = task_view.follow_with_progress(
-        engineer, start_inspection(engineer, REPORT, StartInspectionRequest()).id
-    )
+    task = task_view.follow_with_progress(engineer, Client(engineer).start_inspection(REPORT).id)
     if task.state != "approval":
         questions = " ".join(item.question for item in task.inspection.review)
         raise BundwallError("DEMO_STOPPED", f"Task {task.id} in {home.root} needs a review: {questions}")

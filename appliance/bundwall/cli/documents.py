@@ -4,26 +4,17 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Annotated
 
-import grpc
 import typer
 
 from bundwall.cli import terminal
 from bundwall.errors import Corrupt, InvalidInput, OverLimit, TimedOut
 from bundwall.messages import plain
-from bundwall.runtime.transfer import split
 from bundwall.v1 import documents_pb2 as pb
 from bundwall.v1.documents_pb2_grpc import DocumentsStub
 from bundwall.v1.intake_pb2 import Block
 
 app = terminal.group(no_args_is_help=True)
 Name = Annotated[str, typer.Argument(help="A file name, a document number or an id.")]
-_READING_SECONDS = 3600  # The appliance's own limit on parsing is the one that counts.
-
-
-def add_file(channel: grpc.Channel, path: Path, collection: str = "") -> pb.AddDocumentResponse:
-    chunks = split(_sendable(path.name), terminal.read_upload(path))
-    requests = (pb.AddDocumentRequest(collection=collection, chunk=chunk) for chunk in chunks)
-    return DocumentsStub(channel).AddDocument(requests, timeout=_READING_SECONDS)
 
 
 @app.command()
@@ -33,12 +24,12 @@ def add(
     as_json: terminal.Json = False,
 ) -> None:
     """Add documents. A newer revision supersedes the older ones."""
-    channel = terminal.connection()
+    client = terminal.client()
     added, failed = set(), []
     for path in _files(paths):
         try:
             with terminal.working(f"Reading {path.name}"):
-                added.add(add_file(channel, path, collection).document.id)
+                added.add(client.add_document(path, collection).document.id)
         except (InvalidInput, OverLimit, Corrupt, TimedOut, OSError) as error:
             cause = f"{error.strerror}." if isinstance(error, OSError) else str(error)
             failed.append({"file": _sendable(str(path)), "error": cause})
@@ -117,9 +108,8 @@ def reinstate(name: Name, as_json: terminal.Json = False) -> None:
 
 def read(file: Path, as_json: terminal.Json = False) -> None:
     """Show what the parser sees in a file. Nothing is stored."""
-    chunks = split(_sendable(file.name), terminal.read_upload(file))
     with terminal.working(f"Reading {file.name}"):
-        document = DocumentsStub(terminal.connection()).ReadFile(chunks, timeout=_READING_SECONDS)
+        document = terminal.client().read_file(file)
     if as_json:
         pages = [
             {

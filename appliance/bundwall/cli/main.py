@@ -7,8 +7,8 @@ from typing import Annotated
 
 import typer
 
-from bundwall.errors import BundwallError
-from bundwall.home import ADMIN
+from bundwall.errors import BundwallError, InvalidInput
+from bundwall.home import ADMIN, REMOTE_VARIABLE, refuse_remote, remote_folder
 
 # Heading: {command: ("module:function or Typer group", what it does)}
 COMMANDS = {
@@ -19,9 +19,15 @@ COMMANDS = {
         "down": ("appliance:down", "Stop the appliance."),
         "status": ("appliance:status", "Show each service's health."),
         "users": ("users:app", "Keep accounts, posts and collection grants."),
+        "clients": ("clients:app", "Issue, list or revoke plant systems' certificates."),
+        "mcp": ("mcp:mcp", "Serve the reading and task-starting calls as MCP tools."),
         "models": ("models:app", "Show the models."),
         "doctor": ("doctor:doctor", "Check this machine, and say how to mend each fault."),
         "bundle": ("bundle:bundle", "Write one signed file for an offline installation."),
+        "install": ("install:install", "Install a bundle on this server, with its firewall."),
+        "configure": ("install:configure", "Change an installation's subnets and named peers."),
+        "upgrade": ("install:upgrade", "Move an installation to a newer bundle."),
+        "rollback": ("install:rollback", "Go back to the release before the last upgrade."),
     },
     "Inspections": {
         "inspect": ("inspection:inspect", "Turn a thickness report into a draft note and workbook."),
@@ -44,6 +50,8 @@ COMMANDS = {
         "sovereignty": ("sovereignty:app", "Show what the firewall has seen."),
     },
 }
+# Commands that open the state folder refuse --remote by themselves. These never open it.
+_LOCAL_ONLY = {"setup", "demo", "doctor", "bundle", "install", "configure", "upgrade", "rollback"}
 
 app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False)
 
@@ -51,11 +59,30 @@ app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_
 @app.callback()
 def _options(
     context: typer.Context,
-    account: Annotated[str, typer.Option("--as", help="Use this account's saved credential.")] = ADMIN,
+    account: Annotated[
+        str, typer.Option("--as", help="Use this account's saved credential, not admin's.")
+    ] = "",
+    remote: Annotated[
+        str,
+        typer.Option(
+            metavar="FOLDER",
+            envvar=REMOTE_VARIABLE,
+            help="Reach the appliance that `clients issue` wrote it for.",
+        ),
+    ] = "",
     as_json: Annotated[bool, typer.Option("--json", hidden=True)] = False,
 ) -> None:
     """Inspection reports in; signed, verifiable approval notes out. Nothing leaves the box."""
-    context.obj = (account, ["--json"] if as_json else [])
+    os.environ[REMOTE_VARIABLE] = remote
+    if account and remote_folder():
+        raise InvalidInput(
+            "CERTIFICATE_DECIDES",
+            "On a remote appliance, the certificate decides the account.",
+            "Leave out --as, or name another folder with --remote.",
+        )
+    if context.invoked_subcommand in _LOCAL_ONLY:
+        refuse_remote()
+    context.obj = (account or ADMIN, ["--json"] if as_json else [])
 
 
 def _register(name: str, target: str, summary: str, heading: str) -> None:

@@ -38,7 +38,7 @@ def review(
     answers |= dict(_confirmation(name, items) for name in confirmed or [])
     if not answers and not as_json and sys.stdin.isatty() and task.state == "review":
         if out:
-            task_view.save_files(terminal.connection(), task, out)
+            terminal.client().save_files(task, out)
         answers = _ask(items, out)
         why = why or (typer.prompt("\nWhy, or what did you check against") if answers else "")
     if answers or any(item.field == "rules" for item in items):

@@ -23,7 +23,7 @@ def confirm_file(channel: grpc.Channel, path: Path) -> pb.RulebookView:
     try:
         return rules.GetRules(pb.GetRulesRequest())
     except NotFound:
-        return rules.ConfirmRules(pb.ConfirmRulesRequest(toml=terminal.read_upload(path)))
+        return rules.ConfirmRules(pb.ConfirmRulesRequest(toml=path.read_bytes()))
 
 
 @app.command()
@@ -54,7 +54,7 @@ def confirm(
     as_json: terminal.Json = False,
 ) -> None:
     """Check a rulebook against the procedures, and put it in force."""
-    request = pb.ConfirmRulesRequest(toml=terminal.read_upload(file) if file else None)
+    request = pb.ConfirmRulesRequest(toml=terminal.client().load(file).content if file else None)
     view = RulesStub(terminal.connection()).ConfirmRules(request)
     if as_json:
         terminal.print_json(plain(view))

@@ -1,7 +1,6 @@
-"""Following a task, saving its files and showing its result. Shared by the commands that handle tasks."""
+"""Showing a task's progress and result. Shared by the commands that handle tasks."""
 
 import math
-import time
 from collections.abc import Callable
 from pathlib import Path
 from typing import Annotated, Any
@@ -10,43 +9,18 @@ import grpc
 import typer
 
 from bundwall.cli import terminal
-from bundwall.errors import BundwallError, Unavailable, error_for_status
+from bundwall.client import Client
+from bundwall.errors import BundwallError, error_for_status
 from bundwall.posts import post_key
-from bundwall.runtime.transfer import join
 from bundwall.v1.evidence_pb2 import Evidence
 from bundwall.v1.inspection_pb2 import Inspection, ReviewItem
-from bundwall.v1.tasks_pb2 import DownloadFileRequest, GetTaskRequest, Task, TaskEvent, WatchTaskRequest
-from bundwall.v1.tasks_pb2_grpc import TasksStub
+from bundwall.v1.tasks_pb2 import GetTaskRequest, Task, TaskEvent
 
 TaskId = Annotated[str, typer.Argument(metavar="TASK")]
-_RECONNECT_SECONDS = 30
-_NOT_DRAFTS = ("input", "packet.zip")
 
 
 def get_task(task_id: str) -> Task:
-    task: Task = TasksStub(terminal.connection()).GetTask(GetTaskRequest(task=task_id))
-    return task
-
-
-def follow(
-    channel: grpc.Channel, task_id: str, on_event: Callable[[TaskEvent], object], after: int = 0
-) -> Task:
-    """Until the task waits for a person or ends. Picks up where it was if a service restarts."""
-    tasks = TasksStub(channel)
-    give_up = None
-    while True:
-        try:
-            for event in tasks.WatchTask(WatchTaskRequest(task=task_id, after=after)):
-                on_event(event)
-                after, give_up = event.number, None
-            task: Task = tasks.GetTask(GetTaskRequest(task=task_id))
-        except Unavailable:
-            give_up = give_up or time.monotonic() + _RECONNECT_SECONDS
-            if time.monotonic() > give_up:
-                raise
-            time.sleep(0.2)
-        else:
-            return task
+    return terminal.client().tasks.GetTask(GetTaskRequest(task=task_id))
 
 
 def follow_with_progress(
@@ -65,25 +39,12 @@ def follow_with_progress(
             elif event.kind == "draft":
                 on_draft()
 
-        task = follow(channel, task_id, on_event, after)
+        task = Client(channel).follow(task_id, on_event, after)
     if task.state == "failed":
         raise error_for_status(task.error.status)(task.error.reason, task.error.message, task.error.remedy)
     if task.state == "cancelled":
         raise BundwallError("CANCELLED", f"Task {task_id} was cancelled.")
     return task
-
-
-def download(channel: grpc.Channel, task_id: str, name: str) -> bytes:
-    return join(TasksStub(channel).DownloadFile(DownloadFileRequest(task=task_id, name=name)))[1]
-
-
-def save_files(channel: grpc.Channel, task: Task, folder: Path) -> list[Path]:
-    """The note, the workbook and the scan crops."""
-    folder.mkdir(parents=True, exist_ok=True)
-    names = sorted(name for name in task.files if name not in _NOT_DRAFTS)
-    for name in names:
-        (folder / name).write_bytes(download(channel, task.id, name))
-    return [folder / name for name in names]
 
 
 def as_json(task: Task) -> dict[str, Any]:
@@ -93,7 +54,7 @@ def as_json(task: Task) -> dict[str, Any]:
 
 
 def show(task: Task, folder: Path | None, json_only: bool, **extra: object) -> None:
-    saved = save_files(terminal.connection(), task, folder) if folder else []
+    saved = terminal.client().save_files(task, folder) if folder else []
     if json_only:
         terminal.print_json(as_json(task) | extra)
         return

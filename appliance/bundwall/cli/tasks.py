@@ -68,7 +68,7 @@ def watch(task_id: TaskId, as_json: terminal.Json = False) -> None:
         else:
             terminal.say(f"{event.number:3}  {event.time[11:23]}  {event.kind:5}  {event.text}")
 
-    task_view.follow(terminal.connection(), task_id, print_event)
+    terminal.client().follow(task_id, print_event)
 
 
 @app.command()

@@ -5,18 +5,19 @@ import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import cache
-from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from bundwall.home import ADMIN, Home
+from bundwall.home import ADMIN, remote_folder
 from bundwall.messages import plain as plain
-from bundwall.settings import load_settings
+from bundwall.runtime.paging import all_pages as all_pages
 
 if TYPE_CHECKING:
     import grpc
     from rich.console import Console
+
+    from bundwall.client import Client
 
 Json = Annotated[bool, typer.Option("--json", help="Print JSON alone.")]
 account = ADMIN  # From --as.
@@ -28,26 +29,18 @@ def group(**options: Any) -> typer.Typer:
     return typer.Typer(add_completion=False, pretty_exceptions_enable=False, **options)
 
 
-@cache
+def new_client() -> "Client":
+    from bundwall.client import Client
+
+    folder = remote_folder()
+    return Client.remote(folder) if folder else Client.local(account)
+
+
+client = cache(new_client)
+
+
 def connection() -> "grpc.Channel":
-    from bundwall.client import connect
-
-    return connect(account)
-
-
-def read_upload(path: Path) -> bytes:
-    """Refuses an oversized file before reading it. The appliance checks again."""
-    load_settings(Home.from_environment().settings).check_size(path.name, path.stat().st_size)
-    return path.read_bytes()
-
-
-def all_pages(call: Callable[[Any], Any], request: Any, field: str) -> Iterator[Any]:
-    while True:
-        page = call(request)
-        yield from getattr(page, field)
-        if not page.next_page_token:
-            return
-        request.page_token = page.next_page_token
+    return client().channel
 
 
 def print_json(data: object) -> None:

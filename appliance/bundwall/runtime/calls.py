@@ -32,7 +32,7 @@ def join_trace(traceparent: str) -> tuple[str, str]:
 @dataclass(frozen=True)
 class Call:
     caller: str = ""  # The service whose socket the call came in on.
-    certified: str = ""  # In the gateway: the account that a plant client's certificate stands for.
+    certified: tuple[str, ...] = ()  # In the gateway: a client certificate's account, who added it, and when.
     assertion: bytes = b""  # Signed by the gateway; the policy service verifies it.
     trace: str = field(default_factory=new_trace)
     span: str = ""  # The parent of any span that starts here.

@@ -3,25 +3,31 @@
 import os
 import time
 from collections.abc import Callable, Iterator, Sequence
-from functools import cache, partialmethod
+from functools import cache, partial, partialmethod
 from pathlib import Path
 from typing import Any, cast
 
 import grpc
 
-from bundwall.errors import Unavailable
+from bundwall.errors import BundwallError, Unavailable
 from bundwall.runtime.calls import ASSERTION_HEADER, TRACE_HEADER, current_call
-from bundwall.runtime.status import from_rpc_error
+from bundwall.runtime.status import from_remote_error, from_rpc_error
 
 DEFAULT_SECONDS = 30.0
 Headers = Sequence[tuple[str, str | bytes]]
+Explain = Callable[[grpc.RpcError], BundwallError]
 
 _OPTIONS = [
     ("grpc.max_receive_message_length", -1),
     ("grpc.initial_reconnect_backoff_ms", 100),
-    ("grpc.max_reconnect_backoff_ms", 200),
     ("grpc.enable_http_proxy", 0),
-    ("grpc.default_authority", "localhost"),
+]
+_SOCKET_OPTIONS = [*_OPTIONS, ("grpc.max_reconnect_backoff_ms", 200), ("grpc.default_authority", "localhost")]
+_TLS_OPTIONS = [
+    *_OPTIONS,
+    ("grpc.max_reconnect_backoff_ms", 2000),
+    ("grpc.keepalive_time_ms", 30_000),  # A quiet stream notices that the appliance has gone.
+    ("grpc.http2.max_pings_without_data", 0),
 ]
 
 
@@ -38,14 +44,20 @@ def _open_folder(folder: Path, inode: int) -> int:
 
 def open_channel(socket: Path, callee: str, *, patient: bool, headers: Headers = ()) -> grpc.Channel:
     """A patient channel waits, until the deadline, for a service that is starting."""
-    inner = grpc.insecure_channel(socket_address(socket), _OPTIONS)
-    return cast(grpc.Channel, _Channel(inner, callee, patient, headers))
+    inner = grpc.insecure_channel(socket_address(socket), _SOCKET_OPTIONS)
+    return cast(grpc.Channel, _Channel(inner, partial(from_rpc_error, callee=callee), patient, headers))
+
+
+def open_tls_channel(address: str, credentials: grpc.ChannelCredentials) -> grpc.Channel:
+    """To another machine's gateway."""
+    inner = grpc.secure_channel(address, credentials, _TLS_OPTIONS)
+    return cast(grpc.Channel, _Channel(inner, partial(from_remote_error, address=address), False, ()))
 
 
 class _Channel:
-    def __init__(self, inner: grpc.Channel, callee: str, patient: bool, headers: Headers) -> None:
+    def __init__(self, inner: grpc.Channel, explain: Explain, patient: bool, headers: Headers) -> None:
         self._inner = inner
-        self._callee = callee
+        self._explain = explain
         self._patient = patient
         self._headers = headers
 
@@ -75,7 +87,7 @@ class _Channel:
                 call.on_end(pending.cancel)
                 return self._responses(pending) if streams else pending.result()
             except grpc.RpcError as error:
-                raise from_rpc_error(error, self._callee) from None
+                raise self._explain(error) from None
             except grpc.FutureCancelledError:
                 raise Unavailable("CANCELLED", "The call was cancelled.") from None
 
@@ -85,7 +97,7 @@ class _Channel:
         try:
             yield from pending
         except grpc.RpcError as error:
-            raise from_rpc_error(error, self._callee) from None
+            raise self._explain(error) from None
         finally:
             pending.cancel()
 

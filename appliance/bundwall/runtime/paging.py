@@ -1,5 +1,8 @@
 """The page_size and page_token of every list call. A token is a position, and grants nothing."""
 
+from collections.abc import Callable, Iterator
+from typing import Any
+
 from bundwall.errors import InvalidInput
 
 DEFAULT_PAGE = 100
@@ -22,3 +25,13 @@ def page_position(token: str, start: int = 0) -> int:
     if len(token) != len(page_token(0)) or token.strip("0123456789abcdef"):
         raise InvalidInput("BAD_PAGE_TOKEN", "page_token is not one that this list gave.")
     return int(token, 16)
+
+
+def all_pages(call: Callable[[Any], Any], request: Any, field: str) -> Iterator[Any]:
+    """Every item of a list call, whose responses hold them in `field`."""
+    while True:
+        page = call(request)
+        yield from getattr(page, field)
+        if not page.next_page_token:
+            return
+        request.page_token = page.next_page_token

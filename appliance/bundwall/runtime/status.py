@@ -64,8 +64,9 @@ def from_remote_error(error: grpc.RpcError, address: str) -> BundwallError:
     """A failed connection or handshake has no status of ours, so gRPC's own words are all that there is."""
     if error.code() is not grpc.StatusCode.UNAVAILABLE or rpc_status.from_call(error):
         return from_rpc_error(error, "gateway")
+    cause = (error.details() or "").rpartition("last error: ")[2]
     return Unavailable(
         "CANNOT_CONNECT",
-        f"No connection to the appliance at {address}: {(error.details() or '').rpartition('last error: ')[2]}.",
+        f"No connection to the appliance at {address}: {cause}.",
         "Check that it is up, and that the folder's address and certificates are this appliance's.",
     )

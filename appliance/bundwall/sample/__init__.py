@@ -10,11 +10,10 @@ POSTS = ("Senior Inspection Engineer", "Head of Inspection", "Technical Services
 
 def load_sample(home: Home) -> None:
     """Adds what a running appliance lacks of the sample's accounts, procedures and rulebook."""
-    from bundwall.cli.documents import add_file
     from bundwall.cli.rules import confirm_file
     from bundwall.cli.terminal import all_pages
     from bundwall.cli.users import save_credential
-    from bundwall.client import connect
+    from bundwall.client import Client, connect
     from bundwall.posts import post_key
     from bundwall.v1.users_pb2 import ListUsersRequest, User
     from bundwall.v1.users_pb2_grpc import UsersStub
@@ -29,5 +28,5 @@ def load_sample(home: Home) -> None:
             users.CreateUser(user)
             save_credential(channel, home, user.name)
     for procedure in sorted((FOLDER / "procedures").iterdir()):
-        add_file(channel, procedure)
+        Client(channel).add_document(procedure)
     confirm_file(channel, FOLDER / "rulebook.toml")

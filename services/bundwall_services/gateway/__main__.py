@@ -1,5 +1,4 @@
 from bundwall.runtime.node import Node, run_service
-from bundwall.v1.users_pb2 import GetUserRequest
 from bundwall.v1.users_pb2_grpc import UsersStub
 from bundwall_services.gateway.audit_view import AuditView
 from bundwall_services.gateway.clients import TABLES as CLIENT_TABLES
@@ -20,7 +19,7 @@ def assemble(node: Node) -> None:
     keyring, audit = Keyring(node, store), AuditView(node)
     users = UsersStub(node.channel("policy"))
     tls = Tls(store, node.state, node.settings.server_names())
-    clients = Clients(store, tls, lambda name: users.GetUser(GetUserRequest(name=name)).name)
+    clients = Clients(store, tls, users)
     plant = PlantListener(node, tls, clients)
     metrics_url = serve_metrics(node)
     if node.settings.otlp_endpoint:

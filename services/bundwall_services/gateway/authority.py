@@ -10,7 +10,7 @@ from cryptography.hazmat.primitives.asymmetric import ec, rsa
 from cryptography.x509 import verification
 from cryptography.x509.oid import ExtendedKeyUsageOID
 
-from bundwall.certificates import PrivateKey, PublicKey, host, subject
+from bundwall.certificates import PrivateKey, PublicKey, host, read_signing_request, subject
 from bundwall.errors import InvalidInput
 
 _CLOCK_DRIFT = timedelta(days=1)  # A plant without a time server.
@@ -59,18 +59,7 @@ def new_root(key: PrivateKey) -> x509.Certificate:
 
 def requested_key(signing_request: str) -> PublicKey:
     """Nothing else is taken from a request, so it cannot ask for a name or for powers."""
-    try:
-        request = x509.load_pem_x509_csr(signing_request.encode())
-        key = request.public_key() if request.is_signature_valid else None
-    except (ValueError, UnsupportedAlgorithm, x509.InvalidVersion):
-        key = None
-    if key is None:
-        raise InvalidInput(
-            "BAD_SIGNING_REQUEST",
-            "The signing request is not a PKCS #10 request in PEM form, signed by its own key.",
-            "`openssl req -new -key KEY` makes one.",
-        )
-    return strong_key(key)
+    return strong_key(read_signing_request(signing_request, "The signing request").public_key())
 
 
 def strong_key(key: object) -> PublicKey:

@@ -60,9 +60,9 @@ class CertificateInterceptor(grpc.ServerInterceptor):
             self._clients.authenticate(certificate)
 
         with self._clients.open_call(certificate, stop_work):
-            account = self._clients.authenticate(certificate)
+            certified = self._clients.authenticate(certificate)
             try:
-                with serving(replace(call, certified=account, on_end=on_end)):
+                with serving(replace(call, certified=certified, on_end=on_end)):
                     yield checked
             except Exception:
                 self._clients.authenticate(certificate)  # If revocation stopped the work, that is the cause.

@@ -12,11 +12,14 @@ from cryptography import x509
 from bundwall.certificates import pem, read_certificates
 from bundwall.errors import InvalidInput, NotFound, NotReady, OverLimit, Unauthenticated
 from bundwall.records import sha256, timestamp
+from bundwall.remote import certificate_expired
 from bundwall.runtime import outbox
 from bundwall.runtime.calls import current_call
 from bundwall.runtime.paging import page_position, page_size, page_token
 from bundwall.runtime.store import Store
 from bundwall.v1 import clients_pb2 as pb
+from bundwall.v1.users_pb2 import GetUserRequest
+from bundwall.v1.users_pb2_grpc import UsersStub
 from bundwall_services.gateway.authority import expiry, requested_key, verified_chain
 from bundwall_services.gateway.tls import Tls, fingerprint
 
@@ -30,23 +33,21 @@ MOST_OPEN_CALLS = 64
 _USUAL_DAYS, _MOST_DAYS = 365, 1825
 _LONGEST_NAME = 64
 _ID_DIGITS = 16
-_ASK = "An administrator makes a new one with `bundwall clients issue`."
 
 
 class Clients:
-    """`find_account` gives an account's name, and raises if there is none."""
-
-    def __init__(self, store: Store, tls: Tls, find_account: Callable[[str], str]) -> None:
+    def __init__(self, store: Store, tls: Tls, users: UsersStub) -> None:
         self._store = store
         self._tls = tls
-        self._find_account = find_account
+        self._users = users
         self._open_calls: defaultdict[str, set[Callable[[], object]]] = defaultdict(set)
         self._counting = threading.Lock()
 
-    def authenticate(self, certificate: str) -> str:
-        """The account that the certificate with this fingerprint stands for."""
+    def authenticate(self, certificate: str) -> tuple[str, str, str]:
+        """The account that the certificate with this fingerprint stands for, who added it, and when."""
         row = self._store.row(
-            "SELECT account, expires, revoked FROM clients WHERE fingerprint = ?", certificate
+            "SELECT account, added_by, added_at, expires, revoked FROM clients WHERE fingerprint = ?",
+            certificate,
         )
         if row is None:
             raise Unauthenticated(
@@ -55,12 +56,12 @@ class Clients:
                 "An administrator ties it to one with `bundwall clients enrol`.",
             )
         if row["revoked"]:
-            raise Unauthenticated("CERTIFICATE_REVOKED", "The client's certificate has been revoked.", _ASK)
-        if _status(row) == "expired":
             raise Unauthenticated(
-                "CERTIFICATE_EXPIRED", f"The client's certificate expired on {row['expires'][:10]}.", _ASK
+                "CERTIFICATE_REVOKED", "The client's certificate has been revoked.", "Ask an administrator."
             )
-        return str(row["account"])
+        if _status(row) == "expired":
+            raise certificate_expired(row["expires"][:10])
+        return row["account"], row["added_by"], row["added_at"]
 
     @contextmanager
     def open_call(self, certificate: str, end: Callable[[], object]) -> Iterator[None]:
@@ -165,7 +166,14 @@ class Clients:
             )
         if not account:  # Policy would take it for the caller, who is an administrator.
             raise InvalidInput("NO_ACCOUNT", "Name the account that the certificate stands for.")
-        return name, self._find_account(account)
+        user = self._users.GetUser(GetUserRequest(name=account))
+        if user.from_directory:  # A certificate would outlast its holder's place in the directory.
+            raise InvalidInput(
+                "DIRECTORY_ACCOUNT",
+                f"{user.name} is a person in the plant's directory, so it has no certificate.",
+                "Make an account for the system with `bundwall users add`.",
+            )
+        return name, user.name
 
     def _add(
         self,

@@ -12,7 +12,7 @@ from google.protobuf.descriptor import MethodDescriptor
 from google.protobuf.message_factory import GetMessageClass
 from prometheus_client import Counter
 
-from bundwall.api import call_shape, find_method
+from bundwall.api import bind, call_shape, find_method
 from bundwall.assertions import sign_assertion
 from bundwall.errors import Denied, OverLimit, TimedOut, Unauthenticated, Unavailable
 from bundwall.keys import load_private_key
@@ -92,7 +92,7 @@ class Front(grpc.GenericRpcHandler):
 
     def _caller(self, context: grpc.ServicerContext) -> Caller:
         if certified := current_call().certified:
-            return Caller(certified, Origin(CERTIFICATE))
+            return Caller(certified[0], Origin(CERTIFICATE, *certified[1:]))
         return self._credentials.authenticate(
             str(dict(context.invocation_metadata()).get("authorization", ""))
         )
@@ -113,11 +113,7 @@ class Front(grpc.GenericRpcHandler):
         return self._vouch_for(caller.user)
 
     def _forwarder(self, name: str, method: MethodDescriptor) -> Answer:
-        invoke = getattr(self._node.channel(ROUTES[name].service), call_shape(method))(
-            f"/bundwall.v1.{name}",
-            request_serializer=GetMessageClass(method.input_type).SerializeToString,
-            response_deserializer=GetMessageClass(method.output_type).FromString,
-        )
+        invoke = bind(self._node.channel(ROUTES[name].service), method)
 
         def forward(request: Any) -> Any:
             deadline = current_call().deadline

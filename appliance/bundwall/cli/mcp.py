@@ -1,0 +1,23 @@
+"""bundwall mcp"""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from bundwall.cli import terminal
+from bundwall.home import Home, remote_folder
+from bundwall.mcp.folders import Folders
+from bundwall.mcp.server import ToolServer
+
+
+def mcp(
+    folders: Annotated[
+        list[Path] | None,
+        typer.Option("--folder", help="Let tools read the files under it. May be given more than once."),
+    ] = None,
+) -> None:
+    """Serve the reading and task-starting calls as MCP tools on standard input and output, with the
+    permissions of --as or --remote. No tool approves, reviews, confirms rules or administers."""
+    secret = remote_folder() or Home.from_environment().root
+    ToolServer(terminal.new_client, Folders(folders or [], secret)).serve()

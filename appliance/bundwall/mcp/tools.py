@@ -1,0 +1,72 @@
+"""Every tool, and the one public RPC behind it. To add one, add a line: its arguments come from the proto."""
+
+from dataclasses import dataclass
+
+# A model may look, and start work that a person then judges. It never decides, changes or administers.
+READING_VERBS = ("Get", "List", "Watch", "Download", "Read", "Search")
+STARTING_VERBS = ("Start",)
+
+
+@dataclass(frozen=True)
+class Tool:
+    rpc: str
+    description: str
+
+    def __post_init__(self) -> None:
+        if not self._verb.startswith(READING_VERBS + STARTING_VERBS):
+            raise ValueError(f"{self.rpc} neither reads nor starts a task, so it cannot be a tool")
+
+    @property
+    def read_only(self) -> bool:
+        return self._verb.startswith(READING_VERBS)
+
+    @property
+    def _verb(self) -> str:
+        return self.rpc.partition("/")[2]
+
+
+TOOLS = {
+    "start_inspection": Tool(
+        "Inspections/StartInspection",
+        "Start turning a thickness report (PDF, scan, DOCX, XLSX or CSV) into a draft approval note and a"
+        " workbook. Returns the task at once; call watch_task next. The same request_id gives the same task.",
+    ),
+    "watch_task": Tool(
+        "Tasks/WatchTask",
+        "Wait for a task, and give its events after the number `after`. If `finished` is false, call again"
+        " with the last number; if true, it has ended or waits for a person, and get_task has the result.",
+    ),
+    "get_task": Tool(
+        "Tasks/GetTask",
+        "A task's state, files and result: readings in mm, rates in mm/y, remaining life, disposition, and"
+        " the review items that a person must settle. It is a draft unless the state is `complete`.",
+    ),
+    "list_tasks": Tool(
+        "Tasks/ListTasks",
+        "Tasks, newest first. `state` is running, review, approval, complete, rejected, failed or cancelled.",
+    ),
+    "download_task_file": Tool(
+        "Tasks/DownloadFile", "One of a task's files by name, such as note.docx or calculation.xlsx."
+    ),
+    "get_workings": Tool(
+        "Workings/GetWorkings", "Each figure of an inspection task, with its source, clause and calculation."
+    ),
+    "get_report_page": Tool(
+        "ReportPages/GetReportPage", "A page of a task's report. `name` is the task; `at.page` counts from 1."
+    ),
+    "list_equipment_due": Tool(
+        "Equipment/ListEquipment", "Equipment by when its next survey is due, from approved inspections."
+    ),
+    "list_documents": Tool("Documents/ListDocuments", "The plant's documents, with revision and status."),
+    "get_document": Tool(
+        "Documents/GetDocument", "A document's clauses. `name` is its id, file name or document number."
+    ),
+    "read_file": Tool("Documents/ReadFile", "The text and tables in a file or scan. Nothing is stored."),
+    "get_rules": Tool("Rules/GetRules", "The confirmed rulebook: each limit with its clause and quote."),
+    "list_models": Tool("Models/ListModels", "The language models, and whether each is healthy."),
+    "get_sovereignty": Tool(
+        "Sovereignty/GetWall", "Whether the appliance is air-gapped, and what was blocked."
+    ),
+    "list_audit_entries": Tool("Audit/ListEntries", "The ledger, newest first. For auditors."),
+    "get_status": Tool("Appliance/GetStatus", "The health of each of the appliance's services."),
+}
