@@ -6,6 +6,7 @@ from typing import Any, TypedDict
 FORMAT = 1
 AIR_GAPPED, VIOLATED, UNVERIFIED = "AIR_GAPPED", "VIOLATED", "UNVERIFIED"
 UNCONFINED_WARNING = "UNCONFINED: the appliance was started with --unconfined, so no firewall was watched."
+UNENCRYPTED_WARNING = "UNENCRYPTED: the appliance was installed with --unencrypted, so its disk can be read."
 
 
 class Ruleset(TypedDict):
@@ -45,6 +46,7 @@ class Findings(TypedDict):
 
     state: str
     unconfined: bool
+    unencrypted: bool
     rulesets: list[Ruleset]
     blocked_packets: int
     drill_packets: int
@@ -67,6 +69,7 @@ def receipt_lines(receipt: Mapping[str, Any]) -> list[str]:
 
 def finding_lines(findings: Mapping[str, Any]) -> list[str]:
     lines = [UNCONFINED_WARNING] if findings["unconfined"] else []
+    lines += [UNENCRYPTED_WARNING] if findings.get("unencrypted") else []  # Early receipts lack it.
     lines += map(_incident_line, findings["incidents"])
     if findings["rulesets"]:
         drills = findings["drill_packets"]

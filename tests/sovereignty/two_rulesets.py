@@ -16,6 +16,7 @@ from bundwall.launcher.watch_plan import Baseline
 from bundwall.records import timestamp
 from bundwall.runtime.store import Store
 from bundwall_services.sovereignty.monitor import Monitor
+from bundwall_services.sovereignty.readings import Gauge
 from bundwall_services.sovereignty.schema import MIGRATIONS
 
 CLONE_NEWNET = 0x40000000
@@ -39,7 +40,8 @@ if __name__ == "__main__":
     assert ctypes.CDLL(None).unshare(CLONE_NEWNET) == 0
     inner = build_wall()
     plan = replace(inner, rulesets=[*inner.rulesets, host], uids={"gateway": os.getuid()})
-    monitor = Monitor(Store(Path(sys.argv[1]), MIGRATIONS), plan)
+    gauges = [Gauge(ruleset, plan) for ruleset in plan.rulesets]
+    monitor = Monitor(Store(Path(sys.argv[1]), MIGRATIONS), plan, gauges)
     since = timestamp()
     on_host.sendto(bytes(48), ("192.0.2.123", 123))
     with suppress(PermissionError):

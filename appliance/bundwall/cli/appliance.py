@@ -9,8 +9,9 @@ from bundwall import launcher
 from bundwall.cli import terminal
 from bundwall.cli.sovereignty import remedy
 from bundwall.cli.terminal import Json
-from bundwall.errors import TimedOut, Unavailable
-from bundwall.home import Home
+from bundwall.errors import NotReady, TimedOut, Unavailable
+from bundwall.home import Home, remote_folder
+from bundwall.installer import places
 from bundwall.launcher.layout import log_path
 from bundwall.launcher.probe import serving_pid
 from bundwall.receipts import UNCONFINED_WARNING
@@ -31,7 +32,7 @@ def up(
     as_json: Json = False,
 ) -> None:
     """Start the appliance in the background, and return when it is ready."""
-    home = Home.from_environment()
+    home = _own_home("start")
     with terminal.working("Starting the services") as progress:
         started = launcher.start(home, unconfined=unconfined)
         if sample:
@@ -54,7 +55,7 @@ def up(
 
 def down(as_json: Json = False) -> None:
     """Stop the appliance. Its state is kept."""
-    home = Home.from_environment()
+    home = _own_home("stop")
     with terminal.working("Stopping the services"):
         stopped = launcher.stop(home)
     if as_json:
@@ -65,24 +66,33 @@ def down(as_json: Json = False) -> None:
 
 def status(as_json: Json = False) -> None:
     """Show each service's process and health."""
+    if remote_folder():
+        _remote_status(as_json)
+        return
     home = Home.from_environment()
-    if not launcher.is_running(home):
+    installed = _is_installed(home)
+    pids = {name: places.service_pid(name) if installed else serving_pid(home, name) for name in SERVICES}
+    if not (any(pids.values()) if installed else launcher.is_running(home)):
+        start = f"systemctl start {places.TARGET}" if installed else "bundwall up"
         raise Unavailable(
-            "NOT_RUNNING", f"No appliance is running in {home.root}.", "Start one with `bundwall up`."
+            "NOT_RUNNING", f"No appliance is running in {home.root}.", f"Start one with `{start}`."
         )
     answer = ApplianceStatus()
     with suppress(Unavailable, TimedOut):  # Without the gateway, no service is of use to anyone.
         answer = ApplianceStub(terminal.connection()).GetStatus(GetStatusRequest(), timeout=5)
     healthy = {service.name for service in answer.services if service.healthy}
-    pids = {name: serving_pid(home, name) for name in SERVICES}
     services = [
         {"name": name, "pid": pid, "healthy": bool(pid) and name in healthy} for name, pid in pids.items()
     ]
     if as_json:
-        terminal.print_json({"services": services, "metrics_url": answer.metrics_url})
+        terminal.print_json(
+            {"services": services, "metrics_url": answer.metrics_url, "grpc_address": answer.grpc_address}
+        )
         return
     rows = [(service["name"], service["pid"], "yes" if service["healthy"] else "NO") for service in services]
     terminal.table(("Service", "Pid", "Healthy"), rows)
+    if answer.grpc_address:
+        terminal.say(f"Plant clients: {answer.grpc_address}")
     if answer.metrics_url:
         terminal.say(f"Metrics: {answer.metrics_url}")
     for service in answer.services:
@@ -91,6 +101,33 @@ def status(as_json: Json = False) -> None:
                 f"The {service.name} service runs, but reports a fault. Its log names it.", "bold red"
             )
     if not all(service["healthy"] for service in services):
-        terminal.say(
-            f"A service that dies is started again. The logs are in {log_path(home, 'gateway').parent}."
+        logs = "`journalctl --unit 'bundwall-*'`" if installed else log_path(home, "gateway").parent
+        terminal.say(f"A service that dies is started again. The logs are in {logs}.")
+
+
+def _is_installed(home: Home) -> bool:
+    return home.root == places.HOME.root.resolve() and places.RECORD.exists()
+
+
+def _own_home(verb: str) -> Home:
+    """A state folder that the launcher, and not systemd, is in charge of."""
+    home = Home.from_environment()
+    if _is_installed(home):
+        raise NotReady(
+            "INSTALLED",
+            "This appliance is installed, so systemd starts and stops it.",
+            f"Run `systemctl {verb} {places.TARGET}`.",
+        )
+    return home
+
+
+def _remote_status(as_json: bool) -> None:
+    """Another machine's process numbers would mean nothing here."""
+    answer = terminal.client().appliance.GetStatus(GetStatusRequest())
+    if as_json:
+        services = [{"name": each.name, "pid": None, "healthy": each.healthy} for each in answer.services]
+        terminal.print_json({"services": services, "grpc_address": answer.grpc_address})
+    else:
+        terminal.table(
+            ("Service", "Healthy"), ((each.name, "yes" if each.healthy else "NO") for each in answer.services)
         )

@@ -4,6 +4,7 @@ import logging
 import traceback
 
 from bundwall.runtime.calls import current_call
+from bundwall.runtime.systemd import JournalHandler, under_systemd
 
 
 class _Formatter(logging.Formatter):
@@ -19,7 +20,7 @@ class _Formatter(logging.Formatter):
 
 
 def configure_logging(service: str) -> None:
-    handler = logging.StreamHandler()
+    handler = JournalHandler(service) if under_systemd() else logging.StreamHandler()
     handler.setFormatter(_Formatter(f"%(asctime)s %(levelname)s {service} %(trace)s %(name)s: %(message)s"))
     logging.basicConfig(level=logging.WARNING, handlers=[handler], force=True)
     logging.captureWarnings(capture=True)

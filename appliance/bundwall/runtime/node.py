@@ -23,6 +23,7 @@ from bundwall.runtime.interceptor import CallInterceptor, explain
 from bundwall.runtime.logs import configure_logging
 from bundwall.runtime.outbox import Courier
 from bundwall.runtime.store import Store
+from bundwall.runtime.systemd import report_ready
 from bundwall.runtime.tracing import keep_spans, take_spans
 from bundwall.runtime.transfer import CHUNK_BYTES
 from bundwall.settings import load_settings
@@ -124,6 +125,7 @@ class Node:
             server.add_insecure_port(socket_address(socket_path(self._sockets, caller, self.name)))
             server.start()
         log.info("serving")
+        report_ready(self.name, [socket_path(self._sockets, caller, self.name) for caller in self._servers])
         for work in self._when_ready:
             threading.Thread(target=_or_exit, args=(work,), daemon=True).start()
         stop.wait()

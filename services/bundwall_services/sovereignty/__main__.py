@@ -3,18 +3,22 @@ from pathlib import Path
 
 from prometheus_client import REGISTRY
 
+from bundwall.installer.record import Installation
 from bundwall.launcher.watch_plan import WatchPlan
 from bundwall.runtime.node import Node, run_service
+from bundwall.runtime.systemd import under_systemd
 from bundwall.v1.sovereignty_pb2_grpc import add_SovereigntyServicer_to_server, add_WallServicer_to_server
 from bundwall_services.sovereignty.metrics import WallMetrics
 from bundwall_services.sovereignty.monitor import Monitor
+from bundwall_services.sovereignty.privileges import keep_only_net_admin
+from bundwall_services.sovereignty.readings import Gauge
 from bundwall_services.sovereignty.schema import MIGRATIONS
 from bundwall_services.sovereignty.servicer import SovereigntyServicer, WallServicer
 
 
-def assemble(node: Node) -> None:
+def assemble(node: Node, plan: WatchPlan, gauges: list[Gauge]) -> None:
     store = node.open_store(MIGRATIONS)
-    monitor = Monitor(store, WatchPlan.load(Path(os.environ["BUNDWALL_WATCH"])))
+    monitor = Monitor(store, plan, gauges, Installation.load() if under_systemd() else None)
     REGISTRY.register(WallMetrics(store, monitor))
     node.offer(add_SovereigntyServicer_to_server, SovereigntyServicer(monitor), to=["gateway"])
     node.offer(
@@ -24,5 +28,13 @@ def assemble(node: Node) -> None:
     node.when_stopping(monitor.close)
 
 
+def main() -> None:
+    # Before gRPC starts any thread, since each thread has capabilities of its own.
+    plan = WatchPlan.load(Path(os.environ["BUNDWALL_WATCH"]))
+    gauges = [Gauge(ruleset, plan) for ruleset in plan.rulesets]
+    keep_only_net_admin()
+    run_service("sovereignty", lambda node: assemble(node, plan, gauges))
+
+
 if __name__ == "__main__":
-    run_service("sovereignty", assemble)
+    main()

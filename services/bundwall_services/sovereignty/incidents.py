@@ -59,7 +59,8 @@ def acknowledge(db: sqlite3.Connection, why: str, now: str) -> None:
         raise NotReady(
             "INCIDENT_PERSISTS",
             f"This has not been put right: {'; '.join(persisting)}.",
-            "`bundwall down` and `bundwall up` build the wall anew. Acknowledge after that.",
+            "`bundwall down` and `bundwall up` build the wall anew or, if it is installed,"
+            " `systemctl restart bundwall.target`. Acknowledge after that.",
         )
     salt = secrets.token_hex(16)
     db.execute(

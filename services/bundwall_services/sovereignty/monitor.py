@@ -8,6 +8,7 @@ import time
 from datetime import UTC, datetime
 
 from bundwall.errors import InvalidInput, NotReady
+from bundwall.installer.record import Installation
 from bundwall.launcher.wall import DEAD_END, DRILL_MARK
 from bundwall.launcher.watch_plan import WatchPlan
 from bundwall.receipts import VIOLATED, Findings, Incident, make_receipt
@@ -30,7 +31,9 @@ _DISCARD_PORT = 9
 
 
 class Monitor:
-    def __init__(self, store: Store, plan: WatchPlan) -> None:
+    def __init__(
+        self, store: Store, plan: WatchPlan, gauges: list[Gauge], installed: Installation | None = None
+    ) -> None:
         self.plan = plan
         self._store = store
         self._lock = threading.RLock()
@@ -38,14 +41,17 @@ class Monitor:
         self._save_by = 0.0
         self._persisting: set[str] = set()
         self._closed = False
-        self._rulesets = [
-            RulesetWatch(store, Gauge(ruleset, plan), self._looked) for ruleset in plan.rulesets
-        ]
+        self._rulesets = [RulesetWatch(store, gauge, self._looked) for gauge in gauges]
         self._namespace = None if plan.unconfined else NamespaceWatch(plan)
         with store.transaction() as db:
-            db.execute("INSERT INTO runs (plan, began) VALUES (?, ?)", (plan.to_json(), self._looked))
-            hashes = {f"ruleset_{ruleset.name}": ruleset.sha256 for ruleset in plan.rulesets}
-            outbox.record(db, "wall.unconfined" if plan.unconfined else "wall.watched", **hashes)
+            db.execute(
+                "INSERT INTO runs (plan, began, unencrypted) VALUES (?, ?, ?)",
+                (plan.to_json(), self._looked, bool(installed and installed.unencrypted)),
+            )
+            facts = {f"ruleset_{ruleset.name}": ruleset.sha256 for ruleset in plan.rulesets}
+            if installed:
+                facts |= {"release": installed.release, "restored_stores": installed.restored}
+            outbox.record(db, "wall.unconfined" if plan.unconfined else "wall.watched", **facts)
         self._look()
 
     def watch(self) -> None:
@@ -75,7 +81,7 @@ class Monitor:
     def status(self) -> Findings:
         with self._lock:
             self._look()
-            return findings.current_findings(self._store, self.plan)
+            return findings.current_findings(self._store)
 
     def attest(self, task: str, since: str, salt: str) -> bytes:
         with self._lock:

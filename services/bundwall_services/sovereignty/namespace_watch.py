@@ -29,7 +29,7 @@ class NamespaceWatch:
         faults = [
             Fault(VIOLATED, f"the {service} service was outside the inner namespace", since, persists=True)
             for service, inside in self.members().items()
-            if not inside
+            if not inside and service != "gateway"  # Its place is on the host.
         ]
         if self.differs or self._touched:
             cause = "a route or interface of the inner namespace was changed"

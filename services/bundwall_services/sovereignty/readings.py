@@ -24,8 +24,8 @@ class Tally(NamedTuple):
     """What a counter counts. BLOCKED is all real attempts, and each ATTEMPT is a part of it."""
 
     kind: str
-    service: str = ""
-    destination: str = ""  # For a PEER, its name.
+    service: str = ""  # For a PEER, its name.
+    destination: str = ""
     protocol: str = ""
     port: int = 0
 
@@ -92,7 +92,7 @@ class Gauge:
             if counter["name"] in (BLOCKED, DRILLS):
                 yield Tally(counter["name"]), counter["packets"]
             elif (peer := counter["name"].removeprefix("peer_")) in self.baseline.peers:
-                yield Tally(PEER, destination=peer), counter["bytes"]
+                yield Tally(PEER, peer, self.baseline.peers[peer]), counter["bytes"]
         for found in _ours(listing, "set"):
             for element in found.get("elem", ()) if found["name"] in ATTEMPT_SETS else ():
                 match element:  # A changed ruleset may hold anything under these names.

@@ -30,7 +30,10 @@ class RulesetWatch:
         self._shortfall = 0  # Already reported.
         if last := store.row("SELECT * FROM readings WHERE ruleset = ?", self.name):
             reading = Reading.from_json(last["reading"])
-            self._resuming = reading.namespace == self._loaded.namespace
+            # The host's namespace outlives its ruleset, but each load has a later generation than all before.
+            self._resuming = (
+                reading.namespace == self._loaded.namespace and reading.generation >= self._loaded.generation
+            )
             self._lost_the_end = not self._resuming and not last["closed"]
             if self._resuming:
                 self.previous = reading

@@ -41,5 +41,6 @@ MIGRATIONS = [
         salt TEXT
     );
     CREATE UNIQUE INDEX open_incidents ON incidents (cause) WHERE acknowledged IS NULL;
-    """
+    """,
+    "ALTER TABLE runs ADD COLUMN unencrypted INTEGER NOT NULL DEFAULT 0",
 ]
