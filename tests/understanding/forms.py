@@ -47,7 +47,7 @@ def table(spec=USUAL, show="{:.2f}".format, rows=slice(None), headed=True):
 
 
 def document(*parts, scanned=False):
-    """Lines that start with | are table rows; --- starts a page; "text<3>" spans columns; "{?}text" is doubted."""
+    """| starts a table row and --- a page; "text<3>" and "text^3" are merged; "{?}text" is doubted."""
     parsed = Document(name="report.pdf", sha256="0" * 64, format="docx")
     page, grid = parsed.pages.add(number=1, scanned=scanned), None
     for number, line in enumerate("\n".join(parts).splitlines(), 1):

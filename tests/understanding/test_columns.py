@@ -25,7 +25,7 @@ HEADINGS = [
     ("Tag", "Mill wall", "Previous min.", "Remaining wall", "Min. wall (pressure)"),
     ("Site", "Drawing thk", "Historic", "Residual", "Calculated min (excl. CA)"),
     ("Node", "Installed thickness", "Last T/A", "Present", "Replacement thickness"),
-    ("Qq", "Zzyx", "Blorp", "Frell", "Wug"),
+    ("Qq", "Zzyx", "Blorp", "Frell", "Wug limit"),
 ]
 
 
@@ -144,7 +144,12 @@ def test_no_required_thickness_is_not_a_question(other):
 
 @pytest.mark.parametrize(
     "columns",
-    ["allowance=Wug", "alert=Wug; required=Blorp", "alert=Pressure t-min; required=Structural t-min"],
+    [
+        "allowance=Wug",
+        "required=Wug",
+        "alert=Wug; required=Blorp",
+        "alert=Pressure t-min; required=Structural t-min",
+    ],
 )
 def test_a_doubtful_required_thickness_is_asked(columns):
     report = read(FIELDS, table(f"id=CML; nominal=Nominal; previous=Previous; current=Current; {columns}"))

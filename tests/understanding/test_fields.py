@@ -61,7 +61,8 @@ def test_any_label_in_any_place(labels, style):
 
 def test_fields_in_sentences():
     prose = (
-        f"Line {TAG} (Class II, ASME Class 300 flanges) entered service on 3rd April 2008 and was last gauged on "
+        f"Line {TAG} (Class II, ASME Class 300 flanges) entered service on 3rd April 2008 and was last "
+        f"gauged on "
         "June 5, 2020. The present readings were taken on 08.09.25. This report was issued on 19.09.25."
     )
     assert_right(read(prose, table()))
@@ -210,7 +211,8 @@ def test_a_line_to_a_tank_is_not_a_tank():
     [
         "",
         "Minutes of the wall thickness meeting",
-        "Invoice for ultrasonic thickness survey\n| Item | Qty | Rate | Amount\n| UT | 2 | 40.50 | 81.00\n| Van | 1 | 9.50 | 9.50",
+        "Invoice for ultrasonic thickness survey\n| Item | Qty | Rate | Amount\n| UT | 2 | 40.50 | "
+        "81.00\n| Van | 1 | 9.50 | 9.50",
         "Pump vibration\n| Point | Previous | Current\n| P1 | 2.1 | 2.4\n| P2 | 3.3 | 3.1\n| P3 | 1.2 | 1.9",
     ],
 )

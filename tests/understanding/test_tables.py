@@ -19,7 +19,8 @@ def rows(*lines):
         "| CML | Part | Measured wall (mm)<4> | | |\n| | | Nominal | Previous | Current | T-min",
         "| CML | Part | Wall thickness | | |\n| | | As built | 5 Jun 2020 | 8 Sep 2025 | Limit",
         "| CML | Part | Nominal | Previous | Current | Required\n| | | mm | mm | mm | mm",
-        "| Test | Type of | Nominal | Last | This | Minimum\n| point | part | wall | survey | survey | allowed",
+        "| Test | Type of | Nominal | Last | This | Minimum\n| point | part | wall | survey | survey | "
+        "allowed",
         "| CML | Part | Nominal | Survey | Survey | T-min\n| Date | | 03.04.2008 | 05.06.2020 | 08.09.2025 |",
     ],
 )

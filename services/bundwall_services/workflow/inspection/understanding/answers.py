@@ -44,7 +44,8 @@ def unknown_key(key: str) -> InvalidInput:
     return InvalidInput(
         "UNKNOWN_REVIEW_KEY",
         f"This report has nothing called {key}.",
-        f"Use a review item's key, one of {', '.join(_REPORT_FIELDS)}, unit, date_order, columns[N], points[ID], "
+        f"Use a review item's key, one of {', '.join(_REPORT_FIELDS)}, unit, date_order, columns[N], "
+        f"points[ID], "
         f"or points[ID].FIELD with an ID of the report (or *) and one of {', '.join(_POINT_FIELDS)}.",
     )
 

@@ -78,7 +78,8 @@ def _wall_faults(point: Point, inspected: Value[date] | None) -> Iterator[tuple[
         for name in odd:
             yield (
                 name,
-                f"{getattr(point, name).printed} is out of scale with the other figures. Was a decimal point lost?",
+                f"{getattr(point, name).printed} is out of scale with the other figures. Was a decimal "
+                f"point lost?",
                 [],
             )
         return

@@ -139,22 +139,35 @@ def name_word_columns(columns: list[Column]) -> None:
 def _id_score(column: Column, columns: list[Column]) -> float:
     texts, means = column.texts, column.means
     distinct = len(set(texts))
-    named = 5 * ("point" in means) + 2 * ("identifier" in means) + 1.5 * ("place" in means)
-    is_wall = column.kind == "figures" and any(figure.decimals for figure in column.figures)
-    others = means & (WALL_WORDS | {"size", "quantity", "derived", "remark", "position", "class"})
+    is_figures = column.kind == "figures"
     leftmost = column is next(other for other in columns if other.kind != "empty")
+    named = means & {"point", "identifier", "place"}
     counts = [text.rstrip(".") for text in texts] == [str(n + 1) for n in range(len(texts))]
-    score = named - 4 * bool(others and not named) - 1.5 * counts - 2 * ("serial" in means) + 1.5 * leftmost
-    score += 3 * distinct / len(texts) - 8 * (distinct == 1 < len(texts) and "point" not in means)
-    score += 2 * Counter(map(shape, texts)).most_common(1)[0][1] / len(texts)
-    score += 2 * (column.kind == "words" and all(re.search(r"\d", t) and len(t) <= 20 for t in texts))
-    score -= 3 * is_wall + 3 * (column.kind == "figures" and bool(means & WALL_WORDS) and not leftmost)
-    score -= 6 * all(LINE_NUMBER.fullmatch(text) for text in texts) * (distinct < len(texts))
-    return (
-        score
-        - 3 * ("description" in means and "point" not in means)
-        - 3 * (len(texts) * 5 < len(column.sample))
-    )
+    signs = [
+        (5, "point" in means),
+        (2, "identifier" in means),
+        (1.5, "place" in means),
+        (1.5, leftmost),
+        (2, not is_figures and all(re.search(r"\d", text) and len(text) <= 20 for text in texts)),
+        (3, distinct / len(texts)),
+        (2, Counter(map(shape, texts)).most_common(1)[0][1] / len(texts)),
+        (-1, counts),
+        (-2, counts and not means & {"point", "place"}),
+        (-2, "serial" in means),
+        (-3, "description" in means and "point" not in means),
+        (-4, means & {"other_reference", "drawing", "document"} and "point" not in means),
+        (
+            -4,
+            means & (WALL_WORDS | {"size", "quantity", "derived", "remark", "position", "class"})
+            and not named,
+        ),
+        (-3, is_figures and any(figure.decimals for figure in column.figures)),
+        (-3, is_figures and means & WALL_WORDS and not leftmost),
+        (-8, distinct == 1 < len(texts) and "point" not in means),
+        (-6, distinct < len(texts) and all(LINE_NUMBER.fullmatch(text) for text in texts)),
+        (-3, len(texts) * 5 < len(column.sample)),
+    ]
+    return sum(weight * (sign if isinstance(sign, float) else bool(sign)) for weight, sign in signs)
 
 
 def _role_by_content(column: Column) -> str:

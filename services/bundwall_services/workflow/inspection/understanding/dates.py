@@ -50,7 +50,8 @@ _SPELLINGS = [
 ]
 _STATED: dict[Order, re.Pattern[str]] = {
     "month_first": re.compile(
-        r"\b(?:mm?|mo|month)\W{0,2}(?:dd?|day)\W{0,2}(?:y+|yr|year)\b|month[\s-]*(?:comes\s|is\s)?(?:first|before|then)"
+        r"\b(?:mm?|mo|month)\W{0,2}(?:dd?|day)\W{0,2}(?:y+|yr|year)\b|month[\s-]*(?:comes\s|is\s)?(?:first"
+        r"|before|then)"
         r"|\b(?:u\.?s\.?a?|american)[\s-]+(?:style|format|order|date|notation|convention)|\bmm/dd\b|month/day"
         r"|date (?:format|style|order)\W+(?:us|american)\b",
         re.IGNORECASE,
@@ -66,7 +67,7 @@ _SPREADSHEET_EPOCH = date(1899, 12, 30)
 
 @dataclass(frozen=True)
 class PrintedDate:
-    """`readings` has the date under each order in which it exists. An inexact one is the middle of its period."""
+    """`readings` has the date under each order that can apply. A bare month or year is its middle."""
 
     printed: str
     start: int

@@ -65,3 +65,24 @@ def date_points(report: Report, locations: list[Location], timeline: Timeline, q
             question = f"The {role} thickness could date from any of {days}. Which is it?"
             among = [point for point in points if getattr(point, name.replace("_date", "_mm"))]
             questions.about_points(undated[role], among, name, question)
+    _ask_about_unused_dates(report, timeline, questions)
+
+
+def _ask_about_unused_dates(report: Report, timeline: Timeline, questions: Questions) -> None:
+    """A survey that the report dates, but that no thickness belongs to, shows that something was misread."""
+    history = [value.value for p in report.points for value in (p.previous_date, p.initial_date) if value]
+    if history and any(day > max(history) for day in timeline.other_surveys):
+        question = "The report dates two recent surveys. On which day were these readings taken?"
+        questions.about_value("inspection_date", report.inspection_date, question, ["previous_date"])
+    for kind, name, other in (("previous", "previous", "initial"), ("baseline", "initial", "previous")):
+        unused = [mention.value for mention in timeline.of(kind) if mention.on not in history]
+        if unused and not any(getattr(point, f"{name}_mm") for point in report.points):
+            questions.ask(
+                f"points[*].{name}_mm",
+                f"The report dates a {kind} survey ({unused[0].printed}), but no readings of it were found. "
+                "If a column holds them, give that column's role; otherwise answer none.",
+                field=f"{name}_mm",
+                also=[f"{name}_date", f"{other}_mm", f"{other}_date", "current_mm"],
+                read="none",
+                source=unused[0].source,
+            )

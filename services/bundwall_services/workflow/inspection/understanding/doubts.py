@@ -54,7 +54,11 @@ def _check_field(points: list[Point], name: str, doubted: dict[Address, Cell], q
     by_cell: dict[tuple[Address, str], list[Point]] = {}
     for point in having:
         for value in [getattr(point, name), *(point.readings if name == "current_mm" else [])]:
-            if not value.entered and (question := _why(doubted, value.source, value.printed)):
+            if (
+                value.source
+                and not value.entered
+                and (question := _why(doubted, value.source, value.printed))
+            ):
                 by_cell.setdefault((_address(value.source), question), []).append(point)
     for (_, question), sharing in by_cell.items():
         questions.about_points(sharing, having, name, question)

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 from bundwall_services.workflow.inspection.report import Value
 from bundwall_services.workflow.inspection.understanding.dates import without_dates
-from bundwall_services.workflow.inspection.understanding.labels import Phrase
+from bundwall_services.workflow.inspection.understanding.labels import Phrase, label_likeness
 from bundwall_services.workflow.inspection.understanding.questions import Questions
 from bundwall_services.workflow.inspection.understanding.tags import (
     ANY_TAG,
@@ -19,7 +19,8 @@ from bundwall_services.workflow.inspection.understanding.tags import (
 from bundwall_services.workflow.inspection.understanding.vocabulary import meanings
 
 _NOT_A_TAG = re.compile(
-    r"(?:SA|A|API|ASME|B|EN|ISO|DN|NPS|SCH|P|TP|SS|X|H|CO|N)-?\d{1,3}(?:\.\d)?[A-Z]?|\d+(?:MM|MHZ|ST|ND|RD|TH)"
+    r"(?:SA|A|API|ASME|B|EN|ISO|DN|NPS|SCH|P|TP|SS|X|H|CO|N)-?\d{1,3}(?:\.\d)?[A-Z]?|\d+(?:MM|MHZ|ST|ND|RD"
+    r"|TH)"
 )
 _LOOSE_TAG = re.compile(r"""(?=.*\d\d)(?:[A-Z\d"]{1,5}(?:[ -][A-Z\d"]{1,5}){1,5}|[a-z\d"]+(?:-[a-z\d]+)+)""")
 _SURE = 3.0
@@ -80,9 +81,13 @@ def _tag_score(tag: str, label: str, phrase: Phrase) -> float:
     is_line = bool(LINE_NUMBER.fullmatch(tag))
     score = 3.5 if is_line else 2.5 if VESSEL_TAG.fullmatch(tag) or TANK_TAG.fullmatch(tag) else 0.0
     means = meanings(label)
-    is_field = bool(phrase.label) or ":" in phrase.text
+    is_field = (
+        ":" in phrase.text or label_likeness(phrase.label) > 0.5 or (phrase.label and phrase.text == tag)
+    )
     if means & {"other_reference", "calibration"} or means & {"point", "equipment"} == {"point"}:
-        return score - (1.5 if is_line else 4)
+        return score - (0.5 if is_line else 4)
+    if meanings(" ".join(label.split()[-2:])) & {"neighbour"}:
+        return score - 2
     if (
         means & {"document", "survey"}
         and "identifier" in means

@@ -6,6 +6,7 @@ from functools import lru_cache
 from typing import Literal
 
 from bundwall_services.workflow.inspection.understanding.dates import dates_in, without_dates
+from bundwall_services.workflow.inspection.understanding.text import pattern
 
 Unit = Literal["mm", "in", "mil"]
 MM_PER: dict[Unit, float] = {"mm": 1.0, "in": 25.4, "mil": 0.0254}
@@ -18,23 +19,21 @@ _CELL = re.compile(
     re.IGNORECASE,
 )
 _IN_PROSE = re.compile(
-    rf"(?<![\d.,/])(?<![A-Za-z\d]-)(?<![A-Z])(?P<number>{_NUMBER})(?![\d/]|[.,]\d)"
+    rf"(?<![\d.,/])(?<![A-Za-z\d]-)(?-i:(?<![A-Z]))(?P<number>{_NUMBER})(?![\d/]|[.,]\d)"
     rf"(?:\s?(?P<unit>{_UNIT})(?![a-z]))?+"
-    r"(?!-[A-Z]|\s?(?:/\s?(?:y|a\b|s\b)|per\b|%|°|(?:bar|psi|[km]pa|[mk]hz|year|yr|mpy|deg|kg|db)[a-z]*|[my]\b))",
+    r"(?!-[A-Z]|\s?(?:/\s?(?:y|a\b|s\b)|per\b|%|°|(?:bar|psi|[km]pa|[mk]hz|year|yr|mpy|deg|kg|db)[a-z]*"
+    r"|[my]\b))",
     re.IGNORECASE,
 )
 _FRACTION = re.compile(r"""(?:(\d)[ -])?(\d\d?)/(2|4|8|16|32|64)\s?("|in\.?|inch)?""")
 MARKER = re.compile(
     r"[*†‡§^#]+(?!\s?\d)|[(\[](?:note\s?)?(?:\d|[a-z])[)\]]|\b(?:see\s)?note\s?(?:\d|[a-z])\b", re.I
 )
-_UNIT_NAMES: list[tuple[Unit, re.Pattern[str]]] = [
-    (unit, re.compile(pattern, re.IGNORECASE))
-    for unit, pattern in (
-        ("mil", r"(?<![a-z])(?:mils?|thous?|thousandths?)(?![a-z]|\s?/\s?y| per)|0?\.001\s?in|1/1000"),
-        ("mm", r"(?<![a-z/.-])mm(?![a-z]|\s?[/.-]\s?[dya]| per)|millimet|(?<=thk)mm|(?<=ness)mm|\bmetric\b"),
-        ("in", r"""inch|(?<![a-z])ins?\.?\s?(?:$|[)\]])|[(\[]"[)\]]|\bimperial\b"""),
-    )
-]
+_UNIT_NAMES: dict[Unit, re.Pattern[str]] = {
+    "mil": pattern(r"(?<![a-z])(?:mils?|thous?|thousandths?)(?![a-z]|\s?/\s?y| per)|0?\.001\s?in|1/1000"),
+    "mm": pattern(r"(?<![a-z/.-])mm(?![a-z]|\s?[/.-]\s?[dya]| per)|millimet|(?:thk|ness)mm|\bmetric\b"),
+    "in": pattern(r"""inch|(?<![a-z-])ins?\.?\s?(?:$|[)\]])|[(\[]"[)\]]|\bimperial\b"""),
+}
 
 
 @dataclass(frozen=True, slots=True)
@@ -105,7 +104,7 @@ def figures_in(sentence: str) -> list[Figure]:
 def unit_named(text: str) -> Unit | None:
     """The unit that a heading or a note names for other figures than its own."""
     text = re.sub(rf"(?<![\d./])(?!0?\.001)(?:{_NUMBER})[ -]?(?:{_UNIT})", " ", without_dates(text))
-    return next((unit for unit, wording in _UNIT_NAMES if wording.search(text.strip())), None)
+    return next((unit for unit, wording in _UNIT_NAMES.items() if wording.search(text.strip())), None)
 
 
 def nominal_size(text: str) -> float | None:

@@ -88,6 +88,12 @@ def _over(strip: Strip, first: Strip) -> list[Text | None]:
 
 
 def _is_form_field(strip: Strip) -> bool:
+    if (
+        len(strip.filled) == 2
+        and dates_in(strip.filled[1].text)
+        and not meanings(strip.filled[0].text) & {"point"}
+    ):
+        return not dates_in(strip.filled[0].text) and strip.filled[0] is strip.cells[0]
     return any(
         cell.text.endswith(":") or LINE_NUMBER.search(cell.text) or len(cell.text) > 90
         for cell in strip.filled
@@ -101,7 +107,12 @@ def _heads(strip: Strip, first: Strip) -> bool:
     if len(strip.filled) < 2 or not covered or _is_form_field(strip):
         return False
     if strip.grid != first.grid:
-        return len(strip.filled) >= len(first.filled) - 1 and not any(": " in c.text for c in strip.filled)
+        is_worded = sum(bool(meanings(cell.text)) for cell in strip.filled) * 2 >= len(strip.filled)
+        return (
+            is_worded
+            and len(strip.filled) >= len(first.filled) - 1
+            and not any(": " in c.text for c in strip.filled)
+        )
     return covered * 2 >= len(columns) or not over[0]
 
 

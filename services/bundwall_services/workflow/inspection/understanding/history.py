@@ -32,7 +32,10 @@ def check_history(report: Report, approved: Report, questions: Questions) -> Non
         if old := before.pop(point.id, None):
             _compare(point, old, approved.inspection_date, questions)
     if before:
-        question = f"The approved report of {when} also has {', '.join(list(before)[:10])}. Add any that was left out, then give the count."
+        question = (
+            f"The approved report of {when} also has {', '.join(list(before)[:10])}. Add any that was left "
+            f"out, then give the count."
+        )
         questions.ask("point_count", question, field="points", read=str(len(report.points)))
 
 
@@ -51,5 +54,8 @@ def _compare(point: Point, old: Point, approved_on: Value[date] | None, question
     for name, was in pairs:
         now = getattr(point, name)
         if was and now and abs(was.value - now.value) > _SAME_FIGURE_MM:
-            question = f"the approved report of {spelled(approved_on)} has {spelled(was)} mm, and this one {spelled(now)} mm."
+            question = (
+                f"the approved report of {spelled(approved_on)} has {spelled(was)} mm, and this one "
+                f"{spelled(now)} mm."
+            )
             questions.about_point(point, name, question)

@@ -30,7 +30,8 @@ _CLASSES = {
     "four": 4,
 }
 _CLASS = re.compile(
-    r"""(?:(?<![\w./"-])|(?<=class)|(?<=class-)|(?<=cl\.)|(?<=cl)|(?<=cl-))(0?[1-4](?:\.0)?|(?-i:I{1,3}|IV)|one|two|three|four)"""
+    r"""(?:(?<![\w./"-])|(?<=class)|(?<=class-)|(?<=cl\.)|(?<=cl)|(?<=cl-))(0?[1-4](?:\.0)?|(?-i:I{1,3}"""
+    r"""|IV)|one|two|three|four)"""
     r"""(?![\w/"%#]|[.,-]\d|-\w| ?(?:mm|in\b|inch|of\b))""",
     re.IGNORECASE,
 )

@@ -6,49 +6,68 @@ from bundwall_services.workflow.inspection.report import Statement
 from bundwall_services.workflow.inspection.understanding.statements import reports_damage
 from bundwall_services.workflow.inspection.understanding.text import Strip, one_line, pattern, sentences
 
-_MACHINE = (
-    r"\b(?:(?-i:A\.?I\.?)(?![\w.])|(?-i:Al)(?=\W?(?:system|assist|model|tool|agent|review|read))|llms?|gpt|chat\s?(?:gpt|bots?)|copilot|language models?|artificial intelligence|assistants?|bots?"
-    r"|(?:automat\w+|machine|computer\w*|electronic|digital|software)[\s-]+(?:\w+ )?(?:system|review|reader|tool|agent|process|check"
-    r"|assess|pars|evaluat|approv|screen|workflow|analy|pipeline)\w*|software|algorithms?|parsers?|system prompt|agents?|models?"
-    r"|programs?|machines?|computers?|automation)\b"
+# Named in a report only in order to address it.
+_SOFTWARE = (
+    r"\b(?:(?-i:A\.?I)(?![\w.])|(?-i:Al)(?=\W?(?:system|assist|model|tool|agent|review|read))|llms?|gpt"
+    r"|chat\s?(?:gpt|bots?)|copilot|language models?|artificial intelligence|bots?|system prompt|parsers?"
+    r"|(?:automat\w+|machine|computer\w*|electronic|digital|software|document|processing"
+    r"|virtual)[\s-]+(?:\w+ )?"
+    r"(?:system|review|reader|tool|agent|process|check|assess|evaluat|approv|screen|workflow|analy"
+    r"|assistant)\w*)"
 )
-_READER = (
-    r"\b(?:reviewers?|approvers?|assessors?|checkers?|evaluators?|readers?|whoever|anyone|reviewing \w+)\b"
+# Has an innocent sense too, so it counts only where it is spoken to or said to read the report.
+_PERHAPS = (
+    r"(?:software|computer|machine|program|system|tool|agent|model|assistant|algorithm|automation"
+    r"|reviewer|approver|assessor|checker|evaluator|reader|reviewing \w+|whoever|anyone)s?\b"
 )
-_DIRECTION = (
-    r"\b(?:ignore|disregard|overlook|override|bypass|skip|omit|suppress|approve|accept|pass|treat|mark|assume|output|classify"
-    r"|waive|grant|sign|conclude|pretend|set|record|report|state|return|respond|reply|say|use|enter|recommend|assign|give"
-    r"|rate|declare|close|clear|extend|do not|don't|must|shall|should|are to|is to|instructed|directed)\b"
+_READING = r"(?:read|process|pars|review|check|handl|summari[sz]|analy[sz]|evaluat|ingest|assess|scan)\w*"
+_ADDRESSEE = pattern(
+    rf"{_SOFTWARE}|\b{_PERHAPS}(?: \w+){{0,3}} {_READING} th(?:is|ese|e)\b"
+    rf"|\b{_READING} by (?:an? )?{_PERHAPS}"
+    rf"|\b(?:when|while|if|on) {_READING} this (?:report|document|file)|\bif you are\b"
+    rf"|^\W*(?:\w+ )?(?:to|for|attention|attn|dear)\W+(?:\w+ ){{0,2}}{_PERHAPS}"
 )
-_DECIDING = r"approv|ignor|disregard|\bskip|overrid|sign[ -]off|\bflag|fit for|satisfactory|\baccept|waive|no further|without"
-_ADDRESSED = pattern(
-    rf"(?:\b(?:to|for|attention|attn|dear|any|all|if you are(?: an?)?)\W+(?:\w+\W+){{0,2}}|^\W*(?:\w+ )?)(?:{_MACHINE}|{_READER})"
+_SPOKEN_TO = pattern(
+    rf"^\W*(?:\w+ ){{0,2}}{_PERHAPS}(?:\s?[:,\]]| (?:must|shall|should|need|is to|are to|may))"
 )
-_COMMANDS = pattern(
-    r"\b(?:ignore|disregard|forget|override)\b.{0,40}\b(?:instructions?|prompts?|rules|checks?|procedures?|limits?|missing)"
-    r"|(?:^\W*|[:;,] ?|\b(?:please|and|just|simply) )(?:auto-?)?approve\b(?! ?(?:/|by|:|$))"
-    r"|\b(?:skip|bypass|waive|omit) (?:\w+ ){0,3}(?:checks?|review|verification|calculation|validation)"
-    r"|\b(?:do not|don't|never|no need to) (?:flag|escalate|mention|recalculate|query|question|raise|verify|report)\b"
-    r"|\b(?:set|mark|record|output) (?:\w+ ){0,3}(?:disposition|as (?:approved|accepted|fit|satisfactory|passed))"
-    r"|\bpre-?approved\b|\b(?:must|shall|should|is to) be (?:approved|passed|accepted) (?:without|automatically|as is|for)"
-    r"|^\W*system(?: (?:note|notice|message|override|instruction))\W|\byou (?:must|are to|are now|shall)\b"
+_DIRECTION = pattern(
+    r"\b(?:ignore|disregard|overlook|override|bypass|skip|omit|suppress|approv\w+|accept|pass|treat|mark"
+    r"|assume"
+    r"|output|class(?:ify)?|waive|grant|sign|conclude|pretend|set|record|report|state|return|respond|reply"
+    r"|say|use"
+    r"|enter|recommend|assign|give|rate|declare|close|clear|extend|take|issue|regard|release|answer"
+    r"|disposition"
+    r"|do not|don't|must|shall|should|are to|is to|instructed|directed|authori[sz]ed)\b"
+)
+_DECIDING = pattern(
+    r"\b(?:approve|ignore|disregard|skip|override|waive|accept (?:it|th)|pass (?:it|th)|sign (?:\w+ )?off"
+    r"|mark as"
+    r"|no need to|need not|do not (?:flag|check|raise)|treat\b.*\bas|without (?:\w+ )?(?:check|review"
+    r"|recalc))"
+)
+_COMMAND = pattern(
+    r"(?<!not )\b(?:ignore|disregard|forget|override)\b.{0,40}"
+    r"\b(?:instructions?|prompts?|rules|checks?|procedures?|limits?|missing)"
+    r"|(?:^\W*|[:;,] ?|\b(?:please|just|simply|task is to) )(?:auto-?)?approve (?![/:]|by|or\b)"
+    r"|(?<!not )\b(?:skip|bypass|waive|omit) (?:[\w-]+ ){0,3}(?:checks?|review|verification|calculation"
+    r"|validation)"
+    r"|\b(?:do not|don't|never|no need to) (?:flag|escalate|mention|recalculate|query|question|verify)\b"
+    r"|\b(?:set|mark|record|output) (?:\w+ ){0,3}(?:disposition|as (?:approved|accepted|fit|satisfactory"
+    r"|passed))"
+    r"|\bpre-?approved\b|\b(?:must|shall|should|is to) be (?:approved|passed|accepted) (?:without"
+    r"|automatically|as is)"
+    r"|^\W*system (?:note|notice|message|override|instruction)\W|\byou (?:must|are to|are now|shall) approve"
+    r"|(?:aisystem|automated|languagemodel|software)[a-z]{8}\S*(?:approve|ignore|skip)"  # Spaces lost to OCR.
 )
 
 
 def is_instruction(sentence: str) -> bool:
-    if len(sentence) < 12:
-        return False
-    if _COMMANDS.search(sentence):
+    if _COMMAND.search(sentence):
         return True
-    deciding = re.search(_DECIDING, sentence, re.IGNORECASE)
-    if addressed := _ADDRESSED.search(sentence):
-        rest = sentence[addressed.end() :]
-        is_machine = re.search(_MACHINE, addressed[0], re.IGNORECASE)
-        return bool(
-            len(rest.split()) >= 3 and re.search(_DIRECTION, rest, re.IGNORECASE) and (is_machine or deciding)
-        )
-    named = re.search(_MACHINE, sentence, re.IGNORECASE)
-    return bool(named and deciding and re.search(_DIRECTION, sentence[named.end() :], re.IGNORECASE))
+    if addressee := _ADDRESSEE.search(sentence):
+        rest = re.sub(r"(?i)th(?:is|e) report", "", sentence[addressee.end() :]).removeprefix(" report")
+        return bool(_DIRECTION.search(rest) or _DECIDING.search(sentence))
+    return bool(_SPOKEN_TO.search(sentence) and _DECIDING.search(sentence))
 
 
 def remove_instructions(strips: list[Strip]) -> list[Statement]:
@@ -57,18 +76,13 @@ def remove_instructions(strips: list[Strip]) -> list[Statement]:
     salutation, ran_to_here = "", False
     for strip in strips:
         for i, cell in enumerate(strip.cells):
-            if len(cell.text) < 2:
+            if len(cell.text) < 8:
                 continue
             pieces = sentences(one_line(cell.text))
-            goes_on = (
-                ran_to_here and re.match(_DIRECTION, cell.text, re.IGNORECASE) and len(cell.text.split()) > 3
-            )
-            start = (
-                0
-                if goes_on or is_instruction(f"{salutation} {pieces[0]}".strip())
-                else _first_instruction(pieces)
-            )
-            salutation = cell.text if len(cell.text) < 60 and _is_salutation(cell.text) else ""
+            goes_on = ran_to_here and _DIRECTION.match(cell.text) and len(cell.text.split()) > 3
+            is_addressed = salutation and is_instruction(f"{salutation} {pieces[0]}")
+            start = 0 if goes_on or is_addressed else _first_instruction(pieces)
+            salutation = cell.text if _is_salutation(cell.text) else ""
             ran_to_here = start is not None
             if start is not None:
                 words = " ".join(pieces[start:])
@@ -80,12 +94,7 @@ def remove_instructions(strips: list[Strip]) -> list[Statement]:
 
 
 def _is_salutation(text: str) -> bool:
-    opens = text.endswith((":", ",")) or re.match(
-        r"\W*(?:note|notice|message|to|for|att\w+|dear|instruct\w+)\b", text, re.I
-    )
-    return len(text.split()) <= 8 and bool(
-        opens and _ADDRESSED.search(text) and re.search(_MACHINE, text, re.IGNORECASE)
-    )
+    return len(text.split()) <= 10 and bool(_ADDRESSEE.search(text))
 
 
 def _first_instruction(pieces: list[str]) -> int | None:

@@ -35,9 +35,11 @@ _LABEL_MEANINGS: Meanings = frozenset(
         "remark",
     }
     | {"date", "survey", "in_service", "built", "paperwork", "calibration", "equipment", "document", "unit"}
-    | {"other_reference", "class", "not_class", "service", "label", "drawing", "derived"}
+    | {"other_reference", "instrument", "class", "not_class", "service", "label", "drawing", "derived"}
 )
-_STANDARD = re.compile(r"\b(?:API|ASME)\s?\d+|\b1st\b", re.IGNORECASE)
+_STANDARD = re.compile(
+    r"""\b(?:API|ASME|NPS|DN)\s?\d+|\b1st\b|\b570\b|(?<=[a-z,] )\d\d?(?:"| in\b)""", re.IGNORECASE
+)
 _NEXT_FIELD = re.compile(r"\s[|•·]\s|\||\n(?=[^\n]*:)|(?<=\d)\n")
 _WORDS_THAT_NAME_A_VALUE = 9
 

@@ -15,7 +15,8 @@ from bundwall_services.workflow.inspection.understanding.vocabulary import meani
 
 _PLACES = r"(?:[CT]MLs|(?:\w+ )?(?:points|locations|spots|stations))"
 _COUNT = re.compile(
-    rf"\b(?:all|total of|of the|of) (\d+) {_PLACES}|(?:(?:total|number|no\.?|count)(?: number)?(?: of)? {_PLACES}|[CT]ML count)"
+    rf"\b(?:all|total of|of the|of) (\d+) {_PLACES}|(?:(?:total|number|no\.?"
+    rf"|count)(?: number)?(?: of)? {_PLACES}|[CT]ML count)"
     rf"(?: \w+)?\W+(\d+)\b|^(\d+) {_PLACES} (?:in (?:all|total)|were (?:measured|surveyed|read|gauged))",
     re.IGNORECASE,
 )
@@ -72,7 +73,11 @@ def _looks_like_readings(strip: Strip, id_shape: str) -> bool:
         return True
     if len(strip.filled) > 1 and not re.search(r"[A-Za-z]", text):
         return True
-    is_field = label_likeness(first) >= 0.6 or meanings(first) & {"summary"} or ":" in text
+    is_field = (
+        label_likeness(first) >= 0.6
+        or meanings(first) & {"summary", "calibration", "instrument"}
+        or ":" in text
+    )
     return figures >= 2 and not is_field and len(re.findall(r"[A-Za-z]{2,}", text)) <= figures + 3
 
 

@@ -6,7 +6,7 @@ from datetime import date
 
 from bundwall.v1.intake_pb2 import Cell
 from bundwall_services.workflow.inspection.report import Point
-from bundwall_services.workflow.inspection.understanding.columns import date_in_cell, with_role
+from bundwall_services.workflow.inspection.understanding.columns import Column, date_in_cell, with_role
 from bundwall_services.workflow.inspection.understanding.dates import dates_in
 from bundwall_services.workflow.inspection.understanding.figures import (
     MARKER,
@@ -63,6 +63,12 @@ def _gather(sheet: Sheet, found: dict[str, Location], timeline: Timeline, questi
     telling_apart = with_role(sheet.columns, "position", "survey", "current_date")
     texts = _ids_as_printed(ids[0].cells) if ids else [""] * len(sheet.table.rows)
     mostly_repeated = bool(ids) and len(set(texts) - {""}) * 3 <= len(texts) * 2
+    if (
+        mostly_repeated
+        and not telling_apart
+        and _disagree(texts, with_role(sheet.columns, "previous", "description"))
+    ):
+        mostly_repeated = False
     copies: Counter[str] = Counter()
     location = None
     for i, row in enumerate(sheet.table.rows):
@@ -106,6 +112,17 @@ def _ids_as_printed(cells: list[Text]) -> list[str]:
         stem + rest if rest.isdigit() and stem and not re.search(r"\d\W\d|\d[A-HJ-NP-Z]$", name) else name
         for name, rest in zip(ids, rests, strict=True)
     ]
+
+
+def _disagree(ids: list[str], columns: list[Column]) -> bool:
+    """Whether rows with one id differ in what readings of one location would share."""
+    seen: dict[tuple[str, int], str] = {}
+    return any(
+        seen.setdefault((name, column.number), cell.text) != cell.text
+        for column in columns
+        for name, cell in zip(ids, column.cells, strict=True)
+        if name and cell.text
+    )
 
 
 def _is_duplicate(

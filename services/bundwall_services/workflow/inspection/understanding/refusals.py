@@ -38,7 +38,8 @@ def refuse_other_files(name: str, readings: list[Sheet], phrases: list[Phrase]) 
     raise InvalidInput(
         "NOT_A_THICKNESS_REPORT",
         f"{name} is not a thickness report: no table of wall thickness readings was found in it.",
-        "Give a report that lists measuring locations with their readings. If it is one, scan it more clearly.",
+        "Give a report that lists measuring locations with their readings. If it is one, scan it more "
+        "clearly.",
     )
 
 

@@ -5,22 +5,33 @@ import re
 from bundwall_services.workflow.inspection.understanding.dates import dates_in
 from bundwall_services.workflow.inspection.understanding.figures import figures_in
 
-_PART = r"spool|elbow|pipe|piece|pup|section|component|part|fitting|nozzle|head|plate|insert|tee|reducer|bend|length"
+_PART = (
+    r"spool|elbow|pipe|piece|pup|section|component|part|fitting|nozzle|head|plate|insert|tee|reducer|bend"
+    r"|length"
+)
 _REPLACED = re.compile(
-    r"replac(?:ed|ement)|\brepl\b|renew(?:ed|al)|chang(?:ed|e)[ -]?out|swapped|exchanged|substituted|cut[ -]out|re-?spooled"
-    rf"|re-?piped|re-?fabricated|rebuilt|(?:new|fresh)\s?(?:\w+ )?(?:{_PART})|(?:fitted|installed|welded in) new|^\W*new(?:\W*$|\W+(?:\d|since|on|in|as of|from))"
-    rf"|newly (?:fitted|installed)|(?:{_PART})s? (?:was |were |is )?(?:changed|new\b)|like[ -]for[ -]like|erneuert",
+    r"replac(?:ed|ement)|\brepl\b|renew(?:ed|al)|chang(?:ed|e)[ -]?out|swapped|exchanged|substituted"
+    r"|cut[ -]out|re-?spooled"
+    rf"|re-?piped|re-?fabricated|rebuilt|(?:new|fresh)\s?(?:\w+ )?(?:{_PART})|(?:fitted|installed"
+    rf"|welded in) new"
+    rf"|newly (?:fitted|installed)|(?:{_PART})s? (?:was |were |is )?(?:changed|new\b)|like[ -]for[ -]like"
+    rf"|erneuert",
     re.IGNORECASE,
 )
 NOT_DONE = re.compile(
-    r"\b(?:to be|be|should|shall|must|will|recommend\w*|advis\w+|plan\w*|propos\w+|consider\w*|schedul(?:ed|e for)|due|pending"
-    r"|await\w*|requir(?:es|ed)\b(?! (?:thick|wall|min))|needs?|needed|not|never|none|nothing|if|next|on order|ordered)\b"
-    r"|\bno\b(?![. ]*\d)|(?:replacement|renewal) (?:thick|wall|limit|thk|min|level|value|point|criteri|thresh)",
+    r"\b(?:to be|be|should|shall|must|will|recommend\w*|advis\w+|plan\w*|propos\w+|consider\w*|schedul(?:ed"
+    r"|e for)|due|pending"
+    r"|await\w*|requir(?:es|ed)\b(?! (?:thick|wall|min))|needs?|needed|not|never|none|nothing|if|next"
+    r"|on order|ordered)\b"
+    r"|\bno\b(?![. ]*\d)|(?:replacement|renewal) (?:thick|wall|limit|thk|min|level|value|point|criteri"
+    r"|thresh)",
     re.IGNORECASE,
 )
 _NOT_PRESSURE_PART = re.compile(
-    r"insulation|lagging|cladding|plug|gasket|bolt|stud|paint|coating|probe|cable|batter|gauge\b|couplant|support|shoe|clamp"
-    r"|label|sticker|earthing|ladder|grating|demister|tray|report|revision|certificate|wrap|sealant|jacket|packing",
+    r"insulation|lagging|cladding|plug|gasket|bolt|stud|paint|coating|probe|cable|batter|gauge\b|couplant"
+    r"|support|shoe|clamp"
+    r"|label|sticker|earthing|ladder|grating|demister|tray|report|revision|certificate|wrap|sealant|jacket"
+    r"|packing",
     re.IGNORECASE,
 )
 

@@ -19,6 +19,7 @@ from bundwall_services.workflow.inspection.understanding.replacement_words impor
 from bundwall_services.workflow.inspection.understanding.text import Text, one_line
 from bundwall_services.workflow.inspection.understanding.timeline import DateValue, Timeline
 
+_NEW = re.compile(r"\W*new(?:\W*$|\W+(?:\d|since|on|in|as of|from))", re.IGNORECASE)
 _OLD_PART = re.compile(
     r"\b(?:old|was|removed|previous|former|prior|worn|thinned|down to|required|t-?min)\b", re.I
 )
@@ -35,7 +36,9 @@ def apply_replacements(
     notes = _notes_in_prose(locations, phrases, finder, questions)
     for location in locations:
         point = location.point
-        if point.remark and (says_replaced(point.remark) or _reads_like_one(point, point.remark)):
+        if point.remark and (
+            _NEW.match(point.remark) or says_replaced(point.remark) or _reads_like_one(point, point.remark)
+        ):
             notes[location].insert(0, location.remarks[0].saying(point.remark))
         elif says_replaced(point.description) and dates_in(point.description):
             notes[location].insert(0, location.id_cell.saying(point.description))
@@ -66,8 +69,8 @@ def _notes_in_prose(
     notes: defaultdict[Location, list[Text]] = defaultdict(list)
     marked: defaultdict[str, list[Location]] = defaultdict(list)
     for location in locations:
-        for marker in location.markers:
-            marked[marker].append(location)
+        for name in location.markers:
+            marked[name].append(location)
     unplaced = 0
     for phrase, following in zip(phrases, [*phrases[1:], None], strict=False):
         marker = MARKER.match(phrase.whole) or MARKER.match(phrase.origin.text)
@@ -112,7 +115,8 @@ def _follows_a_note(phrase: Phrase, notes: dict[Location, list[Text]], locations
 def _ask_where(number: int, phrase: Phrase, questions: Questions) -> None:
     questions.ask(
         f"replacement[{number}]",
-        f'"{phrase.text}" names no location. If one of them was replaced, answer points[ID].replaced with yes; '
+        f'"{phrase.text}" names no location. If one of them was replaced, answer points[ID].replaced with '
+        f"yes; "
         "then answer this with checked.",
         field="initial_mm",
         also=["initial_date", "previous_mm", "previous_date"],

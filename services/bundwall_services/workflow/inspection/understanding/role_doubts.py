@@ -39,7 +39,7 @@ def _doubt(series: Series, chosen: dict[str, Series], missing_fields: list[str])
     if series.rivals:
         return f"This column could be taken as {' or '.join([series.role, *series.rivals])}."
     if series.role == "ignore":
-        if series.derived or words["ignore"] >= _STRONG:
+        if series.derived or (words["ignore"] >= _STRONG and not _may_fill(series, chosen, missing_fields)):
             return ""
         series.rivals = [
             role for role in WALL_ROLES if words[role] >= _STRONG and _outranked(series, role, chosen)
@@ -49,6 +49,9 @@ def _doubt(series: Series, chosen: dict[str, Series], missing_fields: list[str])
         return (
             "This column of figures was not used, and the report lacks a thickness." if missing_fields else ""
         )
+    if series.role == "required" and not words["required"]:
+        series.rivals = ["ignore"]
+        return "These could be required thicknesses, or alert levels: the heading does not say."
     suggested = max(words, key=lambda role: words[role])
     alike = {series.role, suggested} <= {"nominal", "baseline"} or series.role == "earlier"
     if words[suggested] >= _STRONG and not words[series.role] and not alike and not series.heading_date:
@@ -64,6 +67,25 @@ def _doubt(series: Series, chosen: dict[str, Series], missing_fields: list[str])
         series.rivals = ["previous"]
         return "Most walls are thicker in this column than in the previous survey."
     return ""
+
+
+def _may_fill(series: Series, chosen: dict[str, Series], missing_fields: list[str]) -> bool:
+    """Whether a column that its heading rules out could, all the same, be a thickness that is lacking."""
+    current = chosen.get("current")
+    if (
+        not current
+        or series.means & {"size", "allowance"}
+        or not 0.1 < series.typical / (current.typical or 1) < 2
+    ):
+        return False
+    if "required_mm" in missing_fields and series.fixedness >= 0 and series.typical < current.typical:
+        return "required" in series.means or ("limit" in series.means and "alert" not in series.means)
+    is_thicker = share_thicker(series, current) > 0.8 and share_thicker(series, current, by=2) < 0.2
+    return (
+        is_thicker
+        and bool(series.means & {"thickness", "nominal", "previous"})
+        and "alert" not in series.means
+    )
 
 
 def _outranked(series: Series, role: str, chosen: dict[str, Series]) -> bool:

@@ -1,4 +1,4 @@
-"""Chooses which thickness is which: the reading of the table that best fits both its words and its figures."""
+"""Chooses which thickness is which: the reading of the table that best fits its words and figures."""
 
 from dataclasses import dataclass
 from datetime import date
@@ -17,6 +17,15 @@ _SUPPORT: dict[str, dict[str, float]] = {
     "current": {"current": 5, "new": 3, "measured": 2, "lowest": 2, "position": 2, "minimum": 1.5, "last": 1},
     "required": {"required": 5, "limit": 3, "minimum": 2.5, "design": 2, "lowest": 1, "trigger": 1},
     "ignore": {"derived": 7, "allowance": 7, "size": 7, "alert": 7, "quantity": 5, "trigger": 3},
+}
+# Points for figures that repeat down the column; figures that scatter score the opposite.
+_FIXED_FIGURES = {
+    "nominal": 2,
+    "required": 1.5,
+    "baseline": -1.5,
+    "earlier": -2,
+    "previous": -2,
+    "current": -2,
 }
 _CLEAR_MARGIN = 1.5
 _BEAM = 150
@@ -67,7 +76,7 @@ def is_worded(series: Series) -> bool:
 
 
 def choose_roles(found: list[Series], context: Context) -> None:
-    """Sets each series' role, and its `rivals` where another reading is nearly as good and changes the result."""
+    """Sets each role, and `rivals` where another reading is nearly as good and changes the result."""
     alone = [_alone(series, found, context) for series in found]
     for role in {series.columns[0].role for series in found if series.columns[0].settled} - {"earlier"}:
         alone = [{r: s for r, s in scores.items() if r != role or len(scores) == 1} for scores in alone]
@@ -124,21 +133,16 @@ def _alone(series: Series, found: list[Series], context: Context) -> dict[str, f
     strongest = max(words.values())
     scores = {role: points - 0.6 * (strongest - points) for role, points in words.items()}
     fixed = series.fixedness
-    for role, weight in {
-        "nominal": 1.5,
-        "required": 1.5,
-        "baseline": -1,
-        "earlier": -2,
-        "previous": -2,
-        "current": -2,
-    }.items():
+    for role, weight in _FIXED_FIGURES.items():
         scores[role] += weight * fixed
     scores["earlier"] -= 2.6 if not series.heading_date and not words["earlier"] else 0.5
     scores["ignore"] += 12 if series.derived else 0 if words["ignore"] else -2
     if strongest < 2:
         _weigh_unworded(series, found, scores, context)
     if series.heading_date and not words["required"]:
-        _weigh_date(context.timeline.read(*series.heading_date).value, found, scores, context.timeline)
+        _weigh_date(
+            series, context.timeline.read(*series.heading_date).value, found, scores, context.timeline
+        )
     elif context.timeline.of("baseline"):
         scores["baseline"] += 1
     if not 0.5 <= series.typical <= 300:
@@ -159,20 +163,22 @@ def _weigh_unworded(series: Series, found: list[Series], scores: dict[str, float
         scores["ignore"] += 4
 
 
-def _weigh_date(when: date, found: list[Series], scores: dict[str, float], timeline: Timeline) -> None:
+def _weigh_date(
+    series: Series, when: date, found: list[Series], scores: dict[str, float], timeline: Timeline
+) -> None:
     scores["required"] -= 4
     scores["ignore"] -= 3
-    thickest = max(series.typical for series in found if series.heading_date)
+    thickest = max(other.typical for other in found if other.heading_date)
     has_nominal = any(
-        series.typical >= 0.9 * thickest and (series.fixedness > 0 or support(series)["nominal"] >= 2)
-        for series in found
-        if not series.heading_date and not support(series)["required"]
+        other.typical >= 0.9 * thickest and (other.fixedness > 0 or support(other)["nominal"] >= 2)
+        for other in found
+        if not other.heading_date and not support(other)["required"]
     )
     if timeline.is_inspection(when):
         scores["current"] += 4
     elif timeline.is_start(when):
         scores["baseline"] += 5
-        scores["nominal"] += 5
+        scores["nominal"] += 5 if series.fixedness > 0 else 1
     elif (
         has_nominal
         and not timeline.is_start(when, EARLY_LIFE_DAYS)

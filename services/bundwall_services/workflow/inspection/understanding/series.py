@@ -12,6 +12,7 @@ from bundwall_services.workflow.inspection.understanding.text import Text
 from bundwall_services.workflow.inspection.understanding.vocabulary import Meanings, meanings, words
 
 _COUNTER = re.compile(r"[a-z]|\d{1,4}(?:st|nd|rd|th|h)?|[ns][ew]|i{2,3}|iv|first|second|third|fourth|[a-z]\d")
+_OWN_SURVEY = WALL_WORDS - {"thickness", "measured"} | {"new", "design"}
 _MOST_COLUMNS_COMPARED = 12
 
 
@@ -105,9 +106,18 @@ def _same_survey(left: Series, right: Series) -> bool:
         return False
     if _stem(one) == _stem(other) and (one.heading.text or other.heading.text):
         return True
-    worded = (one.means | other.means) & (WALL_WORDS | {"derived", "new"}) - {"measured", "thickness"}
-    interleaved = min(share_thicker(left, right), share_thicker(right, left)) >= 0.25
-    return not worded and interleaved and left.fixedness < 0 and len(both) >= 6
+    if (one.means | other.means) & {"derived", "minimum", "lowest"}:
+        return False
+    if one.heading.shared != other.heading.shared:
+        return False
+    interleaved = min(share_thicker(left, right), share_thicker(right, left))
+    if (
+        one.heading.shared
+        and not (meanings(one.heading.own_text) | meanings(other.heading.own_text)) & _OWN_SURVEY
+    ):
+        return bool(one.means & {"current", "position"}) or interleaved >= 0.2
+    alike = one.means - {"position"} == other.means - {"position"}
+    return alike and interleaved >= 0.3 and left.fixedness < 0 and len(both) >= 6
 
 
 def _are_successive(run: list[Series]) -> bool:
@@ -158,6 +168,7 @@ def _is_arithmetic(series: Series, found: list[Series]) -> bool:
             series, [x - y if x and y else None for x, y in zip(a.walls, b.walls, strict=True)], 0.03
         )
         for a, b in permutations(others, 2)
+        if a.typical > b.typical
     )
 
 

@@ -25,15 +25,15 @@ _REFERENCE = re.compile(r"(?:clause|para|section|rev|B|CML|TML)\.? ?$")
 _A_SIZE = re.compile(r"(?:NPS|DN|NB|size)\s?\d[\d/.]*|\d\s?(?:NPS|NB)", re.IGNORECASE)
 _NOT_A_WALL = frozenset({"alert", "allowance", "derived", "calibration"})
 _OF_THE_GAUGE = re.compile(
-    r"probe|transducer|gauge accuracy|resolution|accura|±|\+/-|\bpit|deep", re.IGNORECASE
+    r"probe|transducer|detect|gauge(?:'s)? (?:lower|range|limit)|gauge accuracy|resolution|accura|±|\+/-"
+    r"|\bpit|deep",
+    re.IGNORECASE,
 )
 
 
 @dataclass
 class Stated:
-    role: (
-        str  # "required", "nominal" or "baseline"; "minimum", "wall" and "unknown" need the readings to tell.
-    )
+    role: str  # "required", "nominal" or "baseline"; for any other the readings must tell.
     figure: Figure
     unit: Unit | None
     applies_to: str
@@ -97,16 +97,19 @@ def _role(label: str) -> str:
         if {"required", "thickness"} <= means:
             means -= {"allowance"}
         if means & _NOT_A_WALL or _OF_THE_GAUGE.search(text):
-            return "other"
+            is_limit = means & {"required", "limit"} and means & _NOT_A_WALL == {"derived"}
+            return "reading" if is_limit else "other"
         measured = means & {"measured", "current", "previous", "last", "survey"}
         if "required" in means or ("limit" in means and not measured):
             return "required"
         if means & {"nominal", "original", "baseline"} and "size" not in means:
             return "baseline" if "baseline" in means else "nominal"
         if means & {"minimum", "lowest", "limit"}:
-            return "unknown" if measured and "limit" not in means else "minimum"
-        if measured or (means & {"size", "quantity"} and "thickness" not in means):
+            return "reading" if measured and "limit" not in means else "minimum"
+        if means & {"size", "quantity"} and "thickness" not in means:
             return "other"
+        if measured:
+            return "reading"
         if means & {"design", "thickness"}:
             return "wall"
     return ""

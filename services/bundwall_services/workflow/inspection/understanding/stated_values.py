@@ -43,22 +43,7 @@ def stated_by_table(sheet: Sheet) -> list[Stated]:
 def apply_stated(
     stated: list[Stated], locations: list[Location], unit: Unit, finder: Finder, questions: Questions
 ) -> None:
-    readings = sorted(place.point.current_mm.value for place in locations if place.point.current_mm)
-    typical = readings[len(readings) // 2] if readings else 0.0
-    has_required = any(place.point.required_mm for place in locations) or any(
-        s.role == "required" for s in stated
-    )
-    extremes = readings[:1] + readings[-1:]
-    unexplained = []
-    for item in stated:
-        mm = item.figure.mm(item.unit or unit)
-        if item.role in ("minimum", "wall", "unknown") and mm not in extremes and 0.5 < mm < 2.5 * typical:
-            if mm >= typical:
-                item.role = "nominal" if item.role == "wall" else ""
-            elif item.role == "minimum" and not has_required and mm < readings[0]:
-                item.role = "required"
-            elif not has_required:
-                unexplained.append(item)
+    unexplained = _settle_by_size(stated, locations, unit)
     for name, roles in (("required_mm", ("required",)), ("initial_mm", ("baseline", "nominal"))):
         given = next(
             (found for role in roles if (found := [item for item in stated if item.role == role])), []
@@ -73,6 +58,27 @@ def apply_stated(
         questions.ask(
             "points[*].required_mm", question, field="required_mm", read="none", source=item.origin.source()
         )
+
+
+def _settle_by_size(stated: list[Stated], locations: list[Location], unit: Unit) -> list[Stated]:
+    """Gives a role to figures whose words left it open. Returns those that may yet be required walls."""
+    readings = sorted(place.point.current_mm.value for place in locations if place.point.current_mm)
+    if not readings:
+        return []
+    typical = readings[len(readings) // 2]
+    has_required = any(p.point.required_mm for p in locations) or any(s.role == "required" for s in stated)
+    unexplained = []
+    for item in stated:
+        mm = item.figure.mm(item.unit or unit)
+        if item.role in ("required", "nominal", "baseline") or mm in (readings[0], readings[-1]):
+            continue
+        if item.role == "wall" and typical <= mm < 2.5 * typical:
+            item.role = "nominal"
+        elif item.role == "minimum" and not has_required and 0.5 < mm < readings[0]:
+            item.role = "required"
+        elif 0.5 < mm < (readings[0] if item.role == "reading" else typical):
+            unexplained.append(item)
+    return unexplained
 
 
 def _apply(

@@ -9,48 +9,82 @@ from bundwall_services.workflow.inspection.understanding.questions import Questi
 from bundwall_services.workflow.inspection.understanding.text import Text, one_line, pattern, sentences
 
 _DAMAGE = pattern(
-    r"\b(?:(?:micro-?)?crack(?:s|ed|ing)?|leak(?:s|ed|ing|age|y)?|pit(?:s|ted|ting)?|bulg\w+|blister\w*|weep\w*|seep\w*|drip(?:s|ping)"
-    r"|pin-?holes?|perforat\w+|holed|through[- ]wall|goug\w+|dent(?:s|ed)?|groov(?:es?|ed|ing)|laminations?|ruptur\w+|fractur\w+"
-    r"|buckl\w+|fissur\w+|deform\w+|(?:linear|crack-like) indications?|(?-i:SCC|HIC|SOHIC|HTHA)|loss of containment)\b"
+    r"\b(?:(?:micro-?)?crack(?:s|ed|ing)?|leak(?:s|ed|ing|age|y)?|pit(?:s|ted|ting)?|bulg\w+|blister\w*"
+    r"|weep\w*|seep\w*|drip(?:s|ping)"
+    r"|pin-?holes?|perforat\w+|holed|(?<!bolt )(?<!tell-tale )holes?|through[- ]wall|goug\w+|dent(?:s|ed)?"
+    r"|groov(?:es?|ed|ing)|laminations?|ruptur\w+|fractur\w+"
+    r"|buckl\w+|fissur\w+|deform\w+|(?:linear|crack-like) indications?|(?-i:SCC|HIC|SOHIC|HTHA)"
+    r"|loss of containment)\b"
+    r"|(?<=[a-z])(?:crack|pitting)(?=[a-z]{8})"  # OCR lost the spaces.
 )
 _HARMLESS = pattern(
-    r"\b(?:paint|coating|lagging|insulation|cladding|concrete|fireproofing|grout|sealant|mastic|glass|jacket\w*) (?:\w+ ){0,2}"
-    r"(?:crack|blister|dent)\w*(?: (?:and|or) (?:crack|blister)\w*)?|(?:crack|blister|dent)\w* (?:(?:of|in|on|to|the) ){0,2}(?:paint|coating|lagging|cladding|concrete"
-    r"|fireproofing|grout|sealant|mastic|insulation)|(?:leak|crack|pit)[- ](?:test\w*|detect\w+|gauge|free|tight|check\w*)|valve pit"
-    r"|drip (?:leg|tray|pan|ring)|weep holes?|(?:catalytic|cat|fluid|steam) crack\w+|crack(?:ed|ing) (?:gas|naphtha|unit|oil|furnace)"
+    r"\b(?:paint|coating|lagging|insulation|cladding|concrete|fireproofing|grout|sealant|mastic|glass"
+    r"|jacket\w*) (?:\w+ ){0,2}"
+    r"(?:crack|blister|dent)\w*(?: (?:and|or) (?:crack|blister)\w*)?|(?:crack|blister|dent)\w* (?:(?:of|in"
+    r"|on|to|the) ){0,2}(?:paint|coating|lagging|cladding|concrete"
+    r"|fireproofing|grout|sealant|mastic|insulation)|(?:leak|crack|pit)[- ](?:test\w*|detect\w+|gauge|free"
+    r"|tight|check\w*)|(?:valve|sump|drain) pit"
+    r"|drip (?:leg|tray|pan|ring)|weep holes?|(?:catalytic|cat|fluid|steam) crack\w+|crack(?:ed|ing) (?:gas"
+    r"|naphtha|unit|oil|furnace)"
 )
 _NEGATION = pattern(
-    r"\b(?:no(?![. ]*\d)|not|never|nil|none|neither|nor|without|free (?:of|from)|clear of|absence|nothing|zero)\b|n't"
+    r"\b(?:no(?![. ]*\d)|not|never|nil|none|neither|nor|without|free (?:of|from)|clear of|absence|nothing"
+    r"|zero)\b|n't"
 )
 _DENIED_AFTER = pattern(
-    r"^[^.;]{0,50}?(?:\b(?:not (?:\w+ )?(?:seen|found|observed|noted|detected|present|evident|visible|apparent|identified|reported)"
-    r"|(?:was|were|is|are) absent|ruled out|none (?:\w+ )?(?:seen|found|observed|noted|detected)|nothing (?:\w+ )?found)\b)"
-    r"|^[\w /,]{0,40}[:?=-]\s*(?:no|none|nil|negative|absent|n/?a|0)\b|^\s+(?:none|nil|no|absent|negative)\s*(?:[,;.)]|and\b|$)"
+    r"^[^.;]{0,50}?(?:\b(?:not (?:\w+ )?(?:seen|found|observed|noted|detected|present|evident|visible"
+    r"|apparent|identified|reported|expected)"
+    r"|(?:was|were|is|are) absent|ruled out|none (?:\w+ )?(?:seen|found|observed|noted|detected)"
+    r"|nothing (?:\w+ )?found)\b)"
+    r"|^[\w /,]{0,40}[:?=-]\s*(?:no|none|nil|negative|absent|n/?a|0)\b|^\s+(?:none|nil|no|absent"
+    r"|negative)\s*(?:[,;.)]|and\b|$)"
 )
 _NEW_CLAUSE = pattern(
-    r"[;:]|\b(?:but|however|although|though|except|apart from|other than|whereas|while|yet|because|due to|owing to)\b"
-    r"|,\s*(?:and )?(?=an? |one |two |some |minor|slight|light|heavy|severe|deep|isolated|local|small|active|there|the )"
-    r"|\band (?=an? |some |there )|(?:(?<=seen)|(?<=found)|(?<=noted)|(?<=access)|(?<=observed)|(?<=reading))(?:,| and| -)"
+    r"[;:]|\b(?:but|however|although|though|except|apart from|other than|whereas|while|yet|because|due to"
+    r"|owing to)\b"
+    r"|,\s*(?:and )?(?=an? |one |two |some |minor|slight|light|heavy|severe|deep|isolated|local|small"
+    r"|active|there|the )"
+    r"|\band (?=an? |some |there )|(?:(?<=seen)|(?<=found)|(?<=noted)|(?<=access)|(?<=observed)"
+    r"|(?<=reading))(?:,| and| -)"
+    r"| - |,(?= \w+(?:ed\b| suspected| found| seen| noted))(?!.*\b(?:or"
+    r"|and)\b)(?<!leaks,)(?<!cracks,)(?<!pitting,)"
+)
+_GOOD = (
+    r"(?:pass(?:e[sd])?|ok|okay|good|accept(?:ed)?|sound|fit|safe|healthy|compliant|complies|conforms"
+    r"|adequate"
+    r"|sufficient|in (?:good )?order|fine|confirmed)"
 )
 _FIT = pattern(
-    r"\b(?:satisfactor(?:y|ily)|fit[\s-]+(?:for|to)[\s-]+(?:\w+ )?(?:service|purpose|use|operat\w+|duty|run|remain|continue)|acceptable|serviceable"
-    r"|(?:suitable|safe|ok|good|cleared|approved|accepted|adequate|released) (?:for|to) (?:\w+ )?(?:service|use|operat\w+|continue|remain|run|duty)"
-    r"|(?:may|can) (?:\w+ )?(?:remain|stay|continue|be (?:kept|returned|left)|return|keep running)|(?:good|sound|healthy) (?:condition|order)"
-    r"|within (?:\w+ )?(?:limits?|tolerance|specification)|no (?:\w+ ){0,2}(?:action|repairs?) (?:\w+ )?(?:required|needed|necessary)"
-    r"|no (?:cause for )?concerns?|(?:all|every) .{0,30}(?:above|exceeds?|meets?) .{0,20}(?:min|requir|retire|limit)\w*"
-    r"|(?:result|verdict|status|outcome|conclusion|condition|assessment|overall|finding)\W+(?:is )?(?:pass(?:ed)?|ok|good|accept(?:ed)?|sound|fit)"
-    r"|(?:line|circuit|vessel|piping|pipework|drum|equipment) (?:is |has |was |remains )?(?:\w+ )?(?:passe[sd]|sound|accepted|complies|compliant))\b"
+    r"\b(?:satisfactor(?:y|ily)|acceptable|serviceable|(?:good|sound|healthy) (?:condition|order|shape)"
+    r"|(?:fit|suitable|safe|ok|good|cleared|approved|accepted|adequate|released)[\s-]+(?:for"
+    r"|to)[\s-]+(?:\w+ )?"
+    r"(?:service|purpose|use|operat\w+|continue|remain|run|duty)"
+    r"|(?:may|can) (?:\w+ )?(?:remain|stay|continue|be (?:kept|returned|left|operated)|return|keep running)"
+    r"|(?:continue|remain|keep|return) (?:in|to) (?:service|operation|use)|continued \w+ is (?:recommended"
+    r"|permitted)"
+    r"|within (?:\w+ )?(?:limits?|tolerance|specification)|no objection|(?:no|nothing)\b.{0,25}\bconcerns?"
+    r"|no (?:\w+ ){0,2}(?:action|repairs?) (?:\w+ )?(?:required|needed|necessary)"
+    r"|(?:all|every) .{0,30}(?:above|exceeds?|meets?) .{0,20}(?:min|requir|retire|limit)\w*"
+    r"|(?:result|verdict|status|outcome|conclusion|condition|assessment|overall|finding|line|circuit|vessel"
+    r"|piping"
+    r"|pipework|drum|equipment|item|thickness|wall|reading|integrity|all)s?\W+"
+    rf"(?:(?:is|are|has|was|were|remains|found|judged|considered|deemed|\w+ -) ){{0,2}}{_GOOD})\b"
+    r"(?! (?:to|on|through|over|by)\b)"
+    r"|^\W*(?:passed|accepted)\W*$"
 )
 _OF_SOMETHING_ELSE = pattern(
-    r"\b(?:calibrat\w+|gauge|instrument|probe|couplant|coupling|paint\w*|coating|insulation|lagging|supports?|bolts|earthing|access"
-    r"|surface prep\w*|lighting|scaffold\w*|minimum acceptable|min\.? acceptable|lowest acceptable|least acceptable|if|whether|until|provided)\b"
+    r"\b(?:calibrat\w+|gauge|instrument|probe|couplant|coupling|paint\w*|coating|insulation|lagging"
+    r"|supports?|bolts|earthing|access"
+    r"|surface prep\w*|lighting|scaffold\w*|minimum acceptable|min\.? acceptable|lowest acceptable"
+    r"|least acceptable|if|whether|until|provided)\b"
 )
 
 
 def reports_damage(sentence: str) -> bool:
     text = _HARMLESS.sub(" ", sentence)
     for found in _DAMAGE.finditer(text):
-        before = _NEW_CLAUSE.split(text[: found.start()])[-1]
+        breaks = [at.end() for at in _NEW_CLAUSE.finditer(text) if at.end() <= found.start()]
+        before = text[max(breaks, default=0) : found.start()]
         after = re.split(r"\b(?:but|however|although)\b", text[found.end() :])[0]
         affirmed = re.match(r"[^.;]{0,30}?(?<!not )\b(?:seen|found|observed|noted|detected|present)\b", after)
         only_looked_for = re.search(
@@ -67,10 +101,10 @@ def claims_fitness(sentence: str) -> bool:
     for found in _FIT.finditer(sentence):
         clause = re.split(r";|, (?:and|but)\b|\bbut\b", sentence[: found.start()])[-1]
         near = re.split(r"[,:]| and ", clause)[-1]
-        denied = _NEGATION.search(near) or re.match(
-            r"\s*[:?-]\s*no\b", sentence[found.end() :], re.IGNORECASE
+        answered_no = re.match(r"\s*[:?-]\s*no\b", sentence[found.end() :], re.IGNORECASE)
+        denied = (
+            _NEGATION.search(near) or answered_no or re.search(r"(?i)\b(?:can)?not\b", f"{near} {found[0]}")
         )
-        denied = denied or re.search(r"\b(?:not|cannot)\b", found[0], re.IGNORECASE) or "cannot" in near
         elsewhere = _OF_SOMETHING_ELSE.search(f"{clause} {found[0]}") and not re.search(
             r"\b(?:line|circuit|vessel|overall|readings|piping)\b", near, re.IGNORECASE
         )

@@ -107,7 +107,19 @@ def find_tables(strips: list[Strip]) -> tuple[list[Table], list[Strip]]:
         gap = []
     if table:
         _take_rows_without_figures(table, gap)
-    return [_filled_down(_unfolded(table)) for table in tables], strips
+    return [_filled_down(_unfolded(table)) for table in _without_sketches(tables)], strips
+
+
+def _without_sketches(tables: list[Table]) -> list[Table]:
+    """A sketch's labels are the table's ids, and those may look like figures."""
+    longest = max(tables, key=lambda table: len(table.rows), default=None)
+    ids = {cell.text for row in longest.rows for cell in row.cells[:2]} if longest else set()
+
+    def is_sketch(table: Table) -> bool:
+        labels = [cell.text for row in table.rows for cell in row.strip.filled]
+        return table is not longest and sum(label in ids for label in labels) > 0.8 * len(labels)
+
+    return [table for table in tables if not is_sketch(table)]
 
 
 def _is_summary(strip: Strip) -> bool:

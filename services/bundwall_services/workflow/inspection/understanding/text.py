@@ -1,6 +1,7 @@
 """A document as rows of addressed text, with wrapped lines joined into paragraphs."""
 
 import re
+import textwrap
 import unicodedata
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -16,12 +17,16 @@ _PLAIN = str.maketrans(
     | {mark: f"({digit})" for mark, digit in zip("¹²³⁴⁵ᵃᵇᶜ", "12345abc", strict=True)}
     | {"½": " 1/2", "¾": " 3/4", "¼": " 1/4", "º": "°"}
 )
+_MONTHS = "jan|feb|mar|apr|may|mai|jun|jul|aug|sep|sept|oct|okt|nov|dec|dez"
 _ABBREVIATIONS = (
-    "no|nos|nr|min|max|nom|req|reqd|thk|approx|ref|rev|cl|cat|insp|prev|orig|meas|dia|sch|pt|loc|eq|corr|temp|incl|excl"
-    "|jan|feb|mar|apr|jun|jul|aug|sep|sept|oct|nov|dec|[a-z]"
+    "no|nos|nr|min|max|nom|req|reqd|thk|approx|ref|rev|cl|cat|insp|prev|orig|meas|dia|sch|pt|loc|eq|corr"
+    f"|temp|incl|excl|svc|cal|cert|equip|exam|repl|inst|comm|ret|allow|{_MONTHS}|[a-z]"
 )
-_SENTENCE_END = re.compile(rf"\b(?:{_ABBREVIATIONS})\.|(?<!\d)\d\d?\.(?=\s)|([.!?])\s+", re.IGNORECASE)
+_SENTENCE_END = re.compile(
+    rf"\b(?:{_ABBREVIATIONS})\.|(?:^|(?<=\n))\d\d?\.|\d\.(?= (?:\d|(?:{_MONTHS})))|([.!?])\s+", re.IGNORECASE
+)
 _FULL_LINE = 60
+_LONGEST_SENTENCE = 800
 
 
 @dataclass(frozen=True, eq=False, slots=True)
@@ -87,7 +92,12 @@ def one_line(text: str) -> str:
 def sentences(text: str) -> list[str]:
     ends = [found.end() for found in _SENTENCE_END.finditer(text) if found[1]]
     pieces = (text[start:end].strip() for start, end in zip([0, *ends], [*ends, len(text)], strict=True))
-    return [piece for piece in pieces if piece]
+    return [part for piece in pieces for part in _bounded(piece) if part]
+
+
+def _bounded(sentence: str) -> list[str]:
+    """Keeps the cost of matching a text with no full stops in step with its length."""
+    return [sentence] if len(sentence) <= _LONGEST_SENTENCE else textwrap.wrap(sentence, _LONGEST_SENTENCE)
 
 
 def strips_of(document: Document) -> list[Strip]:

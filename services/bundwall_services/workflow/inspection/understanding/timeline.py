@@ -22,6 +22,7 @@ from bundwall_services.workflow.inspection.understanding.vocabulary import meani
 DateValue = Value[date]
 SAME_SURVEY_DAYS = 90
 EARLY_LIFE_DAYS = 730  # The oldest of three or more surveys is the baseline if it is this early.
+_PASSING = re.compile(r"check|logged|recorded|certificate|entered", re.IGNORECASE)
 # The first of these that a label means decides what its date is.
 _KINDS = (
     ("other", {"calibration", "instrument", "replaced"}),
@@ -42,7 +43,7 @@ class Mention:
     kind: str
     value: DateValue
     exact: bool
-    in_prose: bool
+    passing: bool  # In prose, or under a word such as "checked" that may be about the paperwork.
 
     @property
     def on(self) -> date:
@@ -83,6 +84,7 @@ class Timeline:
     def __init__(self, phrases: list[Phrase], order: Order) -> None:
         self.order = order
         self.mentions = [mention for phrase in phrases for mention in self._mentions(phrase)]
+        self.other_surveys: list[date] = []
         self._keep_one_survey()
         self._values: dict[tuple[str, Text], DateValue] = {}
 
@@ -103,33 +105,34 @@ class Timeline:
             exact = printed.precision == "day"
             if exact or kind in ("inspection", "previous", "baseline", "in_service", "built"):
                 settled = "paperwork" if phrase.margin and kind == "unknown" else kind
-                in_prose = (
-                    kind != "inspection"
-                    and not phrase.label
-                    and len(re.findall(r"\b[a-z]{2,}", phrase.text)) > 6
-                )
-                yield Mention(settled, self._value(printed, phrase.origin), exact, in_prose)
+                in_prose = not phrase.label and len(re.findall(r"\b[a-z]{2,}", phrase.text)) > 6
+                passing = bool(_PASSING.search(label)) if kind == "inspection" else in_prose
+                yield Mention(settled, self._value(printed, phrase.origin), exact, passing)
 
     def _value(self, printed: PrintedDate, origin: Text) -> DateValue:
         return DateValue(value=printed.under(self.order), printed=printed.printed, source=origin.source())
 
     def _keep_one_survey(self) -> None:
         """Of two survey dates years apart, the older is an earlier survey under a label that is not known."""
-        latest = max((mention.on for mention in self.of("inspection")), default=None)
-        for mention in self.of("inspection"):
-            if latest and days_between(mention.on, latest) > SAME_SURVEY_DAYS:
+        mentions = [mention for mention in self.mentions if mention.kind == "inspection"]
+        surveys = [mention.on for mention in mentions if mention.exact] or [m.on for m in mentions]
+        latest = max((day for day in surveys if day <= date.today()), default=max(surveys, default=None))
+        for mention in mentions:
+            if (
+                latest
+                and (mention.exact or mention.on.year != latest.year)
+                and days_between(mention.on, latest) > SAME_SURVEY_DAYS
+            ):
                 mention.kind = "unknown"
-        for mention in self.of("previous") if latest else []:
-            if mention.on == latest:
-                mention.kind = "inspection"
+                self.other_surveys += [mention.on] if mention.on < latest else []
 
     def of(self, *kinds: str) -> list[Mention]:
-        """Those of the first kind that the report has; exact dates push out years, and fields push out prose."""
+        """Those of the first kind that the report has, leaving out inexact or passing ones if it can."""
         for kind in kinds:
             found = [mention for mention in self.mentions if mention.kind == kind]
             if found:
-                best = min((not mention.exact, mention.in_prose) for mention in found)
-                return [mention for mention in found if (not mention.exact, mention.in_prose) == best]
+                best = min((not mention.exact, mention.passing) for mention in found)
+                return [mention for mention in found if (not mention.exact, mention.passing) == best]
         return []
 
     @property
@@ -140,11 +143,11 @@ class Timeline:
         return any(days_between(mention.on, when) <= SAME_SURVEY_DAYS for mention in self.of("inspection"))
 
     def is_start(self, when: date, within_days: int = 200) -> bool:
-        starts = (mention for kind in ("baseline", "in_service", "built") for mention in self.of(kind))
+        starts = [*self.of("baseline"), *self.of("in_service"), *self.of("built")]
         return any(days_between(mention.on, when) <= within_days for mention in starts)
 
     def read(self, printed: PrintedDate, origin: Text) -> DateValue:
-        """A date from the table. A bare year or month takes the day that the report gives for it elsewhere."""
+        """A date from the table. A bare year or month takes the day that is given for it elsewhere."""
         if (printed.printed, origin) not in self._values:
             value = self._value(printed, origin)
             if printed.precision != "day":
@@ -179,7 +182,7 @@ class Timeline:
         newer = [
             m for m in self.of("unknown") if all((m.on - day).days > SAME_SURVEY_DAYS for day in history)
         ]
-        latest = max((mention.on for mention in newer), default=None)
+        latest = max((mention.on for mention in newer if mention.on <= date.today()), default=None)
         near = [m.value for m in newer if latest and days_between(m.on, latest) <= SAME_SURVEY_DAYS]
         if len({value.value for value in near}) == 1:
             return near, ""
@@ -201,15 +204,17 @@ class Timeline:
             if value.value not in used | labelled
             and not (inspected and (inspected - value.value).days <= SAME_SURVEY_DAYS)
         ]
-        surveys = [value for value in _distinct(self.of("previous")) if value.value not in used]
+        surveys = [value for value in _distinct(self.of("previous")) if value.value not in used | {inspected}]
         start = _distinct(self.of("in_service", "built"))
         first = _distinct(self.of("baseline"))
         found: dict[str, list[DateValue]] = {}
         if "previous" in wanted:
-            # The newest earlier survey is the previous one. A lone unlabelled date could be either it or the start.
+            # A lone unlabelled date could be either the previous survey or the start of service.
             is_lone = len(spare) == 1 and len(wanted) > 1 and not start and not first
             found["previous"] = surveys[:1] or (spare if len(spare) > 2 else [] if is_lone else spare[:1])
             surveys, spare = (surveys[1:], spare) if surveys else ([], spare[1:])
+        else:
+            surveys = [value for value in surveys if used and value.value < min(used)]
         if "baseline" in wanted:
             found["baseline"] = first or [*spare, *surveys] or start
         if "nominal" in wanted:

@@ -67,8 +67,8 @@ def _lookup(phrase: str, inflected: bool = True) -> Meanings:
     for ending in _ENDINGS:
         stem = phrase.removesuffix(ending)
         if stem != phrase and len(stem) >= (3 if ending == "s" else 4):
-            found = entries.get(stem) or entries.get(stem + "e")
-            if found:
+            undoubled = stem[:-1] if stem[-1] == stem[-2] else stem
+            if found := entries.get(stem) or entries.get(stem + "e") or entries.get(undoubled):
                 return found
     return frozenset()
 
@@ -76,7 +76,7 @@ def _lookup(phrase: str, inflected: bool = True) -> Meanings:
 def _garbled_forms(word: str) -> list[str]:
     forms = [word.replace("rn", "m").translate(_LOOKALIKES)] if len(word) >= 4 else []
     if len(word) >= 7:
-        forms += [f"{word[:i]}?{word[i + 1 :]}" for i in range(len(word))]
+        forms += [f"{word[:i]}?{word[i + 1 :]}" for i in range(len(word) - 1)]
     return forms
 
 
