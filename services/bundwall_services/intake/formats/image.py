@@ -8,7 +8,7 @@ from PIL import Image, ImageOps
 
 from bundwall.v1.intake_pb2 import Document
 from bundwall_services.intake.layout.margins import mark_margins
-from bundwall_services.intake.layout.page import write_layout
+from bundwall_services.intake.layout.page import Paginator
 from bundwall_services.intake.scan.pixels import Pixels, reading_scale
 from bundwall_services.intake.scan.reading import read_pixels
 from bundwall_services.intake.source import Source
@@ -59,9 +59,10 @@ def frame_pixels(image: Image.Image, index: int) -> Pixels:
 
 def read(source: Source, document: Document) -> None:
     image, frames = open_image(source)
+    paginator = Paginator()
     for index in frames:
         page = document.pages.add(scanned=True)
         if scan := read_pixels(frame_pixels(image, index)):
             scan.record(document)
-            write_layout(scan.layout([]), *scan.extent, page)
+            paginator.write(scan.layout([]), *scan.extent, page)
     mark_margins(document)

@@ -10,7 +10,7 @@ from bundwall_services.intake.formats.pdf_content import read_content, upright_m
 from bundwall_services.intake.formats.pdf_page import TypedPage
 from bundwall_services.intake.formats.pdf_text import TextLayer
 from bundwall_services.intake.layout.margins import mark_margins
-from bundwall_services.intake.layout.page import write_layout
+from bundwall_services.intake.layout.page import Paginator
 from bundwall_services.intake.source import Source
 
 
@@ -41,14 +41,15 @@ def open_page(pdf: pdfium.PdfDocument, index: int) -> pdfium.PdfPage:
 
 
 def read(source: Source, document: Document) -> None:
+    paginator = Paginator()
     with open_pdf(source) as pdf:
         for index in range(len(pdf)):
             with closing(open_page(pdf, index)) as page:
-                _read_page(source, page, document)
+                _read_page(source, page, document, paginator)
     mark_margins(document)
 
 
-def _read_page(source: Source, page: pdfium.PdfPage, document: Document) -> None:
+def _read_page(source: Source, page: pdfium.PdfPage, document: Document, paginator: Paginator) -> None:
     layer = TextLayer(page)
     turn = layer.turn()
     turn = page.get_rotation() if turn is None else turn
@@ -67,6 +68,6 @@ def _read_page(source: Source, page: pdfium.PdfPage, document: Document) -> None
         from bundwall_services.intake.formats import pdf_pixels
 
         pdf_pixels.settle_faint_words(typed)
-        if typed.needs_pixels() and pdf_pixels.read_scanned(typed, document):
+        if typed.needs_pixels() and pdf_pixels.read_scanned(typed, document, paginator):
             return
-    write_layout(typed.layout(), width, height, result)
+    paginator.write(typed.layout(), width, height, result)

@@ -9,7 +9,7 @@ import pypdfium2.raw as raw
 from bundwall.v1.intake_pb2 import Cell, Document
 from bundwall_services.intake.formats.pdf_content import address
 from bundwall_services.intake.formats.pdf_page import TypedPage
-from bundwall_services.intake.layout.page import write_layout
+from bundwall_services.intake.layout.page import Paginator
 from bundwall_services.intake.layout.shapes import Area
 from bundwall_services.intake.scan.pixels import Pixels, Rect, reading_scale, turning
 from bundwall_services.intake.scan.reading import Scan, read_pixels
@@ -52,7 +52,7 @@ def settle_faint_words(typed: TypedPage) -> None:
     typed.words = [word for word in typed.words if word.text]
 
 
-def read_scanned(typed: TypedPage, document: Document) -> bool:
+def read_scanned(typed: TypedPage, document: Document, paginator: Paginator) -> bool:
     """Reads what the text layer leaves out, and writes the page with both. Gives False if that is nothing."""
     unreadable = {address(word.item) for word in typed.words if word.unmapped and len(word.text) > 1}
     exact = [word for word in typed.words if address(word.item) not in unreadable]
@@ -84,7 +84,7 @@ def read_scanned(typed: TypedPage, document: Document) -> bool:
             grid.ys = np.interp(grid.ys, (grid.ys[0], grid.ys[-1]), (frame.y0, frame.y1)).tolist()
         layout.lines += upright.lines
         layout.grids += upright.grids
-    write_layout(layout, *scan.extent, page)
+    paginator.write(layout, *scan.extent, page)
     return True
 
 

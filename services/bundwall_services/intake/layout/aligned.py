@@ -8,8 +8,9 @@ import re
 from itertools import pairwise
 
 from bundwall_services.intake.layout.columns import Columns
+from bundwall_services.intake.layout.headings import heading_slots
 from bundwall_services.intake.layout.lines import TextLine, text_lines
-from bundwall_services.intake.layout.rows import PlacedLine, group_rows, row_edges, row_slots, rule_between
+from bundwall_services.intake.layout.rows import group_rows, row_edges, row_slots, rule_between
 from bundwall_services.intake.layout.shapes import Grid, Rule, Rules, Word
 
 # In font heights: the furthest that two rows stand apart.
@@ -28,6 +29,11 @@ def _grids_among(lines: list[TextLine], across: list[Rule]) -> list[Grid]:
         if len(lines[first].phrases) > 1
         for second in _next_full_line(lines, first)
     ]
+    # A table may have a single row of readings, which then has no neighbour to agree with.
+    for index, line in enumerate(lines):
+        nearby = lines[max(index - 3, 0) : index + 4]
+        if len(line.phrases) > 3 and _figures(line) > 1 and sum(_figures(other) > 1 for other in nearby) == 1:
+            seeds.append((len(line.phrases) + 1, -index, index))
     for score, first, second in sorted(seeds, reverse=True):
         if not score:
             break
@@ -77,7 +83,9 @@ class _Table:
         self._columns = Columns(lines[first], lines[second])
         self._has_readings = min(_figures(lines[first]), _figures(lines[second])) > 0
         self._has_readings &= not _has_labels(lines[first])
-        self._pitch = max(b.y - a.y for a, b in pairwise(lines[first : second + 1]))
+        self._pitch = max(
+            (b.y - a.y for a, b in pairwise(lines[first : second + 1])), default=1.6 * self._size
+        )
         self.top = self.bottom = first
         self._grow_down()
         self._grow_up()
@@ -142,14 +150,31 @@ class _Table:
             on_trial = self._lines[index + 1 : self.top]
             if not (self._is_row(line) and self._columns.fits(line)):
                 continue
-            if self._has_readings and not _figures(line):
+            if self._has_readings and not self._holds_readings(line):
                 break
             if not self._has_readings and not all(self._columns.fits(other) for other in on_trial):
                 break
             for member in (*on_trial, line):
                 self._columns.widen(member)
             self.top = index
+        self._take_run_on_above()
         self._take_skipped_rows()
+
+    def _holds_readings(self, line: TextLine) -> bool:
+        """Not headings that happen to be years or clock positions: those have no point, and readings do."""
+        figures = [phrase.text for phrase in line.phrases[1:] if phrase.is_figure]
+        pointed = any(re.search(r"\d[.,]\d", word.text) for word in self._lines[self.top].words)
+        named = any(character.isdigit() for character in line.phrases[0].text)
+        return bool(figures) and (named or not pointed or not all(text.isdigit() for text in figures))
+
+    def _take_run_on_above(self) -> None:
+        """A wrapped cell that is centred on its row starts above it."""
+        while self.top > 0:
+            line, below = self._lines[self.top - 1 : self.top + 1]
+            if below.y - line.y > 0.8 * self._size or not self._columns.fits(line):
+                return
+            self._columns.widen(line)
+            self.top -= 1
 
     def _take_skipped_rows(self) -> None:
         """Rows without readings and section titles may stand between the headings and the first reading."""
@@ -159,33 +184,47 @@ class _Table:
             line = self._lines[index]
             if not self._near(index, 1.9):
                 return
+            skipped = self._lines[index + 1 : self.top]
+            if any(other.x0 > self._columns.spans[0][1] for other in skipped[:1]):
+                return
             if self._is_row(line) and not any(character.isdigit() for character in line.phrases[0].text):
-                if len(line.phrases) >= 0.7 * len(self._columns):
+                apart = skipped and skipped[0].y - line.y > 1.3 * self._size
+                if apart and len(line.phrases) >= 0.7 * len(self._columns):
                     self.top = index + 1
                 return
 
     def _take_headings(self) -> None:
         covered: set[int] = set()
-        while self.top > 0 and self._body - self.top < 5:
-            line, below = self._lines[self.top - 1], self._lines[self.top]
-            complete = len(covered) >= 0.7 * len(self._columns)
-            if not self._near(self.top - 1, 1.25 if complete else 1.9) or _has_labels(line):
-                return
-            reaches = [self._columns.reach(phrase) for phrase in self._columns.split(line)]
-            from_the_left = line.x0 < self._columns.spans[0][1]
-            tight = below.y - line.y < 1.3 * self._size
-            if from_the_left and len(reaches) == 1 and not (tight and len(reaches[0]) == 1):
-                return
-            if (
-                complete
-                and from_the_left
-                and (len(reaches[0]) > 1 or rule_between(line, below, self._across))
-            ):
-                return
-            if complete and from_the_left and 0 in covered and not (tight or self._near(self.top - 1, 1.05)):
-                return
-            covered.update(column for reach in reaches for column in reach)
+        while self.top > 0 and self._body - self.top < 14 and self._is_heading(self.top - 1, covered):
             self.top -= 1
+            covered.update(c for phrase in self._lines[self.top].phrases for c in self._columns.reach(phrase))
+
+    def _is_heading(self, index: int, covered: set[int]) -> bool:
+        """`covered` holds the columns that the lines below have given a heading."""
+        line, below = self._lines[index : index + 2]
+        complete = len(covered) >= 0.7 * len(self._columns)
+        if (
+            not self._near(index, 1.3 if complete else 1.9)
+            or (_has_labels(line)
+            and len(line.phrases) < len(self._columns))
+        ):
+            return False
+        if line.x0 >= self._columns.spans[0][1]:
+            # Only a merged heading stands clear of the left edge. A centred title is longer, or further off.
+            return (
+                not complete
+                or (below.y0 - line.y1 < 1.2 * self._size
+                and line.phrases[0].height < 1.15 * self._size)
+            )
+        phrases = self._columns.split(line)
+        spills = len(self._columns.reach(phrases[0])) > 1
+        tight = covered and below.y - line.y < min(1.3 * self._size, 0.9 * self._pitch)
+        if len(phrases) == 1:
+            return bool(tight) and not spills
+        if not complete or tight:
+            return True
+        full = len(phrases) >= 0.7 * len(self._columns) or 0 not in covered
+        return full and not spills and not rule_between(line, below, self._across) and self._near(index, 1.1)
 
     def is_convincing(self) -> bool:
         rows = [line for line in self._lines[self.top : self.bottom + 1] if len(line.phrases) > 1]
@@ -201,17 +240,12 @@ class _Table:
 
     def grid(self) -> Grid:
         members = self._lines[self.top : self.bottom + 1]
-        headings = self._body - self.top
-        for line in reversed(members[:headings]):
-            self._columns.add_empty(line)
-        placed: list[PlacedLine] = []
-        for index, line in enumerate(members):
-            placed.append(self._columns.place(line))
-            if index < headings - 1:
-                self._columns.spread(placed[-1], members[index + 1 : headings], self._across)
-        rows = group_rows(placed, self._across)
+        slots, tops = heading_slots(self._lines[self.top : self._body], self._columns, self._across)
+        body = [self._columns.place(line) for line in self._lines[self._body : self.bottom + 1]]
+        rows = group_rows(body, self._across)
+        slots += [slot for number, row in enumerate(rows, len(tops)) for slot in row_slots(row, number)]
         pad = 0.2 * self._size
         xs = [min(line.x0 for line in members) - pad, *self._columns.gutters()]
         xs.append(max(line.x1 for line in members) + pad)
-        ys = [members[0].y0 - pad, *row_edges(rows), members[-1].y1 + pad]
-        return Grid(xs, ys, [slot for number, row in enumerate(rows) for slot in row_slots(row, number)])
+        ys = [*(top - pad for top in tops), body[0].y0 - pad, *row_edges(rows), body[-1].y1 + pad]
+        return Grid(xs, ys, slots)

@@ -9,6 +9,7 @@ from bundwall.v1.evidence_pb2 import Box
 from bundwall.v1.intake_pb2 import Cell, Page
 from bundwall_services.intake.blocks import add_line, add_table
 from bundwall_services.intake.layout.aligned import aligned_grids
+from bundwall_services.intake.layout.continuation import continue_table
 from bundwall_services.intake.layout.lines import TextLine, text_lines, word_rows
 from bundwall_services.intake.layout.ruled import join_rules, ruled_grids
 from bundwall_services.intake.layout.shapes import Area, Grid, Rule, Rules, Slot, Word, without
@@ -47,7 +48,23 @@ def _mark_struck(words: list[Word], across: list[Rule]) -> list[Rule]:
     return [rule for rule in across if rule not in through]
 
 
-def write_layout(layout: Layout, width: float, height: float, page: Page) -> None:
+class Paginator:
+    """Writes the pages of one document, carrying a table's columns from each page to the next."""
+
+    def __init__(self) -> None:
+        self._open_table: Grid | None = None
+        self._width = 1.0
+
+    def write(self, layout: Layout, width: float, height: float, page: Page) -> None:
+        if before := self._open_table:
+            before.xs = [x * width / self._width for x in before.xs]
+            continue_table(before, layout.grids, layout.lines, height)
+        last = max(layout.grids, key=lambda grid: grid.ys[-1], default=None)
+        self._open_table, self._width = last if last and last.ys[-1] > 0.6 * height else None, width
+        _write(layout, width, height, page)
+
+
+def _write(layout: Layout, width: float, height: float, page: Page) -> None:
     def box(area: Area) -> Box:
         x0, x1 = (min(max(x / width, 0), 1) for x in (area.x0, area.x1))
         y0, y1 = (min(max(y / height, 0), 1) for y in (area.y0, area.y1))

@@ -8,7 +8,6 @@ from itertools import pairwise
 from bundwall_services.intake.layout.lines import text_lines
 from bundwall_services.intake.layout.rows import Placed, PlacedLine, group_rows, row_edges, row_slots
 from bundwall_services.intake.layout.shapes import (
-    FIGURE,
     Area,
     Grid,
     Rule,
@@ -16,6 +15,7 @@ from bundwall_services.intake.layout.shapes import (
     Slot,
     Word,
     bounds,
+    is_figure,
     without,
 )
 
@@ -145,10 +145,6 @@ def _fill(xs: list[float], ys: list[float], frame: Rules, words: list[Word]) -> 
         inside = [word for position in covered for word in held[position]]
         slots.append(Slot(row, column, inside, bottom - row, right - column))
     return Grid(xs, ys, slots)
-
-
-def is_figure(words: list[Word]) -> bool:
-    return len(words) == 1 and FIGURE.fullmatch(words[0].text) is not None
 
 
 def _stand_apart(cells: list[list[Word]]) -> bool:

@@ -116,6 +116,10 @@ def bounds(areas: Sequence[Area]) -> tuple[float, float, float, float]:
     )
 
 
+def is_figure(words: Sequence[Word]) -> bool:
+    return len(words) == 1 and FIGURE.fullmatch(words[0].text) is not None
+
+
 def phrase_of(words: list[Word]) -> Phrase:
     return Phrase(*bounds(words), words)
 

@@ -1,6 +1,9 @@
 """What a word's ink shows without the recogniser: its points, its count of glyphs, their shapes."""
 
+import math
 import re
+from collections.abc import Iterator
+from itertools import pairwise
 
 import cv2
 import numpy as np
@@ -12,12 +15,12 @@ from bundwall_services.intake.scan.sheet import Sheet
 PLAIN_FIGURE = re.compile(r"\d*[.,]?\d+")
 
 
-def word_ink(sheet: Sheet, rect: Rect) -> Pixels:
-    """A mask at the word's own threshold, which parts glyphs better than the page's does."""
+def word_inks(sheet: Sheet, rect: Rect) -> Iterator[Pixels]:
+    """Masks of a word: at its own threshold, then thinner to part glyphs that touch, then bolder."""
     smooth = cv2.GaussianBlur(rect.grown(2, 2).of(sheet.grey), (0, 0), 0.025 * sheet.size)
     edge = cv2.threshold(smooth, 0, 255, cv2.THRESH_OTSU)[0]
-    top, left = min(rect.y0, 2), min(rect.x0, 2)
-    return np.asarray(smooth[top : top + rect.height, left : left + rect.width] <= edge)
+    for shift in (0, -40, 30):
+        yield rect.within(rect.grown(2, 2)).of(smooth) <= edge + shift
 
 
 def digit_boxes(ink: Pixels) -> list[Rect]:
@@ -27,7 +30,10 @@ def digit_boxes(ink: Pixels) -> list[Rect]:
     for x0, x1 in runs(ink[: round(0.66 * height)].any(axis=0)):
         rows = np.flatnonzero(ink[:, x0:x1].any(axis=1))
         if len(rows) > 0.55 * height:
-            boxes.append(Rect(x0, int(rows[0]), x1, int(rows[-1]) + 1))
+            # A speck just above or below is no part of the glyph.
+            stretches = [run for run in runs(ink[:, x0:x1].any(axis=1)) if run[1] - run[0] > 0.15 * height]
+            top, bottom = (stretches[0][0], stretches[-1][1]) if stretches else (rows[0], rows[-1] + 1)
+            boxes.append(Rect(x0, int(top), x1, int(bottom)))
     return boxes
 
 
@@ -35,31 +41,31 @@ def ink_agrees(sheet: Sheet, rect: Rect, text: str) -> bool:
     """Whether a plain figure has as many digits as its ink, with the point where the ink has one."""
     if not PLAIN_FIGURE.fullmatch(text):
         return bool(text)
-    ink = word_ink(sheet, rect)
+    verdicts = (_fits(ink, text) for ink in word_inks(sheet, rect))
+    # A lost point is the costliest slip, so a whole number gets no second chance.
+    return next(verdicts) if text.isdigit() else any(verdicts)
+
+
+def _fits(ink: Pixels, text: str) -> bool:
     boxes = digit_boxes(ink)
     if not boxes:
         return False
     top, bottom = int(np.median([box.y0 for box in boxes])), int(np.median([box.y1 for box in boxes]))
-    height, digits = bottom - top, sum(character.isdigit() for character in text)
-    # Digits that touch make one box, so a box may hold a range of them.
-    fewest = [max(1, int(np.ceil(box.width / height / 1.0))) for box in boxes]
-    most = [max(1, int(box.width / height / 0.42)) for box in boxes]
-    if not sum(fewest) <= digits <= sum(most):
-        return False
-    point = next((index for index, character in enumerate(text) if character in ".,"), None)
-    gaps = [(0, boxes[0].x0)] + [(a.x1, b.x0) for a, b in zip(boxes, boxes[1:], strict=False)]
+    height = max(bottom - top, 1)
+
+    def can_hold(part: list[Rect], digits: str) -> bool:
+        """Digits that touch make one box, so a box may hold a range of them."""
+        fewest = sum(math.ceil(box.width / height / 1.05) for box in part)
+        return fewest <= len(digits) <= sum(max(1, int(box.width / height / 0.42)) for box in part)
+
+    gaps = [(0, boxes[0].x0), *((before.x1, after.x0) for before, after in pairwise(boxes))]
     dots = [index for index, gap in enumerate(gaps) if _holds_point(ink, gap, top, bottom)]
-    if point is None:
-        return not dots and not _has_room_for_point(boxes, height)
-    places = [
-        i
-        for i in range(len(gaps))
-        if sum(fewest[:i]) <= point <= sum(most[:i]) and sum(fewest[i:]) <= digits - point <= sum(most[i:])
-    ]
-    # A faint point may not show, but then no other place may have one.
-    return any(place in dots for place in places) or (
-        not dots and any(gaps[p][1] - gaps[p][0] > 0.15 * height for p in places)
-    )
+    whole, point, decimals = text.replace(",", ".").partition(".")
+    if not point:
+        return can_hold(boxes, whole) and not dots and not _has_room_for_point(boxes, height)
+    places = [i for i in range(len(gaps)) if can_hold(boxes[:i], whole) and can_hold(boxes[i:], decimals)]
+    # A point may be too faint to show, or touch a digit; but then no other place may have one.
+    return any(i in dots or (not dots and gaps[i][1] - gaps[i][0] > 0.15 * height) for i in places)
 
 
 def _holds_point(ink: Pixels, gap: tuple[int, int], top: int, bottom: int) -> bool:
@@ -75,9 +81,7 @@ def _holds_point(ink: Pixels, gap: tuple[int, int], top: int, bottom: int) -> bo
 
 def _has_room_for_point(boxes: list[Rect], height: int) -> bool:
     """Digits are evenly spaced, so a longer step between two shows where a point has faded away."""
-    singles = [
-        (a, b) for a, b in zip(boxes, boxes[1:], strict=False) if max(a.width, b.width) < 0.85 * height
-    ]
+    singles = [(a, b) for a, b in pairwise(boxes) if max(a.width, b.width) < 0.85 * height]
     steps = [(b.x0 + b.x1 - a.x0 - a.x1) / 2 for a, b in singles]
     return bool(steps) and (
         max(steps) > 1.25 * height or (max(steps) > 1.38 * min(steps) and max(steps) > 0.95 * height)
@@ -89,8 +93,7 @@ def settle_lookalikes(sheet: Sheet, rect: Rect, characters: list[Character]) -> 
     text = "".join(character.text for character in characters)
     if not re.search(r"[A-Za-z|]", text) or not re.search(r"\d", text):
         return text
-    ink = word_ink(sheet, rect)
-    boxes = digit_boxes(ink)
+    boxes = digit_boxes(next(word_inks(sheet, rect)))
     settled = list(text)
     for index, character in enumerate(characters):
         before, after = text[index - 1 : index] if index else "", text[index + 1 : index + 2]

@@ -23,6 +23,7 @@ TILE, OVERLAP = 352, 24
 LINE_HEIGHT, STEP = 48, 8
 WIDEST_LINE = 768
 SIGNS = "–—‘’“”•†‡…€™≈≤≥√✓Δμ"
+QUOTES = str.maketrans("‘’“”", "''\"\"")
 
 
 @dataclass(frozen=True)
@@ -55,7 +56,7 @@ class Models:
         alphabet = ["", *recogniser.get_rt_info(["framework", "character"]).astype(str).split("\n"), " "]
         self._recogniser = core.compile_model(recogniser, "CPU", options).create_infer_request()
         self._kept = [index for index, text in enumerate(alphabet) if text < "\u0180" or text in SIGNS]
-        self._alphabet = [alphabet[index] for index in self._kept]
+        self._alphabet = [alphabet[index].translate(QUOTES) for index in self._kept]
 
     def warm_up(self) -> None:
         """The first run at each size is several times slower than the rest."""

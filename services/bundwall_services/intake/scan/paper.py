@@ -10,12 +10,15 @@ def paper_shade(grey: Pixels) -> float:
     return float(np.percentile(grey[::8, ::8], 60))
 
 
-def turn_bands_over(image: Pixels, size: float) -> list[Rect]:
-    """Repaints light text on a dark band as dark on light, in place, and gives the bands."""
-    grey = to_grey(image)
+def dark_areas(grey: Pixels, size: float) -> Pixels:
     small = cv2.resize(grey, None, fx=0.25, fy=0.25, interpolation=cv2.INTER_AREA)
     paper = closed(small, 3 * size, 3 * size)
-    dark = cv2.blur(grey, (3, 3)) < cv2.resize((paper * 0.7).astype(np.uint8), grey.shape[::-1])
+    return np.asarray(cv2.blur(grey, (3, 3)) < cv2.resize((paper * 0.7).astype(np.uint8), grey.shape[::-1]))
+
+
+def turn_bands_over(image: Pixels, dark: Pixels, size: float) -> list[Rect]:
+    """Repaints light text on a dark band as dark on light, in place, and gives the bands."""
+    grey = to_grey(image)
     bands = []
     for _, rect, area in blobs(opened(dark, 0.8 * size, 0.22 * size))[1]:
         if rect.height < 1.3 * size or rect.width < 2.5 * size or area < 0.5 * rect.width * rect.height:

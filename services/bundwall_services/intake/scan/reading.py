@@ -7,12 +7,13 @@ from bundwall.v1.intake_pb2 import Document
 from bundwall_services.intake.layout.lines import text_lines
 from bundwall_services.intake.layout.page import Layout, find_layout
 from bundwall_services.intake.layout.shapes import Word
-from bundwall_services.intake.scan.figures import check_figure
-from bundwall_services.intake.scan.marks import mark_cells
+from bundwall_services.intake.scan.figures import check_figures
+from bundwall_services.intake.scan.marks import mark_layout
 from bundwall_services.intake.scan.models import models
 from bundwall_services.intake.scan.pixels import Pixels
 from bundwall_services.intake.scan.sheet import Sheet, prepare
 from bundwall_services.intake.scan.strips import find_strips
+from bundwall_services.intake.scan.typeface import Typeface
 from bundwall_services.intake.scan.words import ScannedWord, read_strip
 
 
@@ -22,6 +23,7 @@ class Scan:
     words: list[ScannedWord]
     # Ink that gave no believable text.
     stray: list[ScannedWord]
+    typeface: Typeface
 
     @property
     def extent(self) -> tuple[int, int]:
@@ -29,7 +31,7 @@ class Scan:
 
     def layout(self, typed: list[Word]) -> Layout:
         layout = find_layout([*self.words, *typed], self.sheet.rules)
-        mark_cells(self.sheet, layout, self.stray)
+        mark_layout(self.sheet, layout, self.stray, self.typeface)
         for stamp in self.sheet.stamps:
             layout.lines += text_lines([Word(*stamp.rect, stamp.text)])
         return layout
@@ -45,14 +47,13 @@ def read_pixels(image: Pixels) -> Scan | None:
     """Gives None for a page without print."""
     if (sheet := prepare(image)) is None:
         return None
-    scan = Scan(sheet, [], [])
+    read: list[ScannedWord] = []
+    stray: list[ScannedWord] = []
     detected, missed = find_strips(sheet)
     for strips, least_certainty in ((detected, 0.6), (missed, 0.9)):
         for strip in strips:
             words = read_strip(sheet, strip)
             certainties = [character.certainty for word in words for character in word.characters]
             believable = bool(certainties) and fmean(certainties) > least_certainty
-            (scan.words if believable else scan.stray).extend(words)
-    for word in scan.words:
-        check_figure(sheet, word)
-    return scan
+            (read if believable else stray).extend(words)
+    return Scan(sheet, read, stray, check_figures(sheet, read))

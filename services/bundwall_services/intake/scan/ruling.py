@@ -36,21 +36,31 @@ def _lines(darkness: Pixels, size: float, shortest: float) -> list[tuple[Rule, R
         if rect.width < shortest or rect.height > 0.45 * size + 0.012 * rect.width:
             continue
         ink = rect.of(labels) == label
-        # The tops and feet of a row of letters make a ridge too, but an uneven one with ink beside it.
-        depth = np.where(ink, rect.of(darkness), 0).max(axis=0)
-        middle = (rect.y0 + rect.y1) // 2
-        beside = [
-            darkness[np.clip(middle + int(side * 0.3 * size), 0, len(darkness) - 1)] for side in (-1, 1)
-        ]
-        crowding = max(np.mean(row[rect.x0 : rect.x1] > 90) for row in beside)
-        low, usual = np.percentile(depth, (8, 60))
-        if (
-            crowding < 0.12
-            or (low > 0.6 * usual and rect.width > 6 * size)
-            or (crowding < 0.2 and low > 0.5 * usual)
-        ):
+        if _is_drawn(darkness, rect, ink, size):
             lines.append((Rule((rect.y0 + rect.y1) / 2, rect.x0, rect.x1), rect, ink))
     return lines
+
+
+def _is_drawn(darkness: Pixels, rect: Rect, ink: Pixels, size: float) -> bool:
+    """The tops and feet of a row of letters make a ridge too, but an uneven one with ink beside it."""
+    window = rect.grown(0, 0.3 * size)
+    around, line = window.of(darkness), np.zeros(window.of(darkness).shape, bool)
+    rect.within(window).of(line)[:] = ink
+    depth = np.where(line, around, 0).max(axis=0)
+    gaps, low, usual = np.percentile(depth, (1.5, 10, 60))
+    thickness = around.sum(axis=0) / max(usual, 1)
+    thin, thick = np.percentile(thickness, (15, 80))
+    if thick < 1.35 * thin + 0.5 and thin < 0.45 * size:
+        return True
+    if rect.width > 14 * size:
+        return bool(
+            (low > 0.55 * usual
+            and thin < 0.3 * size)
+            or (np.mean(thickness > 0.3 * size) < 0.15
+            and thick < 0.22 * size)
+        )
+    crowded = np.mean((np.where(grow(line, 1, 5), 0, around) > max(60, 0.5 * usual)).any(axis=0))
+    return bool(thin < 0.25 * size and (gaps > 0.72 * usual or (crowded < 0.06 and thick < 0.3 * size)))
 
 
 def _is_held(down: Rule, across: list[Rule], slack: float) -> bool:

@@ -6,8 +6,16 @@ import cv2
 import numpy as np
 
 from bundwall_services.intake.layout.shapes import Rules
-from bundwall_services.intake.scan.paper import paper_shade, turn_bands_over, whiten
-from bundwall_services.intake.scan.pixels import MAX_WORKING_PIXELS, Pixels, blobs, levels, to_grey, turned
+from bundwall_services.intake.scan.paper import dark_areas, paper_shade, turn_bands_over, whiten
+from bundwall_services.intake.scan.pixels import (
+    MAX_WORKING_PIXELS,
+    Pixels,
+    blobs,
+    levels,
+    opened,
+    to_grey,
+    turned,
+)
 from bundwall_services.intake.scan.posture import find_posture
 from bundwall_services.intake.scan.ruling import find_rules
 from bundwall_services.intake.scan.stamps import Stamp, lift_stamps
@@ -27,6 +35,9 @@ class Sheet:
     # A mask of the print, without specks.
     ink: Pixels
     coloured: Pixels
+    # Masks of areas of solid ink, such as blots, and of the stamps that were removed.
+    solid: Pixels
+    lifted: Pixels
     rules: Rules
     stamps: list[Stamp]
 
@@ -42,16 +53,26 @@ def prepare(image: Pixels) -> Sheet | None:
     if scale > 1.1:
         image, size = cv2.resize(image, None, fx=scale, fy=scale, interpolation=cv2.INTER_CUBIC), size * scale
     image = turned(image, posture.degrees, paper_shade(to_grey(image))).copy()
-    bands = turn_bands_over(image, size)
+    dark = dark_areas(to_grey(image), size)
+    solid = opened(dark, 0.5 * size, 0.5 * size)
+    bands = turn_bands_over(image, dark, size)
+    for band in bands:
+        if band.width > 12 * size or any(
+            other is not band and abs(other.y0 - band.y0) < size for other in bands
+        ):
+            band.grown(2, 2).of(solid)[:] = 0
+    del dark
     image = whiten(image, size)
     inks = lift_stamps(image, size)
     del image
-    rules, ruling = find_rules(inks.unmixed, size, bands)
-    views = [np.where(ruling, 255, view).astype(np.uint8) for view in (inks.unmixed, inks.clipped)]
+    rules, ruling = find_rules(inks.clipped, size, bands)
+    views = [np.where(ruling, 255, view).astype(np.uint8) for view in (inks.clipped, inks.unmixed)]
     smooth = cv2.GaussianBlur(views[0], (0, 0), 0.04 * size)
     threshold = min(cv2.threshold(smooth, 0, 255, cv2.THRESH_OTSU)[0], 205)
     labels, parts = blobs(smooth <= threshold)
     ink = np.array([False] + [part.area >= (0.1 * size) ** 2 for part in parts])[labels]
     black = float(np.percentile(views[0][ink], 5)) if ink.any() else 0
     grey, second_grey = (levels(view, 0.8 * black, 245) for view in views)
-    return Sheet(posture.degrees, size, grey, second_grey, ink, inks.coloured, rules, inks.stamps)
+    return Sheet(
+        posture.degrees, size, grey, second_grey, ink, inks.coloured, solid, inks.lifted, rules, inks.stamps
+    )

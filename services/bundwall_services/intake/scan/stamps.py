@@ -14,7 +14,6 @@ from bundwall_services.intake.scan.pixels import (
     closed,
     framed,
     grow,
-    levels,
     opened,
     runs,
     to_grey,
@@ -30,8 +29,6 @@ COLOURED = 16
 class Stamp:
     rect: Rect
     text: str
-    # Its ink, within `rect`.
-    mask: Pixels
 
 
 @dataclass
@@ -42,15 +39,16 @@ class Inks:
     clipped: Pixels
     # Coloured ink that stays.
     coloured: Pixels
+    lifted: Pixels
     stamps: list[Stamp]
 
 
 def lift_stamps(image: Pixels, size: float) -> Inks:
     grey = to_grey(image)
     if image.ndim == 2:
-        return Inks(grey, grey, np.zeros(grey.shape, bool), [])
+        return Inks(grey, grey, np.zeros(grey.shape, bool), np.zeros(grey.shape, bool), [])
     coloured = _chroma(cv2.blur(image, (5, 5))) > COLOURED
-    inks = Inks(grey, grey, coloured, [])
+    inks = Inks(grey, grey, coloured, np.zeros(grey.shape, bool), [])
     if not coloured.any():
         return inks
     inks.clipped = grey.copy()
@@ -63,7 +61,7 @@ def lift_stamps(image: Pixels, size: float) -> Inks:
             enclosed = cv2.fillConvexPoly(np.zeros(own.shape, np.uint8), _hull(own), (1,)) & rect.of(loose)
             mask = _of_main_hue(rect.of(image), enclosed > 0)
             if (text := _stamp_text(rect.of(image), mask, size)) is not None:
-                _lift(inks, image, Stamp(rect, text, mask))
+                _lift(inks, image, Stamp(rect, text), mask)
                 rect.of(loose)[enclosed > 0] = 0
     return inks
 
@@ -114,18 +112,23 @@ def _stamp_text(image: Pixels, mask: Pixels, size: float) -> str | None:
     return text if re.search("[A-Z]{4}", text) and not re.search(r"\d[.,]\d", text) else None
 
 
-def _lift(inks: Inks, image: Pixels, stamp: Stamp) -> None:
+def _lift(inks: Inks, image: Pixels, stamp: Stamp, mask: Pixels) -> None:
     rect, colours = stamp.rect, stamp.rect.of(image)
-    reach = grow(closed(stamp.mask, 5, 5), 7, 7) > 0
-    tint = np.median(colours[stamp.mask], axis=0)
+    reach = grow(closed(mask, 5, 5), 7, 7) > 0
+    tint = np.median(colours[mask], axis=0)
     # The stamp is palest in its own colour, where black print is as dark as ever.
-    palest = colours[..., tint.argmax()]
-    excess = np.maximum(palest.astype(np.float32) - colours[..., tint.argmin()], 0)
-    unmixed = np.clip(palest + excess * (255 - tint.max()) / max(np.ptp(tint), 1), 0, 255).astype(np.uint8)
-    for view, lifted in ((inks.unmixed, unmixed), (inks.clipped, palest)):
-        smooth = cv2.GaussianBlur(lifted, (0, 0), 0.7)
-        middle, upper = np.percentile(smooth[stamp.mask], (35, 80))
-        white = max(middle - 0.8 * (upper - middle), 140)
-        rect.of(view)[reach] = levels(smooth, 0.25 * (255 - white), white)[reach]
+    palest = colours[..., tint.argmax()].astype(np.float32)
+    excess = np.maximum(palest - colours[..., tint.argmin()], 0)
+    cover = np.minimum(cv2.GaussianBlur(excess, (0, 0), 0.8) / max(np.percentile(excess[mask], 75), 1), 1)
+    unmixed = palest + excess * (255 - tint.max()) / max(np.ptp(tint), 1)
+    for view, lifted, margin in ((inks.unmixed, unmixed, 0.9), (inks.clipped, palest, 0.6)):
+        smooth = cv2.GaussianBlur(lifted, (0, 0), 0.6)
+        # Most of a stamp lies on bare paper, so the spread of its pixels shows how much of it is left.
+        middle, upper = np.percentile(smooth[mask], (45, 85))
+        floor = 255 - (middle - margin * (upper - middle))
+        darkness = 255 - smooth - floor * np.minimum(0.3 + 1.5 * cover, 1)
+        # Stamp ink veils the print under it.
+        rect.of(view)[reach] = np.clip(255 - darkness * (1.15 + 1.2 * cover), 0, 255)[reach]
     rect.of(inks.coloured)[reach] = False
+    rect.of(inks.lifted)[mask] = True
     inks.stamps.append(stamp)

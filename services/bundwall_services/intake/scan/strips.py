@@ -42,7 +42,7 @@ def _detected_lines(sheet: Sheet) -> list[Rect]:
     lines = []
     for _, rect, _ in blobs(models().detect(small))[1]:
         x0, y0, x1, y1 = (round(edge / scale) for edge in rect)
-        if rect.height > 1:
+        if 1 < rect.height < 5 * DETECTED_SIZE:
             lines.append(Rect(x0 + printed.x0, y0 + printed.y0, x1 + printed.x0, y1 + printed.y0))
     return lines
 
@@ -50,10 +50,12 @@ def _detected_lines(sheet: Sheet) -> list[Rect]:
 def _cut(sheet: Sheet, core: Rect, ink: Pixels) -> list[Rect]:
     """Takes the glyphs that a detected line runs through, and parts them at wide gaps and ruling lines."""
     reach = max(core.height, 0.8 * sheet.size)
-    window = core.grown(2.5 * reach, reach)
+    window = core.grown(8 * reach, reach)
     labels, parts = blobs(window.of(ink))
     middle = (core.y0 + core.y1) / 2 - window.y0
     crossed = [p for p in parts if p.rect.y0 < middle + 0.15 * reach and p.rect.y1 > middle - 0.15 * reach]
+    # A stroke that runs out of the window at both ends belongs to a drawing.
+    crossed = [p for p in crossed if p.rect.height < len(labels) or p.rect.width > reach]
     proper = [
         p.rect for p in crossed if p.rect.y0 > 0 and p.rect.y1 < len(labels) and p.rect.height > 0.4 * reach
     ]

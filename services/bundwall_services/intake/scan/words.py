@@ -1,5 +1,6 @@
 """The first reading: each strip is recognised whole, then cut into words where its ink has gaps."""
 
+import re
 from dataclasses import dataclass
 from itertools import pairwise
 
@@ -70,24 +71,38 @@ def _split(
     gaps = [(before[1], after[0]) for before, after in pairwise(glyphs)]
     usual = float(np.median([end - start for start, end in gaps])) if len(gaps) > 2 else 0.15 * size
     printed = [(index, character) for index, character in enumerate(characters) if character.text != " "]
-    words, start, current = [], glyphs[0][0], [character for _, character in printed[:1]]
-    for (previous, before), (index, after) in pairwise(printed):
-        between = [
-            gap for gap in gaps if before.x < (gap[0] + gap[1]) / 2 < after.x + 0.1 * size and gap[0] > start
-        ]
-        left, right = max(between, key=lambda gap: gap[1] - gap[0], default=(0, 0))
-        if right - left > _least_space(before.text, after.text, index > previous + 1, size, usual):
-            words.append((start, left, current))
-            start, current = right, []
-        current.append(after)
-    return [*words, (start, glyphs[-1][1], current)]
+    cuts: dict[tuple[int, int], int] = {}
+    # The spaces that were read take their gaps first: a narrow letter's place is known only roughly.
+    for as_space in (True, False):
+        for count, ((previous, before), (index, after)) in enumerate(pairwise(printed), 1):
+            slack = 0.3 * size * as_space
+            between = [
+                gap for gap in gaps if before.x - slack < (gap[0] + gap[1]) / 2 < after.x + 0.1 * size + slack
+            ]
+            gap = max(
+                (gap for gap in between if gap not in cuts), key=lambda gap: gap[1] - gap[0], default=(0, 0)
+            )
+            ahead = "".join(character.text for _, character in printed[count : count + 2])
+            if as_space == (index > previous + 1) and gap[1] - gap[0] > _least_space(
+                before.text, ahead, as_space, size, usual
+            ):
+                cuts[gap] = count
+    edges = [glyphs[0][0], *(edge for gap in sorted(cuts) for edge in gap), glyphs[-1][1]]
+    counts = [0, *sorted(cuts.values()), len(printed)]
+    return [
+        (x0, x1, [character for _, character in printed[first:last]])
+        for x0, x1, (first, last) in zip(edges[::2], edges[1::2], pairwise(counts), strict=True)
+    ]
 
 
-def _least_space(before: str, after: str, read_as_space: bool, size: float, usual: float) -> float:
+def _least_space(before: str, ahead: str, read_as_space: bool, size: float, usual: float) -> float:
     """A point, a hyphen or a 1 leaves room beside it that is no space."""
+    after = ahead[0]
     narrow = after in ".,:;-/)" or before in "-/(" or (before in ".,:" and after.isdigit())
     if read_as_space:
         return max(0.33 * size, 1.6 * usual) if narrow else 0.12 * size
+    if before.isdigit() and re.fullmatch("[A-Z][a-z]|°[CF]", ahead):
+        return max(0.25 * size, 1.3 * usual)
     if narrow or "1" in (before, after) or (before.isdigit() and after.isdigit()):
         return max(0.85 * size, 3 * usual)
     return max(0.42 * size, 2.8 * usual)
