@@ -3,12 +3,13 @@ BIN := .venv/bin
 STUBS := appliance/bundwall/v1/__init__.py
 
 RUN_PACKAGES := bubblewrap iproute2 nftables python3-nftables python3-venv
-TEST_PACKAGES := systemd python3-systemd slapd prometheus libreoffice-calc libreoffice-writer fonts-dejavu-core fonts-liberation
+TEST_PACKAGES := chromium systemd python3-systemd slapd prometheus libreoffice-calc libreoffice-writer fonts-dejavu-core fonts-liberation
 BOOT_PACKAGES := mmdebstrap systemd-container
 BENCH_PACKAGES := tesseract-ocr
 IMAGE_PACKAGES := mmdebstrap dosfstools mtools fdisk e2fsprogs systemd
+TOOLS := .venv/tools/bin/grpcurl
 
-.PHONY: test-appliance image setup demo test lint bench lock
+.PHONY: api api-baseline api-check test-appliance image setup demo test lint bench lock
 
 setup: $(STUBS)
 	@scripts/need-packages $(RUN_PACKAGES)
@@ -19,7 +20,7 @@ setup: $(STUBS)
 demo: setup
 	$(BIN)/bundwall demo
 
-test: setup lint
+test: setup lint $(TOOLS)
 	@scripts/need-packages $(TEST_PACKAGES)
 	$(BIN)/pytest
 
@@ -41,6 +42,21 @@ bench: setup
 image: $(STUBS)
 	@scripts/need-packages $(IMAGE_PACKAGES)
 	PYTHON=$(BIN)/python images/system/build "$(BUNDLE)" "$(KEY)" "$(SITE)" "$(or $(OUT),build/bundwall.img)" "$(NETWORK)"
+
+api: $(STUBS)
+	$(BIN)/python proto/reference.py
+
+api-check: $(STUBS) $(TOOLS)
+	$(BIN)/python proto/baseline.py
+
+api-baseline: $(STUBS)
+	$(BIN)/python proto/baseline.py --renew
+
+# Debian has neither program. Without them, the tests that use them skip.
+$(TOOLS): | .venv/installed
+	@if command -v micromamba >/dev/null; \
+	then micromamba create --quiet --yes --prefix $(CURDIR)/.venv/tools --channel conda-forge grpcurl=1.9 buf=1.66; \
+	else echo "micromamba is not installed, so grpcurl and buf are not."; fi
 
 lock: $(STUBS)
 	$(BIN)/uv pip compile --quiet --no-header --no-annotate --extra dev pyproject.toml -o constraints.txt

@@ -2,7 +2,7 @@
 
 import importlib
 import pkgutil
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Iterable
 from functools import cache
 from typing import Any
 
@@ -51,28 +51,27 @@ def bind(channel: grpc.Channel, method: MethodDescriptor) -> Callable[..., Any]:
     return bound
 
 
-def types_used(
-    descriptor: Descriptor | EnumDescriptor, found: dict[str, Descriptor | EnumDescriptor]
-) -> None:
-    """Adds a type, and all that its fields lead to, to `found` by full name."""
-    if descriptor.full_name in found:
-        return
-    found[descriptor.full_name] = descriptor
-    if descriptor.containing_type:
-        types_used(descriptor.containing_type, found)
-    for field in descriptor.fields if isinstance(descriptor, Descriptor) else ():
-        if inner := field.message_type or field.enum_type:
-            types_used(inner, found)
+def types_of(services: Iterable[ServiceDescriptor]) -> dict[str, Descriptor | EnumDescriptor]:
+    """Every type that their requests and responses lead to, by full name."""
+    methods = [method for service in services for method in service.methods]
+    waiting: list[Any] = [end for method in methods for end in (method.input_type, method.output_type)]
+    found: dict[str, Descriptor | EnumDescriptor] = {}
+    while waiting:
+        descriptor = waiting.pop()
+        if descriptor and descriptor.full_name not in found:
+            found[descriptor.full_name] = descriptor
+            fields = descriptor.fields if isinstance(descriptor, Descriptor) else ()
+            waiting += [
+                descriptor.containing_type,
+                *(field.message_type or field.enum_type for field in fields),
+            ]
+    return found
 
 
 def describe_services(names: Collection[str]) -> FileDescriptorSet:
     """These services and the types that they use, and no others. A file follows those that it imports."""
     services = [all_services()[name] for name in sorted(names)]
-    used: dict[str, Descriptor | EnumDescriptor] = {}
-    for method in (method for service in services for method in service.methods):
-        types_used(method.input_type, used)
-        types_used(method.output_type, used)
-    kept = {*used, *(service.full_name for service in services)}
+    kept = {*types_of(services), *(service.full_name for service in services)}
     files: dict[str, FileDescriptorProto] = {}
 
     def add(source: FileDescriptor) -> None:

@@ -9,9 +9,8 @@ from grpc_health.v1 import health_pb2
 from grpc_reflection.v1alpha import reflection, reflection_pb2
 
 from bundwall.api import describe_services
-from bundwall_services.gateway.routes import ROUTES
+from bundwall_services.gateway.routes import PUBLIC_SERVICES
 
-PUBLIC_SERVICES = sorted({name.partition("/")[0] for name in ROUTES})
 _VERSIONS = ("v1", "v1alpha")  # The same on the wire. Tools ask for one or the other.
 
 

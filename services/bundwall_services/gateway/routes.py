@@ -84,3 +84,4 @@ ROUTES = {
     "Rules/ConfirmRules": Route("workflow", "rules.confirm"),
     "Rules/GetRules": Route("workflow", "appliance.use"),
 }
+PUBLIC_SERVICES = sorted({name.partition("/")[0] for name in ROUTES})

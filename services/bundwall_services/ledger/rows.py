@@ -50,9 +50,8 @@ class Rows:
         """A damaged index could hide one of a task's entries from its packet."""
         return bool(self._store.value("PRAGMA integrity_check(1)") == "ok")
 
-    def pages(self, last: int | None) -> Iterator[list[sqlite3.Row]]:
+    def pages(self, last: int | None, start: int = _LOWEST) -> Iterator[list[sqlite3.Row]]:
         """Position, body, hashes and MAC, oldest first."""
-        start = _LOWEST
         while last is not None and start <= last:
             page = self._store.rows(
                 "SELECT position, CAST(body AS BLOB), CAST(hashes AS BLOB), CAST(mac AS BLOB) FROM entries"

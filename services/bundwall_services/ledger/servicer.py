@@ -56,7 +56,10 @@ class AuditServicer(ledger_pb2_grpc.AuditServicer):
 
     def ExportEntries(self, request: pb.ExportEntriesRequest, context: object) -> Iterator[Chunk]:
         _, last = self._log.rows.head()
-        for page in self._log.rows.pages(last):
+        if request.start < 0:
+            raise InvalidInput("BAD_START", "start cannot be negative.")
+        rows = self._log.rows
+        for page in rows.pages(last, request.start) if request.start else rows.pages(last):
             yield Chunk(name="ledger.jsonl", content=b"".join(body + b"\n" for _, body, _, _ in page))
 
     def GetCheckpoint(self, request: pb.GetCheckpointRequest, context: object) -> pb.SignedCheckpoint:

@@ -1,6 +1,7 @@
 """The Inspections RPCs."""
 
 from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from itertools import chain
 
 from bundwall.errors import InvalidInput, OverLimit, Stale
@@ -16,6 +17,7 @@ from bundwall_services.workflow.inspection.report import Correction
 from bundwall_services.workflow.inspection.state import Inspection, InspectionTask
 from bundwall_services.workflow.inspection.understanding import current_value
 from bundwall_services.workflow.tasks.desk import Desk
+from bundwall_services.workflow.tasks.repeats import AlreadyDone
 
 _LONGEST_ANSWER = 4000
 
@@ -36,7 +38,8 @@ class InspectionsServicer(tasks_pb2_grpc.InspectionsServicer):
         return self._desk.describe(task_id)
 
     def ReviewInspection(self, request: tasks_pb2.ReviewInspectionRequest, context: object) -> tasks_pb2.Task:
-        with self._desk.runner.changing(self._desk.find(request.task, "change").id) as task:
+        task_id = self._desk.find(request.task, "change").id
+        with suppress(AlreadyDone), self._desk.runner.changing(task_id, request) as task:
             if request.last_event not in (0, task.header.last_event):
                 raise Stale(
                     "TASK_CHANGED", "The task has changed since you looked at it.", "Look at it again."

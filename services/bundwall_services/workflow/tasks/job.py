@@ -56,6 +56,7 @@ class Header(BaseModel):
     post: str = ""
     hashes: dict[str, str] = {}  # What an approval would bind.
     decided_by: str = ""
+    requests: dict[str, str] = {}  # The changes that came with a request_id. See repeats.py.
 
     @property
     def resource(self) -> Resource:

@@ -20,10 +20,11 @@ from bundwall.runtime.tracing import span
 from bundwall.settings import Settings
 from bundwall_services.workflow.tasks.job import WAITING, Failure, Step, Task
 from bundwall_services.workflow.tasks.records import NEWEST, TaskRecords
+from bundwall_services.workflow.tasks.repeats import Change, claim
 
 log = logging.getLogger(__name__)
-STEP_SECONDS = Histogram("bundwall_step_seconds", "Time to finish a step.", ["job", "step"], buckets=BUCKETS)
-REPAIRS = Counter("bundwall_step_repairs", "Steps run again after a service failed.", ["job", "step"])
+STEP_SECONDS = Histogram("bundwall_step_seconds", "Time to finish a step.", ["kind", "step"], buckets=BUCKETS)
+REPAIRS = Counter("bundwall_step_repairs", "Steps run again after a service failed.", ["kind", "step"])
 QUEUED = QUEUE.labels("tasks")
 MOST_REPAIRS = 3
 _PATIENCE_SECONDS = 25
@@ -61,12 +62,13 @@ class Runner:
             self._queue(header.id, interrupted=True)
 
     @contextmanager
-    def changing(self, task_id: str) -> Iterator[Task[Any]]:
+    def changing(self, task_id: str, request: Change) -> Iterator[Task[Any]]:
         """A task that waits for a person. Changes are stored, and run on, unless the block raises."""
         self._let_settle(task_id)
         control = self._control(task_id)
         with control.lock:
             task = self._records.load(task_id)
+            claim(task.header, request)
             if task.header.state not in WAITING:
                 raise _cannot_change(task)
             yield task
@@ -74,10 +76,11 @@ class Runner:
         if task.header.state == "running":  # type: ignore[comparison-overlap]
             self._queue(task_id)
 
-    def cancel(self, task_id: str) -> None:
+    def cancel(self, task_id: str, request: Change) -> None:
         control = self._control(task_id)
         with control.lock:
             task = self._records.load(task_id)
+            claim(task.header, request)
             if task.header.state not in ("running", *WAITING) or task.header.decided_by:
                 raise _cannot_change(task)
             task.enter("cancelled")

@@ -1,6 +1,7 @@
 """The Tasks RPCs."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 from typing import get_args
 
 import grpc
@@ -14,6 +15,7 @@ from bundwall.v1.transfer_pb2 import Chunk
 from bundwall_services.workflow.tasks.desk import Desk, brief
 from bundwall_services.workflow.tasks.job import State
 from bundwall_services.workflow.tasks.records import NEWEST
+from bundwall_services.workflow.tasks.repeats import AlreadyDone
 from bundwall_services.workflow.tasks.sign_off import SignOff
 
 STATES = get_args(State)
@@ -50,15 +52,18 @@ class TasksServicer(tasks_pb2_grpc.TasksServicer):
             after = events[-1].number if events else after
 
     def CancelTask(self, request: tasks_pb2.CancelTaskRequest, context: object) -> tasks_pb2.Task:
-        self._desk.runner.cancel(self._desk.find(request.task, "change").id)
+        with suppress(AlreadyDone):
+            self._desk.runner.cancel(self._desk.find(request.task, "change").id, request)
         return self._desk.describe(request.task)
 
     def ApproveTask(self, request: tasks_pb2.ApproveTaskRequest, context: object) -> tasks_pb2.Task:
-        self._sign_off.approve(self._desk.find(request.task).id, request.hashes)
+        with suppress(AlreadyDone):
+            self._sign_off.approve(self._desk.find(request.task).id, request)
         return self._desk.describe(request.task)
 
     def RejectTask(self, request: tasks_pb2.RejectTaskRequest, context: object) -> tasks_pb2.Task:
-        self._sign_off.reject(self._desk.find(request.task).id, request.why)
+        with suppress(AlreadyDone):
+            self._sign_off.reject(self._desk.find(request.task).id, request)
         return self._desk.describe(request.task)
 
     def DownloadFile(self, request: tasks_pb2.DownloadFileRequest, context: object) -> Iterator[Chunk]:

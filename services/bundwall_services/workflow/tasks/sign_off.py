@@ -13,9 +13,11 @@ from bundwall.v1.policy_pb2 import ApprovalRequest
 from bundwall.v1.policy_pb2_grpc import ApprovalsStub
 from bundwall.v1.sovereignty_pb2 import AttestRequest
 from bundwall.v1.sovereignty_pb2_grpc import WallStub
+from bundwall.v1.tasks_pb2 import ApproveTaskRequest, RejectTaskRequest
 from bundwall_services.workflow.tasks.desk import Desk
 from bundwall_services.workflow.tasks.files import NOTE, PACKET
 from bundwall_services.workflow.tasks.job import Failure, Header, Task
+from bundwall_services.workflow.tasks.repeats import release
 
 APPROVAL = "approval.json"
 RECEIPT = "receipt.json"
@@ -29,8 +31,8 @@ class SignOff:
         self._wall = WallStub(node.channel("sovereignty"))
         self._packets = PacketsStub(node.channel("artifact"))
 
-    def approve(self, task_id: str, hashes: Mapping[str, str]) -> None:
-        with self._desk.runner.changing(task_id) as task:
+    def approve(self, task_id: str, request: ApproveTaskRequest) -> None:
+        with self._desk.runner.changing(task_id, request) as task:
             header, job = task.header, self._desk.records.jobs[task.header.job]
             if header.state != "approval":
                 raise NotReady(
@@ -39,7 +41,7 @@ class SignOff:
                     f"An engineer settles them with `bundwall review {task_id}`.",
                 )
             self._approvals.CheckSigner(_approval_request(header))
-            self._check_same_draft(header, hashes)
+            self._check_same_draft(header, request.hashes)
             if not (outdated := job.restart_if_outdated(task)):
                 for digest in header.hashes.values():
                     self._desk.files.get(header, digest)  # Re-hashes what is about to be signed.
@@ -49,13 +51,16 @@ class SignOff:
                 header.decided_by = approval.approver
                 task.act_as_caller()
                 task.go_to(job.step_after(header.step) or header.step)
+            else:
+                release(header, request)
         if outdated:
             raise Stale("DRAFT_OUTDATED", f"{outdated} Nothing was signed.", _read_again(task_id))
 
-    def reject(self, task_id: str, why: str) -> None:
+    def reject(self, task_id: str, request: RejectTaskRequest) -> None:
+        why = request.why
         if not why.strip():
             raise InvalidInput("NO_REASON", "A rejection needs its reason.", "Give one with --why.")
-        with self._desk.runner.changing(task_id) as task:
+        with self._desk.runner.changing(task_id, request) as task:
             header, user = task.header, current_call().user
             if not header.post:
                 raise NotReady(
