@@ -3,7 +3,7 @@ BIN := .venv/bin
 STUBS := appliance/bundwall/v1/__init__.py
 
 RUN_PACKAGES := bubblewrap iproute2 nftables python3-nftables python3-venv
-TEST_PACKAGES := chromium systemd python3-systemd slapd prometheus libreoffice-calc libreoffice-writer fonts-dejavu-core fonts-liberation
+TEST_PACKAGES := curl openssl chromium systemd python3-systemd slapd prometheus libreoffice-calc libreoffice-writer fonts-dejavu-core fonts-liberation
 BOOT_PACKAGES := mmdebstrap systemd-container
 BENCH_PACKAGES := tesseract-ocr
 IMAGE_PACKAGES := mmdebstrap dosfstools mtools fdisk e2fsprogs systemd
