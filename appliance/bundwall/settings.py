@@ -33,6 +33,7 @@ class Settings:
     plant_address: str = ""  # The IP address that faces the plant; 0.0.0.0 for all. Unset, none does.
     plant_names: str = ""  # The host names by which the plant reaches it, separated by commas.
     grpc_port: int = 0  # Unset: 9443 if it is free, else any.
+    console_port: int = 0  # Unset: 8080, or 8443 if it faces the plant, if that is free; else any.
     metrics_port: int = 0  # Not set: 9464 or, if that is taken, any free port.
     otlp_endpoint: str = ""  # An OpenTelemetry collector on loopback, as 127.0.0.1:4317. Unset: no spans.
 

@@ -4,10 +4,12 @@ import json
 import zipfile
 
 import docx
+import httpx
 import pytest
 
 from bench.reports.scoring import score
 from bundwall.sample import FOLDER
+from tests.driver import Appliance
 
 TRUTHS = sorted((FOLDER / "reports").glob("*.json"))
 SIGNER = "senior-inspection-engineer"
@@ -30,6 +32,10 @@ def test_each_sample_is_wholly_right(draft, truth_file, tmp_path):
 
 def test_the_demo_ends_in_a_packet_that_verifies(appliance, tmp_path):
     made = appliance.json("demo", "--out", tmp_path)
+    try:
+        assert "It works once" in httpx.get(made["link"], trust_env=False, timeout=60).text
+    finally:
+        Appliance(made["state"]).run("down")
     assert "AIR_GAPPED" in appliance.run("verify", made["packet"], "--key", made["key"]).stdout
     text = note_text(made["note"])
     assert "SAMPLE" in text

@@ -41,10 +41,13 @@ def up(
             progress("Loading the sample plant")
             load_sample(home)
     wall = SovereigntyStub(terminal.connection()).GetWall(GetWallRequest())
+    console = ApplianceStub(terminal.connection()).GetStatus(GetStatusRequest()).console_url
     if as_json:
-        terminal.print_json({"started": started, "state_folder": str(home.root), "sovereignty": wall.state})
+        report = {"started": started, "state_folder": str(home.root), "sovereignty": wall.state}
+        terminal.print_json(report | {"console_url": console})
     else:
         terminal.say(f"Bundwall is {'up' if started else 'already up'} in {home.root}, {wall.state}.")
+        terminal.say(f"Console: {console} (`bundwall console` prints a sign-in link)")
     if wall.unconfined:
         terminal.say(UNCONFINED_WARNING, "bold red", stderr=True)
     if wall.incidents:
@@ -85,12 +88,13 @@ def status(as_json: Json = False) -> None:
         {"name": name, "pid": pid, "healthy": bool(pid) and name in healthy} for name, pid in pids.items()
     ]
     if as_json:
-        terminal.print_json(
-            {"services": services, "metrics_url": answer.metrics_url, "grpc_address": answer.grpc_address}
-        )
+        addresses = {name: getattr(answer, name) for name in ("console_url", "grpc_address", "metrics_url")}
+        terminal.print_json({"services": services, **addresses})
         return
     rows = [(service["name"], service["pid"], "yes" if service["healthy"] else "NO") for service in services]
     terminal.table(("Service", "Pid", "Healthy"), rows)
+    if answer.console_url:
+        terminal.say(f"Console: {answer.console_url}")
     if answer.grpc_address:
         terminal.say(f"Plant clients: {answer.grpc_address}")
     if answer.metrics_url:

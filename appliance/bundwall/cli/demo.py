@@ -1,5 +1,7 @@
 """bundwall demo"""
 
+import shlex
+import sys
 from pathlib import Path
 from typing import Annotated
 
@@ -7,6 +9,7 @@ import typer
 
 from bundwall import launcher, sample
 from bundwall.cli import task_view, terminal
+from bundwall.cli.console import sign_in_link
 from bundwall.client import Client, connect
 from bundwall.errors import BundwallError
 from bundwall.home import Home
@@ -27,7 +30,8 @@ def demo(
     unconfined: Annotated[bool, typer.Option("--unconfined", help="As for `bundwall up`.")] = False,
     as_json: terminal.Json = False,
 ) -> None:
-    """Take a scanned sample report to an approved note and a packet that verifies."""
+    """Take a scanned sample report to an approved note and a packet that verifies. Its appliance
+    stays up, for the console."""
     ensure_default_models(_tell)
     out = out.resolve()
     home = Home(out / "state")
@@ -42,9 +46,10 @@ def demo(
         client.save_files(task, out)
         packet = client.download(task.id, "packet.zip")
         key = client.audit.GetKey(GetKeyRequest()).pem.encode()
-    finally:
+    except BaseException:
         if not was_running:
             launcher.stop(home)
+        raise
     for name, content in {"packet.zip": packet, "key.pem": key, REPORT.name: REPORT.read_bytes()}.items():
         (out / name).write_bytes(content)
     _tell("4. Verifying the packet offline")
@@ -74,10 +79,10 @@ def _conclude(task: Task, home: Home, out: Path, as_json: bool) -> None:
         "key": out / "key.pem",
         "state": home.root,
     }
+    link, expires = sign_in_link(connect("engineer", home))
     if as_json:
-        terminal.print_json(
-            {"task": task.id, "verified": True} | {name: str(path) for name, path in files.items()}
-        )
+        paths = {name: str(path) for name, path in files.items()}
+        terminal.print_json({"task": task.id, "verified": True, "link": link} | paths)
         return
     terminal.say("\nThe packet verifies.", "bold green")
     task_view.show_inspection(task.inspection)
@@ -85,7 +90,12 @@ def _conclude(task: Task, home: Home, out: Path, as_json: bool) -> None:
     for name, path in files.items():
         terminal.say(f"{name.capitalize():9} {path}")
     terminal.say(f"\nCheck it yourself:  bundwall verify {files['packet']} --key {files['key']}")
-    terminal.say("Try your own report: bundwall up --sample && bundwall inspect FILE --out DIR")
+    command = f"BUNDWALL_STATE={shlex.quote(str(home.root))} {shlex.quote(sys.argv[0])}"
+    terminal.say("\nThe demo's appliance is still running.")
+    terminal.say(f"Stop it:            {command} down")
+    terminal.say(f"A signer's link:    {command} --as {post_key(task.approver_post)} console")
+    terminal.say(f"\nSign in as the engineer, and drop in a report (works once, until {expires[11:16]} UTC):")
+    terminal.say(link, "bold")
 
 
 def _tell(step: str) -> None:

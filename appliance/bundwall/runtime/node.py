@@ -63,7 +63,7 @@ class Node:
         self.is_sound: Callable[[], bool] = lambda: True
         if self.settings.otlp_endpoint:
             keep_spans()
-        self._sockets = Path(os.environ["BUNDWALL_SOCKETS"])
+        self.sockets = Path(os.environ["BUNDWALL_SOCKETS"])
         self._courier: Courier | None = None
         self._channels: dict[str, grpc.Channel] = {}
         self._when_ready: list[Callable[[], object]] = []
@@ -80,7 +80,7 @@ class Node:
 
     def channel(self, callee: str) -> grpc.Channel:
         if callee not in self._channels:
-            socket = socket_path(self._sockets, self.name, callee)
+            socket = socket_path(self.sockets, self.name, callee)
             self._channels[callee] = open_channel(socket, callee, patient=True)
         return self._channels[callee]
 
@@ -122,10 +122,10 @@ class Node:
         if "gateway" in self._servers:
             self.offer(runtime_pb2_grpc.add_RuntimeServicer_to_server, RuntimeServicer(self), to=["gateway"])
         for caller, server in self._servers.items():
-            server.add_insecure_port(socket_address(socket_path(self._sockets, caller, self.name)))
+            server.add_insecure_port(socket_address(socket_path(self.sockets, caller, self.name)))
             server.start()
         log.info("serving")
-        report_ready(self.name, [socket_path(self._sockets, caller, self.name) for caller in self._servers])
+        report_ready(self.name, [socket_path(self.sockets, caller, self.name) for caller in self._servers])
         for work in self._when_ready:
             threading.Thread(target=_or_exit, args=(work,), daemon=True).start()
         stop.wait()

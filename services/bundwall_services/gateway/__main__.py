@@ -3,6 +3,7 @@ from bundwall.v1.users_pb2_grpc import UsersStub
 from bundwall_services.gateway.audit_view import AuditView
 from bundwall_services.gateway.clients import TABLES as CLIENT_TABLES
 from bundwall_services.gateway.clients import Clients
+from bundwall_services.gateway.console.listener import serve_console
 from bundwall_services.gateway.front import Answer, Front
 from bundwall_services.gateway.health import appliance_status
 from bundwall_services.gateway.keyring import TABLES as KEYRING_TABLES
@@ -22,6 +23,7 @@ def assemble(node: Node) -> None:
     clients = Clients(store, tls, users)
     plant = PlantListener(node, tls, clients)
     metrics_url = serve_metrics(node)
+    console_url = serve_console(node, tls.https_context)
     if node.settings.otlp_endpoint:
         from bundwall_services.gateway.traces import export_forever
 
@@ -29,7 +31,7 @@ def assemble(node: Node) -> None:
 
     own: dict[str, Answer] = {
         "Appliance/GetStatus": lambda request: appliance_status(
-            node, metrics_url=metrics_url, grpc_address=plant.address
+            node, metrics_url=metrics_url, grpc_address=plant.address, console_url=console_url
         ),
         "Audit/ListEntries": audit.list_entries,
         "Audit/ExportEntries": audit.export_entries,

@@ -82,14 +82,22 @@ class Library:
                 self._files.Release(ReleaseFilesRequest(holder=holder.name))
         return self._catalogue.describe(self._catalogue.where(*same_file)[0]), added
 
-    def page(self, collection: str, after: int, size: int) -> tuple[list[StoredDocument], int | None]:
-        """The readable ones among the next `size` documents, and the position to go on from."""
+    def page(
+        self, collection: str, containing: str, after: int, size: int
+    ) -> tuple[list[StoredDocument], int | None]:
+        """The next `size` readable documents, and the position to go on from. That there is a next page
+        must not tell of a closed document that contains the text."""
         # "hazop" also stands for "ana/hazop".
         named = "? IN ('', collection, substr(collection, instr(collection, '/') + 1))"
-        rows = self._catalogue.where(
-            f"position > ? AND {named} ORDER BY position LIMIT ?", after, collection, size + 1
-        )
-        found = [self._catalogue.describe(row) for row in self._readable(rows[:size])]
+        worded = "instr(lower(name || ' ' || number || ' ' || title), lower(?))"
+        wanted = f"position > ? AND {named} AND {worded} ORDER BY position LIMIT ?"
+        rows: list[sqlite3.Row] = []
+        while len(rows) <= size and (
+            batch := self._catalogue.where(wanted, after, collection, containing, max(size + 1, 100))
+        ):
+            rows += self._readable(batch)
+            after = batch[-1]["position"]
+        found = [self._catalogue.describe(row) for row in rows[:size]]
         return found, rows[size - 1]["position"] if len(rows) > size else None
 
     def show(self, name: str) -> DocumentText:

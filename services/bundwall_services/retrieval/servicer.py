@@ -27,7 +27,7 @@ class DocumentsServicer(documents_pb2_grpc.DocumentsServicer):
 
     def ListDocuments(self, request: pb.ListDocumentsRequest, context: object) -> pb.ListDocumentsResponse:
         after, size = paging.page_position(request.page_token), paging.page_size(request.page_size)
-        documents, last = self._library.page(request.collection, after, size)
+        documents, last = self._library.page(request.collection, request.containing, after, size)
         token = "" if last is None else paging.page_token(last)
         return pb.ListDocumentsResponse(documents=documents, next_page_token=token)
 

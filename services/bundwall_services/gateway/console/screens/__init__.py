@@ -1,0 +1,1 @@
+"""One module for each screen. Its template has the same name."""

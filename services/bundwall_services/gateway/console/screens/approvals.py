@@ -1,0 +1,60 @@
+"""The notes that wait for the user's signature, and signing or rejecting one."""
+
+from fastapi import APIRouter, Response
+
+from bundwall.errors import Stale
+from bundwall.records import sha256
+from bundwall.runtime.transfer import join, split
+from bundwall.v1 import tasks_pb2 as pb
+from bundwall.v1.documents_pb2_grpc import DocumentsStub
+from bundwall.v1.tasks_pb2_grpc import TasksStub
+from bundwall.v1.workings_pb2 import GetWorkingsRequest
+from bundwall.v1.workings_pb2_grpc import WorkingsStub
+from bundwall_services.gateway.console.pages import rows_of
+from bundwall_services.gateway.console.visit import LONG_SECONDS, PAGE_SIZE, Field, Visitor, done
+
+router = APIRouter()
+_NOTE = "note.docx"
+
+
+@router.get("/approvals")
+def inbox(visit: Visitor, after: str = "") -> Response:
+    visit.require("task.approve")
+    request = pb.ListTasksRequest(
+        page_size=PAGE_SIZE, page_token=after, state="approval", posts=visit.me.posts
+    )
+    return visit.page("approvals.html", tasks=visit.api(TasksStub).ListTasks(request))
+
+
+@router.get("/approvals/{task_id}")
+def signing(visit: Visitor, task_id: str) -> Response:
+    return visit.page(
+        "signing.html",
+        task=visit.api(TasksStub).GetTask(pb.GetTaskRequest(task=task_id)),
+        workings=visit.api(WorkingsStub).GetWorkings(GetWorkingsRequest(task=task_id)),
+    )
+
+
+@router.get("/approvals/{task_id}/note")
+def note(visit: Visitor, task_id: str, digest: str) -> Response:
+    """The text of the very file whose hash the page shows, read back by the appliance's parser."""
+    _, content = join(visit.api(TasksStub).DownloadFile(pb.DownloadFileRequest(task=task_id, name=_NOTE)))
+    if sha256(content) != digest:
+        raise Stale("DRAFT_CHANGED", "The note has changed since this page was loaded.", "Reload it.")
+    document = visit.api(DocumentsStub).ReadFile(split(_NOTE, content), timeout=LONG_SECONDS)
+    return visit.part("parts/note.html", pages=[list(rows_of(page)) for page in document.pages])
+
+
+@router.post("/approvals/{task_id}/approve")
+def approve(
+    visit: Visitor, task_id: str, report: Field, rules: Field, note: Field, workbook: Field
+) -> Response:
+    hashes = {"report": report, "rules": rules, "note": note, "workbook": workbook}
+    visit.api(TasksStub).ApproveTask(pb.ApproveTaskRequest(task=task_id, hashes=hashes))
+    return done("Signed. Your approval is in the ledger.", go=f"/tasks/{task_id}")
+
+
+@router.post("/approvals/{task_id}/reject")
+def reject(visit: Visitor, task_id: str, why: Field) -> Response:
+    visit.api(TasksStub).RejectTask(pb.RejectTaskRequest(task=task_id, why=why))
+    return done("Rejected. The preparer will see your reason.", go="/approvals")
