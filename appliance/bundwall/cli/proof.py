@@ -82,7 +82,11 @@ def _flat(entry: pb.LedgerEntry) -> dict[str, object]:
 def _row(entry: pb.LedgerEntry) -> list[object]:
     event, recorded = entry.event, entry.recorded[:19].replace("T", " ")
     ids = [each or None for each in (event.actor, event.task, event.trace)]
-    return [entry.index, recorded, entry.source, event.kind, *ids]
+    about = event.facts.get("account") or event.facts.get("group") or event.facts.get("policy")
+    kind = f"{event.kind}: {about}" if about else event.kind
+    if event.facts.get("posts"):
+        kind += f" (signs as {event.facts['posts']})"
+    return [entry.index, recorded, entry.source, kind, *ids]
 
 
 @app.command()

@@ -41,6 +41,11 @@ def _read(path: Path, limit: int, what: str) -> bytes:
     return path.read_bytes()
 
 
+def _credential(credential: dict[str, str]) -> str | None:
+    method, by, issued = (credential.get(name) for name in ("method", "issued_by", "issued"))
+    return f"{method}, going back to {by} on {issued[:10]} {issued[11:19]} UTC" if by and issued else method
+
+
 def _show(verified: Verified) -> None:
     approval = verified.approval
     if verified.warnings:
@@ -56,6 +61,7 @@ def _show(verified: Verified) -> None:
         "Report": approval.report,
         "Approved by": f"{approval.approver}, {approval.post}",
         "Approved at": f"{approval.time[:10]} {approval.time[11:19]} UTC",
+        "Signed with": _credential(approval.credential),
         "Prepared by": ", ".join(approval.preparers),
         "Task": f"{verified.task}, with {verified.entries} ledger entries",
         "Key fingerprint": verified.key,

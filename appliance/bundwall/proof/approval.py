@@ -3,6 +3,7 @@
 import json
 from collections.abc import Mapping
 from dataclasses import dataclass
+from typing import Any
 
 from bundwall.assertions import verify_assertion
 from bundwall.errors import InvalidInput, Unauthenticated
@@ -33,6 +34,7 @@ class Approval:
     equipment_tag: str | None
     disposition: str | None
     sample_rules: bool
+    credential: dict[str, str]  # What the approver signed in with: method, issued_by and issued.
 
 
 def final_note(members: Mapping[str, bytes]) -> bytes:
@@ -68,7 +70,9 @@ def check_approval(packet: Packet) -> Approval:
 
         # 10. The gateway signed that this person approved exactly these hashes.
         claims = {"user": approver, "task": packet.task, "hashes": hashes, "time": time}
-        if not claims.items() <= _signed_claims(record["gateway_key"], record["assertion"]).items():
+        signed = _signed_claims(record["gateway_key"], record["assertion"])
+        credential = dict(signed.pop("credential", {}))
+        if signed != claims:
             raise fault("NOT_SIGNED", APPROVAL, "lacks the gateway's signature over this approver and hashes")
 
         # 11. The approver prepared nothing, and signed in the post that the result calls for.
@@ -82,7 +86,14 @@ def check_approval(packet: Packet) -> Approval:
         raise fault("NOTE_DIFFERS", NOTE, "differs from the approved draft by more than the signature block")
 
     return Approval(
-        approver, post, time, record["preparers"], hashes, report.removeprefix(_REPORT_FOLDER), *decided
+        approver,
+        post,
+        time,
+        record["preparers"],
+        hashes,
+        report.removeprefix(_REPORT_FOLDER),
+        *decided,
+        credential,
     )
 
 
@@ -93,7 +104,7 @@ def _report_name(packet: Packet) -> str:
     return reports[0]
 
 
-def _signed_claims(key_pem: str, assertion: object) -> dict[str, object]:
+def _signed_claims(key_pem: str, assertion: object) -> dict[str, Any]:
     try:
         return verify_assertion(load_public_key(key_pem.encode()), canonical_json(assertion))
     except (Unauthenticated, InvalidInput):

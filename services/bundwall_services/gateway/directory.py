@@ -40,7 +40,7 @@ class Directory:
             from bundwall_services.gateway.ldap_lookup import connected
 
             settings.name_attribute = settings.name_attribute or "uid"
-            _check(settings)
+            check_settings(settings)
             with connected(settings) as lookup:
                 lookup.check_base()
         with self._store.transaction() as db:
@@ -61,7 +61,7 @@ class Directory:
         return self.describe()
 
 
-def _check(settings: DirectorySettings) -> None:
+def check_settings(settings: DirectorySettings) -> None:
     try:
         url = urlsplit(settings.url)
         if url.scheme not in ("ldap", "ldaps") or not url.hostname or url.port == 0 or "@" in url.netloc:

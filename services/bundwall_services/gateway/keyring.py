@@ -18,6 +18,7 @@ from bundwall_services.gateway.rate_limits import RateLimit
 from bundwall_services.gateway.sign_in import SignIn
 
 TABLES = credentials.TABLES + passwords.TABLES + lockouts.TABLES + directory.TABLES
+_RENEWALS_PER_MINUTE = 120  # Any account may make them, and each is in the ledger for ever.
 
 
 class Keyring:
@@ -30,6 +31,7 @@ class Keyring:
         self._passwords = passwords.Passwords(store, settings.min_password_length)
         self._lockouts = lockouts.Lockouts(store, settings)
         self._directory = directory.Directory(store)
+        self._renewals = RateLimit(_RENEWALS_PER_MINUTE, "new links and passwords")
         self._sign_in = SignIn(
             store,
             IdentitiesStub(node.channel("policy")),
@@ -58,7 +60,7 @@ class Keyring:
         }
 
     def _create_link(self, request: sessions_pb2.CreateLinkRequest) -> sessions_pb2.Link:
-        code, expires = self.credentials.create_link(_token_holder())
+        code, expires = self.credentials.create_link(self._renewing())
         return sessions_pb2.Link(code=code, expires=rfc3339(expires))
 
     def _sign_out(self, request: sessions_pb2.SignOutRequest) -> sessions_pb2.SignOutResponse:
@@ -66,11 +68,11 @@ class Keyring:
         return sessions_pb2.SignOutResponse()
 
     def _set_password(self, request: sessions_pb2.SetPasswordRequest) -> sessions_pb2.SetPasswordResponse:
-        caller, account = _token_holder(), self._local_account(request.name)
+        caller, account = self._renewing(), self._local_account(request.name)
         hashed = self._passwords.hash_new(account.name, request.new_password)
         if account.name != caller.user:
             self._access.require("account.manage")
-            event, origin = "password.reset", issued_now("password")
+            event, origin = "password.reset", issued_now("password chosen by an administrator")
         else:
             earlier = self._proven_origin(account.name, request.current_password)
             event, origin = "password.changed", (earlier or caller.origin)._replace(method="password")
@@ -80,6 +82,15 @@ class Keyring:
             outbox.record(db, event, account=account.name, posts=_posts(account))
             end_sessions(db, account.name, "the password changed")
         return sessions_pb2.SetPasswordResponse()
+
+    def _renewing(self) -> Caller:
+        if (caller := current_caller.get()).origin.method == CERTIFICATE:
+            raise Denied(
+                "NOT_FOR_CERTIFICATES",
+                "A plant client makes no link or password, which would outlive its certificate.",
+            )
+        self._renewals.take(caller.user)
+        return caller
 
     def _proven_origin(self, user: str, password: str) -> Origin | None:
         """None if there is no password yet. Someone at an unattended screen gets no more guesses than a
@@ -152,18 +163,13 @@ class Keyring:
         return account
 
 
-def _token_holder() -> Caller:
-    if (caller := current_caller.get()).origin.method == CERTIFICATE:
-        raise Denied(
-            "NOT_FOR_CERTIFICATES",
-            "A plant client makes no link or password, which would outlive its certificate.",
-        )
-    return caller
-
-
 def _posts(account: users_pb2.User) -> str:
     return ",".join(map(post_key, account.effective.posts))
 
 
 def _issue(origin: Origin | None) -> users_pb2.Issue | None:
-    return None if origin is None else users_pb2.Issue(by=origin.issued_by, time=origin.issued)
+    return (
+        None
+        if origin is None
+        else users_pb2.Issue(by=origin.issued_by, time=origin.issued, method=origin.method)
+    )

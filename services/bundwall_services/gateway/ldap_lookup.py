@@ -74,7 +74,7 @@ class Lookup:
         connection.search(self._settings.base_dn, query, scope, attributes=attributes)
         if connection.result["result"]:
             raise _unavailable(f"it refused a search under the base ({connection.result['description']})")
-        return [entry for entry in connection.response if entry["type"] == "searchResEntry"]
+        return [entry for entry in connection.response or [] if entry["type"] == "searchResEntry"]
 
 
 @contextmanager

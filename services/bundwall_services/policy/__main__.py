@@ -1,3 +1,5 @@
+from typing import Any
+
 from bundwall.runtime.node import Node, run_service
 from bundwall.v1 import permissions_pb2_grpc, policies_pb2_grpc, policy_pb2_grpc, users_pb2_grpc
 from bundwall.v1.sovereignty_pb2_grpc import WallStub
@@ -25,13 +27,14 @@ def assemble(node: Node) -> None:
 
     node.offer(policy_pb2_grpc.add_PolicyServicer_to_server, PolicyServicer(gate, people, shelves))
     node.offer(policy_pb2_grpc.add_ApprovalsServicer_to_server, signing, to=["workflow"])
-    for add, servicer in {
+    for_gateway: dict[Any, object] = {
         policy_pb2_grpc.add_IdentitiesServicer_to_server: IdentitiesServicer(people),
         users_pb2_grpc.add_UsersServicer_to_server: UsersServicer(gate, people, shelves),
         users_pb2_grpc.add_GroupsServicer_to_server: GroupsServicer(teams),
         policies_pb2_grpc.add_PoliciesServicer_to_server: PoliciesServicer(rules, people, shelves),
         permissions_pb2_grpc.add_PermissionsServicer_to_server: PermissionsServicer(gate, rules.decider),
-    }.items():
+    }
+    for add, servicer in for_gateway.items():
         node.offer(add, servicer, to=["gateway"])
 
 
