@@ -1,6 +1,5 @@
 """Serves every service's metrics on loopback. They come over the usual sockets, so the wall stays closed."""
 
-import os
 import shutil
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
@@ -12,6 +11,7 @@ from prometheus_client.registry import Collector
 
 from bundwall.errors import BundwallError, NotReady
 from bundwall.runtime.node import Node
+from bundwall.runtime.systemd import under_systemd
 from bundwall.topology import SERVICES
 from bundwall.v1.runtime_pb2 import GetMetricsRequest
 from bundwall.v1.runtime_pb2_grpc import RuntimeStub
@@ -62,8 +62,7 @@ def serve_metrics(node: Node) -> str:
     try:
         server, _ = start_http_server(port, _LOOPBACK, registry)
     except OSError as error:
-        # Under systemd, which sets INVOCATION_ID, Prometheus looks on this port and no other.
-        if node.settings.metrics_port or "INVOCATION_ID" in os.environ:
+        if node.settings.metrics_port or under_systemd():  # There, Prometheus looks on this port alone.
             raise NotReady(
                 "PORT_TAKEN",
                 f"The metrics cannot be served on {_LOOPBACK}:{port}: {error.strerror}.",

@@ -1,0 +1,104 @@
+# Every feature, as a user would type it. To add one, add a line before `bundwall down`.
+# Each line runs in a shell of its own and must succeed. $task is the task in the latest --json output.
+
+# Everything optional is on.
+printf 'plant_address = "127.0.0.1"\notlp_endpoint = "127.0.0.1:4317"\n' > state/settings.toml
+bundwall up --sample
+bundwall status
+bundwall models list
+
+# One file of each format. The demo, at the end, reads a scanned PDF.
+bundwall read sample/reports/r03.docx
+bundwall read sample/reports/r05.xlsx
+bundwall read word.png
+bundwall read word.jpg
+printf 'Drain the low points weekly.\n' > round.txt && bundwall docs add round.txt
+bundwall docs list
+bundwall docs show TBR-MNT-201_rev1_repairs_and_approvals.md
+
+# A scan, with a summary that the model writes, to a verified packet.
+bundwall --as engineer inspect sample/reports/r13.tif --out scan --json
+bundwall tasks list
+bundwall --as engineer tasks show $task
+bundwall --as engineer tasks watch $task
+bundwall --as senior-inspection-engineer approve $task
+bundwall --as engineer export $task --out packet.zip
+bundwall key --out key.pem
+bundwall verify packet.zip --key key.pem
+bundwall due
+
+bundwall inspect sample/reports/r07.csv --no-summary --collection plant --out table --json
+bundwall review $task --set 'points[P01].current_mm=8.0' --why retest
+bundwall --as senior-inspection-engineer reject $task --why 'Measure again'
+bundwall inspect sample/reports/r01.pdf --no-summary --out typed --json
+bundwall tasks cancel $task
+
+bundwall rules show
+bundwall rules draft
+bundwall rules confirm sample/rulebook.toml
+bundwall docs rm TBR-INS-101_rev4_piping_inspection.pdf
+bundwall docs reinstate TBR-INS-101_rev3_piping_inspection.pdf
+
+bundwall users add ann
+bundwall users set ann --role engineer
+bundwall users grant ann tanks
+bundwall users revoke ann tanks
+bundwall users credential ann
+bundwall users list
+bundwall users show ann
+bundwall users collections
+echo 'seven tall columns hum' > password && bundwall users password ann --password-file password
+bundwall users unlock ann
+bundwall users sign-out ann
+bundwall users group add crew
+bundwall users group set crew --role viewer
+bundwall users group grant crew tanks
+bundwall users group revoke crew tanks
+bundwall users group list
+bundwall users group rm crew
+# No directory answers here, but its library is loaded and connects.
+! bundwall users directory set ldap://localhost:3890 --base dc=plant
+bundwall users directory show
+bundwall users directory off
+
+echo 'forbid (principal == User::"ann", action, resource);' > bar.cedar && bundwall policy try bar.cedar
+bundwall policy add bar.cedar
+bundwall policy off bar
+bundwall policy on bar
+bundwall policy show bar
+bundwall policy rm bar
+bundwall policy list
+bundwall policy schema
+
+# The console.
+bundwall clients authority > authority.pem && printf '%s\n' silent show-error fail 'cacert authority.pem' 'cookie jar' 'cookie-jar jar' > browser
+bundwall console | sed 's|.*/|code=|' | curl -K browser -H 'x-csrf-token: none' -d @- https://127.0.0.1:8443/sign-in/link
+curl -K browser --fail-early "https://127.0.0.1:8443/{,tasks/$task,documents,rulebook,due,approvals,sovereignty,models,audit}" | grep TBR-MNT-201
+
+# Plant systems, under the appliance's authority and then the site's.
+bundwall clients issue historian --account viewer --out historian
+bundwall --remote historian docs list
+bundwall clients list
+bundwall clients revoke historian
+openssl req -x509 -newkey ed25519 -nodes -subj /CN=site -addext keyUsage=keyCertSign -keyout site.key -out site.pem
+bundwall clients request | openssl req -CA site.pem -CAkey site.key -addext basicConstraints=CA:FALSE -addext extendedKeyUsage=serverAuth -addext subjectAltName=IP:127.0.0.1,DNS:localhost -in - -out server.pem
+bundwall clients trust --authority site.pem --certificate server.pem
+openssl req -CA site.pem -CAkey site.key -newkey ec -pkeyopt group:P-256 -nodes -subj /CN=lab -addext basicConstraints=CA:FALSE -addext extendedKeyUsage=clientAuth -keyout lab.key -out lab.pem
+bundwall clients enrol lab --account viewer --certificate lab.pem --out lab
+bundwall clients untrust
+python here/assistant.py bundwall mcp
+
+bundwall audit list
+bundwall audit export --out ledger.jsonl
+bundwall audit checkpoint --out checkpoint.json
+bundwall audit verify --checkpoint checkpoint.json
+
+# What it finds depends on the machine.
+bundwall doctor --json | grep -q checks
+bundwall sovereignty drill
+bundwall sovereignty acknowledge --why 'Nothing happened'
+bundwall sovereignty --json > inner-wall.json
+bundwall down
+
+# Unconfined, all nine services are behind the outer wall alone, and the gateway may look names up.
+bundwall demo --unconfined
