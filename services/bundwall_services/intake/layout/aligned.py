@@ -11,7 +11,8 @@ from bundwall_services.intake.layout.columns import Columns
 from bundwall_services.intake.layout.headings import heading_slots
 from bundwall_services.intake.layout.lines import TextLine, text_lines
 from bundwall_services.intake.layout.rows import group_rows, row_edges, row_slots, rule_between
-from bundwall_services.intake.layout.shapes import Grid, Rule, Rules, Word
+from bundwall_services.intake.layout.shapes import Grid, Rule, Rules, Word, without
+from bundwall_services.intake.layout.side_block import side_block
 
 # In font heights: the furthest that two rows stand apart.
 MAX_PITCH = 3.6
@@ -19,7 +20,11 @@ LIST_MARK = re.compile(r"\W|\(?\w{1,3}[.)]|\d+(\.\d+)*\.?")
 
 
 def aligned_grids(words: list[Word], rules: Rules) -> list[Grid]:
-    return _grids_among(text_lines(words, rules.down), rules.across)
+    lines = text_lines(words, rules.down)
+    if block := side_block(lines):
+        parts = (text_lines(block, rules.down), text_lines(without(words, block), rules.down))
+        return [grid for part in parts for grid in _grids_among(part, rules.across)]
+    return _grids_among(lines, rules.across)
 
 
 def _grids_among(lines: list[TextLine], across: list[Rule]) -> list[Grid]:
@@ -203,18 +208,14 @@ class _Table:
         """`covered` holds the columns that the lines below have given a heading."""
         line, below = self._lines[index : index + 2]
         complete = len(covered) >= 0.7 * len(self._columns)
-        if (
-            not self._near(index, 1.3 if complete else 1.9)
-            or (_has_labels(line)
-            and len(line.phrases) < len(self._columns))
+        if not self._near(index, 1.3 if complete else 1.9) or (
+            _has_labels(line) and len(line.phrases) < len(self._columns)
         ):
             return False
         if line.x0 >= self._columns.spans[0][1]:
             # Only a merged heading stands clear of the left edge. A centred title is longer, or further off.
-            return (
-                not complete
-                or (below.y0 - line.y1 < 1.2 * self._size
-                and line.phrases[0].height < 1.15 * self._size)
+            return not complete or (
+                below.y0 - line.y1 < 1.2 * self._size and line.phrases[0].height < 1.35 * self._size
             )
         phrases = self._columns.split(line)
         spills = len(self._columns.reach(phrases[0])) > 1
@@ -229,6 +230,10 @@ class _Table:
     def is_convincing(self) -> bool:
         rows = [line for line in self._lines[self.top : self.bottom + 1] if len(line.phrases) > 1]
         if len(rows) < 2 or (len(rows) == 2 and len(self._columns) < 3 and not _has_labels(rows[0])):
+            return False
+        # A sketch's labels line up here and there by chance.
+        wordless = not any(re.search("[A-Za-z]{2}", word.text) for line in rows for word in line.words)
+        if wordless and sum(len(line.phrases) for line in rows) < 0.85 * len(rows) * len(self._columns):
             return False
         # Numbered paragraphs, bullets and text set in columns line up too.
         lengths = [[len(phrase.words) for phrase in line.phrases] for line in rows]

@@ -8,18 +8,18 @@ import cv2
 import numpy as np
 
 from bundwall.v1.intake_pb2 import Cell
-from bundwall_services.intake.scan.glyphs import ink_agrees, settle_lookalikes
+from bundwall_services.intake.scan.glyphs import ink_agrees, roman_numeral, settle_lookalikes
 from bundwall_services.intake.scan.models import Character, text_of
 from bundwall_services.intake.scan.pixels import Pixels, Rect, levels
 from bundwall_services.intake.scan.sheet import Sheet
 from bundwall_services.intake.scan.typeface import Typeface
-from bundwall_services.intake.scan.words import ScannedWord, read_rect
+from bundwall_services.intake.scan.words import DIRT, ScannedWord, read_rect
 
 Reading = list[Character]
 # Text with a digit, or of only the letters that digits are mistaken for.
 MAY_BE_FIGURE = re.compile(r".*\d.*|[OoIl|SBZ.,]{1,4}")
 # Differences that are left to the glyphs' shapes, or that change no value.
-SAME = str.maketrans("OoIl|–—,", "00111--.", " \"'*")
+SAME = str.maketrans("OoIl|–—,:·", "00111--...", " \"'*•")
 SURE = 0.9
 
 
@@ -27,10 +27,18 @@ def check_figures(sheet: Sheet, words: list[ScannedWord]) -> Typeface:
     """Settles each figure's text or leaves a doubt on it. Gives the typeface of those beyond question."""
     plain, contested = [], []
     for word in (word for word in words if MAY_BE_FIGURE.fullmatch(word.text)):
+        if numeral := roman_numeral(sheet, word.rect, word.text):
+            word.text = numeral
+            continue
         others = _other_readings(sheet, word.rect)
         first, second = list(word.characters), next(others)
         sure = min(_certainty(first), _certainty(second)) > SURE
-        if sure and _key(first) == _key(second) and ink_agrees(sheet, word.rect, text_of(first)):
+        if (
+            sure
+            and _key(first) == _key(second)
+            and _fits_ink(sheet, word.rect, first)
+            and not _is_cluttered(sheet, word.rect)
+        ):
             word.text = settle_lookalikes(sheet, word.rect, first)
             plain.append(word)
         else:
@@ -41,7 +49,19 @@ def check_figures(sheet: Sheet, words: list[ScannedWord]) -> Typeface:
     for word in plain:
         if other := typeface.other_reading(word):
             word.doubt, word.other = Cell.DISAGREEMENT, other
+    for word in words:
+        word.text = _without_specks(word.text)
     return typeface
+
+
+def _fits_ink(sheet: Sheet, rect: Rect, reading: Reading) -> bool:
+    return ink_agrees(sheet, rect, _without_specks(text_of(reading)).rstrip(DIRT))
+
+
+def _is_cluttered(sheet: Sheet, rect: Rect) -> bool:
+    """Whether other ink, such as a black stamp's, runs into the word. All readings may then err alike."""
+    touching = int(rect.grown(0, 2).of(sheet.ink).sum()) - int(rect.of(sheet.ink).sum())
+    return touching > 0.6 * sheet.size
 
 
 def _other_readings(sheet: Sheet, rect: Rect) -> Iterator[Reading]:
@@ -62,7 +82,7 @@ def _other_readings(sheet: Sheet, rect: Rect) -> Iterator[Reading]:
 
 def _settle(sheet: Sheet, typeface: Typeface, word: ScannedWord, readings: list[Reading]) -> None:
     """The ink may rule a reading out. The rest must be all but unanimous, or the typeface must take a side."""
-    possible = [reading for reading in readings if ink_agrees(sheet, word.rect, text_of(reading))]
+    possible = [reading for reading in readings if _fits_ink(sheet, word.rect, reading)]
     winner, count = Counter(map(_key, possible or readings)).most_common(1)[0]
     agreeing = [reading for reading in possible or readings if _key(reading) == winner]
     rivals = [reading for reading in possible if _key(reading) != winner]
@@ -72,16 +92,23 @@ def _settle(sheet: Sheet, typeface: Typeface, word: ScannedWord, readings: list[
     unopposed = len(rivals) <= 1 and not any(
         _certainty(r) > SURE and _digits(r) != _digits(best) for r in rivals
     )
-    settled = count >= 3 and ((certainty > 0.8 and unopposed) or typeface.confirms(word))
+    settled = count >= 3 and (
+        (certainty > 0.8 and unopposed and not _is_cluttered(sheet, word.rect)) or typeface.confirms(word)
+    )
     twin = typeface.other_reading(word)
     if twin or not (possible and settled):
         others = (text_of(reading) for reading in rivals + readings if _key(reading) != winner)
         word.doubt, word.other = Cell.DISAGREEMENT, twin or next(filter(None, others), _second_guess(best))
 
 
+def _without_specks(text: str) -> str:
+    """A figure has one point at most, and no word starts with one."""
+    return re.sub(r"^[.,:·•]+(?=[A-Za-z]|\d+[-./,:]\d)", "", text).strip("·•")
+
+
 def _key(reading: Reading) -> str:
     """What must agree between readings."""
-    return text_of(reading).translate(SAME).upper().strip(":;").rstrip(".")
+    return _without_specks(text_of(reading).translate(SAME).upper()).rstrip(".;")
 
 
 def _digits(reading: Reading) -> str:

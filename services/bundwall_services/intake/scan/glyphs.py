@@ -41,9 +41,17 @@ def ink_agrees(sheet: Sheet, rect: Rect, text: str) -> bool:
     """Whether a plain figure has as many digits as its ink, with the point where the ink has one."""
     if not PLAIN_FIGURE.fullmatch(text):
         return bool(text)
+    if text.isdigit() and text.endswith("0") and _ends_raised(next(word_inks(sheet, rect))):
+        return False
     verdicts = (_fits(ink, text) for ink in word_inks(sheet, rect))
     # A lost point is the costliest slip, so a whole number gets no second chance.
     return next(verdicts) if text.isdigit() else any(verdicts)
+
+
+def _ends_raised(ink: Pixels) -> bool:
+    """Whether the last glyph stands clear of the line, as a degree sign does and a 0 does not."""
+    glyphs = [(x0, x1) for x0, x1 in runs(ink.any(axis=0)) if x1 - x0 > 0.25 * len(ink)]
+    return bool(glyphs) and not ink[round(0.7 * len(ink)) :, slice(*glyphs[-1])].any()
 
 
 def _fits(ink: Pixels, text: str) -> bool:
@@ -86,6 +94,15 @@ def _has_room_for_point(boxes: list[Rect], height: int) -> bool:
     return bool(steps) and (
         max(steps) > 1.25 * height or (max(steps) > 1.38 * min(steps) and max(steps) > 0.95 * height)
     )
+
+
+def roman_numeral(sheet: Sheet, rect: Rect, text: str) -> str | None:
+    """Counts the strokes of a class such as III, which the recogniser shortens or spells with an l."""
+    if not re.fullmatch("[Il|]{2,3}", text):
+        return None
+    ink = next(word_inks(sheet, rect))
+    strokes = runs(ink[len(ink) // 3 : 2 * len(ink) // 3].mean(axis=0) > 0.6)
+    return "I" * len(strokes) if len(strokes) in (2, 3) else None
 
 
 def settle_lookalikes(sheet: Sheet, rect: Rect, characters: list[Character]) -> str:

@@ -1,7 +1,6 @@
 """Finds what a hand has added: strokes through print, handwriting, and ink that gave no value."""
 
 import re
-from collections import Counter
 
 import cv2
 import numpy as np
@@ -10,6 +9,7 @@ from bundwall.v1.intake_pb2 import Cell
 from bundwall_services.intake.layout.page import Layout
 from bundwall_services.intake.layout.shapes import Area, Grid, Slot, Word, is_figure
 from bundwall_services.intake.scan.pixels import Rect, blobs
+from bundwall_services.intake.scan.points import check_points
 from bundwall_services.intake.scan.sheet import Sheet
 from bundwall_services.intake.scan.typeface import Typeface
 from bundwall_services.intake.scan.words import ScannedWord
@@ -26,11 +26,12 @@ def mark_layout(sheet: Sheet, layout: Layout, stray: list[ScannedWord], typeface
     unread = [word for word in stray if _could_be_writing(sheet, word.rect)]
     for grid in layout.grids:
         _mark_unread(sheet, grid, unread)
-        _mark_missing_points(grid)
-    for word in figures:
-        near = Area(*word.rect.grown(sheet.size, 0.5 * sheet.size))
-        if not word.doubt and any(
-            _overlap(near, ink.rect) and ink.rect.height < 3 * sheet.size for ink in unread
+        check_points(grid)
+    # Ink beside a figure on a line may be a correction. In a table the cell's edges say what is beside what.
+    for word in (word for line in layout.lines for word in line.words if word in figures and not word.doubt):
+        near = Area(word.x0 - sheet.size, word.y0, word.x1 + 2 * sheet.size, word.y1)
+        if any(
+            near.y0 < (ink.rect.y0 + ink.rect.y1) / 2 < near.y1 and _overlap(near, ink.rect) for ink in unread
         ):
             word.doubt = Cell.UNREAD
 
@@ -96,13 +97,16 @@ def _mark_unread(sheet: Sheet, grid: Grid, unread: list[ScannedWord]) -> None:
             and slot.row > 0
             and (_is_blotted(sheet, rect) or (not slot.words and _is_tinted(sheet, rect)))
         )
-        if (inked and matters) or hidden:
+        overrun = (
+            not slot.words and counts[slot.column] > 1 and rect.of(sheet.ink).sum() > 0.35 * sheet.size**2
+        )
+        if (inked and matters) or hidden or overrun:
             slot.words.append(Word(area.x0, area.y0, area.x1, area.y1, "", Cell.UNREAD))
 
 
 def _is_blotted(sheet: Sheet, rect: Rect) -> bool:
     solid = rect.of(sheet.solid)
-    return bool(solid.size) and 0.3 * sheet.size**2 < np.count_nonzero(solid) < 0.97 * solid.size
+    return bool(solid.size) and 0.7 * sheet.size**2 < np.count_nonzero(solid) < 0.97 * solid.size
 
 
 def _is_tinted(sheet: Sheet, rect: Rect) -> bool:
@@ -113,34 +117,3 @@ def _is_tinted(sheet: Sheet, rect: Rect) -> bool:
         for part in blobs(cv2.GaussianBlur(grey, (0, 0), 0.06 * sheet.size) < 225)[1]
     )
     return faint or np.count_nonzero(rect.of(sheet.lifted)) > 0.3 * sheet.size**2
-
-
-def _mark_missing_points(grid: Grid) -> None:
-    """A whole number among figures that all have decimals has lost its point, if that puts it in their range."""
-    for column in range(len(grid.xs) - 1):
-        words = [slot.words[0] for slot in grid.slots if slot.column == column and is_figure(slot.words)]
-        pointed = [match for word in words if (match := re.fullmatch(r"(\d*)([.,])(\d+)", word.text))]
-        if len(pointed) < max(3, 0.7 * len(words)):
-            continue
-        places = max(len(match[3]) for match in pointed)
-        usual = Counter(match[2] for match in pointed).most_common(1)[0][0]
-        for word in words:
-            # At low resolution a comma and a point look alike, and one column does not mix them.
-            word.text = (
-                re.sub(r"^(\d+)[.,](\d+)$", rf"\1{usual}\2", word.text)
-                if isinstance(word, ScannedWord)
-                else word.text
-            )
-        largest = max(int(match[1] or 0) for match in pointed) + 1
-        for slot in grid.slots:
-            word = slot.words[0] if slot.column == column and len(slot.words) == 1 else None
-            if (
-                isinstance(word, ScannedWord)
-                and word.text.isdecimal()
-                and len(word.text) > places
-                and not word.doubt
-            ):
-                heading = slot.row == 0 and re.fullmatch(r"(19|20)\d\d|\d\d?0", word.text)
-                if not heading and (int(word.text) > 2 * largest or word.text[0] == "0"):
-                    word.doubt = Cell.DISAGREEMENT
-                    word.other = word.text[:-places] + usual + word.text[-places:]

@@ -22,8 +22,10 @@ DETECTOR, RECOGNISER = "PP-OCRv6_det_small", "PP-OCRv6_rec_small"
 TILE, OVERLAP = 352, 24
 LINE_HEIGHT, STEP = 48, 8
 WIDEST_LINE = 768
+# A line of text is too small a job to share further.
+THREADS = 2
 SIGNS = "–—‘’“”•†‡…€™≈≤≥√✓Δμ"
-QUOTES = str.maketrans("‘’“”", "''\"\"")
+QUOTES = str.maketrans("‘’“”º", "''\"\"°")
 
 
 @dataclass(frozen=True)
@@ -47,7 +49,7 @@ class Models:
         self.hashes = {name: hashlib.sha256(path.read_bytes()).hexdigest() for name, path in files.items()}
         # Full precision, so that every processor gives the same reading.
         options = {"INFERENCE_PRECISION_HINT": "f32", "ENABLE_CPU_PINNING": False}
-        options["INFERENCE_NUM_THREADS"] = int(os.environ.get("OCRT", 4))
+        options["INFERENCE_NUM_THREADS"] = THREADS
         core = openvino.Core()
         detector = core.read_model(files[DETECTOR])
         detector.reshape([1, 3, TILE, TILE])

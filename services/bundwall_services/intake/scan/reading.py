@@ -14,7 +14,7 @@ from bundwall_services.intake.scan.pixels import Pixels
 from bundwall_services.intake.scan.sheet import Sheet, prepare
 from bundwall_services.intake.scan.strips import find_strips
 from bundwall_services.intake.scan.typeface import Typeface
-from bundwall_services.intake.scan.words import ScannedWord, read_strip
+from bundwall_services.intake.scan.words import DIRT, ScannedWord, read_strip
 
 
 @dataclass
@@ -50,9 +50,10 @@ def read_pixels(image: Pixels) -> Scan | None:
     read: list[ScannedWord] = []
     stray: list[ScannedWord] = []
     detected, missed = find_strips(sheet)
-    for strips, least_certainty in ((detected, 0.6), (missed, 0.9)):
+    for strips, least_certainty in ((detected, 0.5), (missed, 0.9)):
         for strip in strips:
             words = read_strip(sheet, strip)
+            words = [word for word in words if not word.text or word.text.strip(DIRT)]
             certainties = [character.certainty for word in words for character in word.characters]
             believable = bool(certainties) and fmean(certainties) > least_certainty
             (read if believable else stray).extend(words)

@@ -54,10 +54,8 @@ def _is_drawn(darkness: Pixels, rect: Rect, ink: Pixels, size: float) -> bool:
         return True
     if rect.width > 14 * size:
         return bool(
-            (low > 0.55 * usual
-            and thin < 0.3 * size)
-            or (np.mean(thickness > 0.3 * size) < 0.15
-            and thick < 0.22 * size)
+            (low > 0.55 * usual and thin < 0.3 * size)
+            or (np.mean(thickness > 0.3 * size) < 0.15 and thick < 0.22 * size)
         )
     crowded = np.mean((np.where(grow(line, 1, 5), 0, around) > max(60, 0.5 * usual)).any(axis=0))
     return bool(thin < 0.25 * size and (gaps > 0.72 * usual or (crowded < 0.06 and thick < 0.3 * size)))

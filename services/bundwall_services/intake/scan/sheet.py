@@ -54,7 +54,7 @@ def prepare(image: Pixels) -> Sheet | None:
         image, size = cv2.resize(image, None, fx=scale, fy=scale, interpolation=cv2.INTER_CUBIC), size * scale
     image = turned(image, posture.degrees, paper_shade(to_grey(image))).copy()
     dark = dark_areas(to_grey(image), size)
-    solid = opened(dark, 0.5 * size, 0.5 * size)
+    solid = opened(dark, 0.65 * size, 0.65 * size)
     bands = turn_bands_over(image, dark, size)
     for band in bands:
         if band.width > 12 * size or any(

@@ -65,11 +65,24 @@ def _cut(sheet: Sheet, core: Rect, ink: Pixels) -> list[Rect]:
     else:
         top, bottom = middle - 0.65 * reach, middle + 0.65 * reach
     height = max(bottom - top, 0.7 * sheet.size)
+    on_line = [
+        p
+        for p in parts
+        if p in crossed or top - 0.25 * height < (p.rect.y0 + p.rect.y1) / 2 < bottom + 0.2 * height
+    ]
     kept = np.zeros(len(parts) + 1, bool)
-    kept[[p.label for p in crossed]] = True
-    kept[
-        [p.label for p in parts if top - 0.25 * height < (p.rect.y0 + p.rect.y1) / 2 < bottom + 0.2 * height]
-    ] = True
+    for part in on_line:
+        kept[part.label] = not _is_speck(
+            part.rect, [other.rect for other in on_line], float(bottom), float(height)
+        )
+        if not kept[part.label] and core.x0 - 2 * reach < window.x0 + part.rect.x0 < core.x1 + 2 * reach:
+            for image, blank in (
+                (sheet.grey, 255),
+                (sheet.second_grey, 255),
+                (sheet.ink, False),
+                (ink, False),
+            ):
+                part.rect.grown(1, 1).of(window.of(image))[:] = blank
     mask = kept[labels]
     mask[: max(round(top - 0.35 * height), 0)] = mask[round(bottom + 0.4 * height) :] = False
     walls = [rule.at - window.x0 for rule in sheet.rules.down if rule.start < middle + window.y0 < rule.end]
@@ -81,6 +94,21 @@ def _cut(sheet: Sheet, core: Rect, ink: Pixels) -> list[Rect]:
                 Rect(window.x0 + x0, window.y0 + int(rows[0]), window.x0 + x1, window.y0 + int(rows[-1]) + 1)
             )
     return strips
+
+
+def _is_speck(rect: Rect, line: list[Rect], baseline: float, height: float) -> bool:
+    """A dot is dirt unless it stands where print has dots: on the line by a glyph, over one, or between two."""
+    if max(rect.width, rect.height) > 0.25 * height:
+        return False
+    glyphs = [other for other in line if other.height > 0.4 * height]
+    before = min((rect.x0 - other.x1 for other in glyphs if other.x0 < rect.x0), default=9 * height) / height
+    after = min((other.x0 - rect.x1 for other in glyphs if other.x1 > rect.x1), default=9 * height) / height
+    if abs(rect.y1 - baseline) < 0.16 * height:
+        return min(before, after) > 0.5
+    stacked = any(other != rect and other.x0 < (rect.x0 + rect.x1) / 2 < other.x1 for other in line)
+    dash = rect.width > 1.4 * rect.height and min(before, after) < 0.6
+    quote = rect.height > 1.4 * rect.width and before < 0.5
+    return not (stacked or dash or quote or max(before, after) < 0.35)
 
 
 def _stretches(glyphs: list[tuple[int, int]], walls: list[float], height: float) -> list[tuple[int, int]]:

@@ -76,7 +76,7 @@ class Typeface:
 
 def _glyphs(sheet: Sheet, word: ScannedWord) -> dict[int, Pixels]:
     """The shape of each digit by its place in the word; none if the glyphs cannot be told apart."""
-    tall = [place for place, character in enumerate(word.text) if character not in ".,-:'\"°"]
+    tall = [place for place, character in enumerate(word.text) if character not in ".,-:·•'\"°"]
     for ink in word_inks(sheet, word.rect):
         boxes = digit_boxes(ink)
         if len(boxes) == len(tall) and all(

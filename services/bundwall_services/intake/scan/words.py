@@ -13,6 +13,8 @@ from bundwall_services.intake.scan.sheet import Sheet
 
 # A digit's height as a share of its font's, and how far the font reaches below the line.
 DIGIT_HEIGHT, DESCENT = 0.64, 0.2
+# What the recogniser makes of a speck.
+DIRT = ".,:·•'`"
 
 
 @dataclass(slots=True, eq=False)
@@ -103,6 +105,8 @@ def _least_space(before: str, ahead: str, read_as_space: bool, size: float, usua
         return max(0.33 * size, 1.6 * usual) if narrow else 0.12 * size
     if before.isdigit() and re.fullmatch("[A-Z][a-z]|°[CF]", ahead):
         return max(0.25 * size, 1.3 * usual)
+    if before.isalpha() and after == "1":
+        return max(0.52 * size, 2.5 * usual)
     if narrow or "1" in (before, after) or (before.isdigit() and after.isdigit()):
         return max(0.85 * size, 3 * usual)
     return max(0.42 * size, 2.8 * usual)
