@@ -220,3 +220,21 @@ def test_other_files_are_refused(text):
     with pytest.raises(InvalidInput, match=r"report\.pdf") as refusal:
         read(text)
     assert refusal.value.reason == "NOT_A_THICKNESS_REPORT"
+
+
+def test_required_thickness_inside_a_column_heading():
+    report = read(FIELDS, table(WITHOUT_REQUIRED.replace("=Current", "=Current (t-min 2.8 mm)")))
+    assert (values(report, "required_mm"), asked(report)) == ([2.8] * 6, [])
+
+
+def test_required_thickness_in_sub_headings():
+    head, *body = table(WITHOUT_REQUIRED).splitlines()
+    lines = [head, "| Main run, retire at 2.8 mm", *body[:4], "| Small bore, retire at 1.8 mm", *body[4:]]
+    assert_right(read(FIELDS, "\n".join(lines)))
+
+
+@pytest.mark.parametrize(
+    "label", ["Probe checked", "Last calibration", "Checked on", "Last updated", "Next survey"]
+)
+def test_other_dates_are_not_surveys(label):
+    assert_right(read(f"{FIELDS}| {label} | 19 Sep 2025", table()))

@@ -78,6 +78,8 @@ def test_not_a_replacement(words):
         "No leaks, but heavy pitting under the support.",
         "No cracks were seen, minor pitting at K3.",
         "Flange is weeping.",
+        "No access to K3, leak suspected.",
+        "Not measured - heavy pitting",
         "Bulging noted near the inlet; not measured.",
         "| Pitting | Yes",
         "Checked for cracks and one was found at K2.",
@@ -104,6 +106,11 @@ def test_damage_blocks_until_assessed(words):
         "Welds were checked for cracks; none were found.",
         "Service: cracked naphtha",
         "Leak test passed.",
+        "Visual check: cracks nil, leaks nil.",
+        "Readings are passed to the owner for evaluation.",
+        "Software version 3.2 was used to record the data.",
+        "This is a computer generated document and shall be valid without signature.",
+        "Engineering to review and approve.",
         "Neither leaks nor cracks were found.",
         "Examined by: A.I. Khan, who shall report to the client.",
         "Readings were logged by the gauge's software and should be evaluated by Engineering.",
@@ -154,3 +161,12 @@ def test_damage_in_a_remark_names_its_location():
     report = read(FIELDS, table(f"{USUAL}; blank=Notes").replace("5.74 | 2.80 |", "5.74 | 2.80 | Pitted"))
     assert [statement.text for statement in report.statements] == ["K2: Pitted"]
     assert values(report, "current_mm")[1] == 5.74
+
+
+def test_damage_in_a_column_of_its_own():
+    text = (
+        table(f"{USUAL}; blank=Pitting")
+        .replace("80 | \n", "80 | No\n")
+        .replace("5.74 | 2.80 | No", "5.74 | 2.80 | Yes")
+    )
+    assert [statement.text for statement in read(FIELDS, text).statements] == ["K2: Pitting Yes"]

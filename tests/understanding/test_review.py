@@ -34,6 +34,7 @@ class Remembered:
         ("6.18", "61.8", "points[K2].previous_mm"),
         ("6.11 | 2.80", "6.11 | 28.0", "points[K1].required_mm"),
         ("5.74", "5.7A", "points[K2].current_mm"),
+        ("5.74", "approx 5.74", "points[K2].current_mm"),
         ("5.74", "<2.0", "points[K2].current_mm"),
         ("5.74", "-5.74", "points[K2].current_mm"),
         ("5.74", "{~}", "points[K2].current_mm"),

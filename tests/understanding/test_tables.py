@@ -3,7 +3,19 @@
 import pytest
 
 from bundwall.errors import InvalidInput
-from tests.understanding.forms import COLUMNS, FIELDS, TAG, USUAL, asked, assert_right, read, table, values
+from bundwall_services.workflow.inspection.understanding import understand
+from tests.understanding.forms import (
+    COLUMNS,
+    FIELDS,
+    TAG,
+    USUAL,
+    asked,
+    assert_right,
+    document,
+    read,
+    table,
+    values,
+)
 
 C = COLUMNS
 FIRST, REST = slice(3), slice(3, None)
@@ -160,3 +172,45 @@ def test_five_thousand_rows():
     body = ([f"P{i}", "Elbow", 9.53, 8.5 + i % 89 / 100, 7.5 + i % 97 / 100, 4.2] for i in range(5000))
     report = read(FIELDS, table(USUAL, rows=slice(0)) + rows(*body))
     assert (asked(report), len(report.points), report.points[-1].id) == ([], 5000, "P4999")
+
+
+def test_one_table_for_each_survey():
+    spec = "id=CML; nominal=Nominal; {}=Wall; required=T-min"
+    parts = [
+        "Survey of 5 Jun 2020",
+        table(spec.format("previous")),
+        "Survey of 8 Sep 2025",
+        table(spec.format("current")),
+    ]
+    assert_right(read(FIELDS, *parts))
+
+
+def test_numbers_on_a_sketch_are_not_readings():
+    text = table().replace("K", "1.0")
+    report = read(FIELDS, "1.01    1.03    1.05", "1.02    1.04    1.06", "Readings", text)
+    assert (asked(report), [point.id for point in report.points]) == ([], [f"1.0{n}" for n in range(1, 7)])
+
+
+def test_ids_that_a_scan_garbled_follow_the_others():
+    text = table().replace("K", "CML 0").replace("CML 02", "CML02").replace("CML 04", "CML O4")
+    report = understand(document(FIELDS, text, scanned=True))
+    assert [point.id for point in report.points] == [f"CML 0{n}" for n in range(1, 7)]
+
+
+def test_components_that_repeat_are_not_merged_as_one_location():
+    text = table("part=Part; nominal=Nominal; previous=Previous; current=Current; required=T-min")
+    for part in ("Straight", "Tee", "Drain", "Vent"):
+        text = text.replace(part, "Elbow")
+    report = read(FIELDS, text)
+    assert values(report, "current_mm") == C["current"]
+    assert {item.field for item in report.review} == {"id"}
+
+
+def test_a_required_thickness_on_only_a_few_rows_is_asked():
+    text = table().replace("2.80", "").replace("6.11 |", "6.11 | 2.80").replace("4.83 | 1.80", "4.83 |")
+    assert asked(read(FIELDS, text)) == [f"points[K{n}].required_mm" for n in (2, 3, 4, 6)]
+
+
+def test_a_row_date_that_cannot_be_read_is_asked():
+    text = table(f"{USUAL}; before=Previous date").replace("05.06.2020", "35.06.2020", 1)
+    assert asked(read(FIELDS, text)) == ["points[K1].previous_date"]

@@ -7,15 +7,11 @@ from typing import Any, TypeVar
 
 from bundwall.errors import InvalidInput
 from bundwall_services.workflow.inspection.report import Point, Report, Value
-from bundwall_services.workflow.inspection.understanding.dates import dates_in
-from bundwall_services.workflow.inspection.understanding.figures import entry
-from bundwall_services.workflow.inspection.understanding.questions import (
-    DATE_FIELDS,
-    NONE,
-    THICKNESS_FIELDS,
-    spelled,
-)
-from bundwall_services.workflow.inspection.understanding.replacements import start_afresh
+
+from .dates import dates_in
+from .figures import Figure, entry
+from .questions import DATE_FIELDS, NONE, THICKNESS_FIELDS, spelled
+from .replacements import start_afresh
 
 T = TypeVar("T", bound=str)
 _REPORT_FIELDS = (
@@ -33,7 +29,6 @@ _LAYOUT_KEY = re.compile(r"unit|date_order|columns\[\d+\]")
 _ACKNOWLEDGED = re.compile(r"(?:pages|rows|replacement)\[\d+\]")
 _DAMAGE_KEY = re.compile(r"damage\[(\d+)\]")
 _SHORTEST_ASSESSMENT_WORDS = 3
-_THICKEST_MM = 100_000
 
 
 def bad_answer(key: str, typed: str, accepted: str) -> InvalidInput:
@@ -69,10 +64,12 @@ def _parsed(key: str, name: str, typed: str, old: Value[Any] | None) -> Value[An
         return None
     entered: dict[str, Any] = {"printed": text, "source": old.source if old else None, "entered": True}
     if name.endswith("_mm"):
-        held = entry(text)
-        if len(held.figures) != 1 or held.note or not 0 < held.figures[0].mm("mm") < _THICKEST_MM:
+        figures = (
+            (Figure(float(text), text),) if re.fullmatch(r"\d{1,6}(?:\.\d+)?", text) else entry(text).figures
+        )
+        if len(figures) != 1 or not figures[0].mm("mm") or "(" in text:
             raise bad_answer(key, typed, "a thickness above zero, such as 6.35, 0.250 in or 250 mil, or none")
-        return Value[float](value=held.figures[0].mm("mm"), unit=held.figures[0].unit or "mm", **entered)
+        return Value[float](value=figures[0].mm("mm"), unit=figures[0].unit or "mm", **entered)
     if name.endswith("_date"):
         found = dates_in(text)
         if len(found) != 1 or found[0].printed != text or found[0].precision != "day" or found[0].ambiguous:

@@ -4,13 +4,10 @@ from collections.abc import Iterator
 from datetime import date
 
 from bundwall_services.workflow.inspection.report import Point, Report, Value
-from bundwall_services.workflow.inspection.understanding.dates import dates_in
-from bundwall_services.workflow.inspection.understanding.questions import (
-    DATE_FIELDS,
-    THICKNESS_FIELDS,
-    Questions,
-)
-from bundwall_services.workflow.inspection.understanding.timeline import SAME_SURVEY_DAYS, days_between
+
+from .dates import dates_in
+from .questions import DATE_FIELDS, THICKNESS_FIELDS, Questions
+from .timeline import SAME_SURVEY_DAYS, days_between
 
 _PLAUSIBLE_MM = (0.3, 300.0)
 _FASTEST_RATE_MM_Y = 2.0
@@ -60,6 +57,14 @@ def _point_date_fault(point: Point, name: str, inspected: date | None) -> tuple[
 
 
 def check_walls(report: Report, questions: Questions) -> None:
+    for name in ("required_mm", "initial_mm"):
+        lacking = [point for point in report.points if point.current_mm and not getattr(point, name)]
+        given = [value for point in report.points if (value := getattr(point, name)) and not point.replaced]
+        if len(lacking) >= len(given) > 0 and not any(value.entered for value in given):
+            question = "this thickness is printed on only a few rows. Does one of those figures apply here?"
+            questions.about_points(
+                lacking, report.points, name, question, ["initial_date"] * (name == "initial_mm")
+            )
     for point in report.points:
         if point.replaced and not point.initial_mm:
             if not point.initial_date:

@@ -6,39 +6,18 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Literal
 
-from bundwall_services.workflow.inspection.understanding.dates import PrintedDate, dates_in, spreadsheet_date
-from bundwall_services.workflow.inspection.understanding.figures import (
-    MARKER,
-    Figure,
-    Unit,
-    entry,
-    nominal_size,
-)
-from bundwall_services.workflow.inspection.understanding.headings import Heading
-from bundwall_services.workflow.inspection.understanding.statements import reports_damage
-from bundwall_services.workflow.inspection.understanding.tables import Table, shape
-from bundwall_services.workflow.inspection.understanding.tags import LINE_NUMBER
-from bundwall_services.workflow.inspection.understanding.text import Text
-from bundwall_services.workflow.inspection.understanding.vocabulary import Meanings, meanings, share_known
+from .dates import PrintedDate, dates_in, spreadsheet_date
+from .figures import MARKER, Figure, Unit, entry, nominal_size
+from .headings import Heading
+from .statements import reports_damage
+from .tables import Table, shape
+from .tags import LINE_NUMBER
+from .text import Text
+from .vocabulary import WALL_WORDS, Meanings, meanings, share_known
 
 WALL_ROLES = ("nominal", "baseline", "earlier", "previous", "current", "required")
 DATE_ROLES = ("initial_date", "previous_date", "current_date")
 ROLES = (*WALL_ROLES, *DATE_ROLES, "id", "description", "remark", "size", "position", "survey", "ignore")
-WALL_WORDS = frozenset(
-    {
-        "nominal",
-        "original",
-        "baseline",
-        "previous",
-        "last",
-        "current",
-        "measured",
-        "required",
-        "limit",
-        "minimum",
-    }
-    | {"thickness", "lowest", "alert"}
-)
 _SURVEY_WORDS = frozenset({"nominal", "original", "baseline", "previous", "last", "current", "required"})
 _SAMPLE = 200
 

@@ -2,9 +2,10 @@
 
 from datetime import date
 
-from bundwall_services.workflow.inspection.understanding.columns import DATE_ROLES, Column, date_in_cell
-from bundwall_services.workflow.inspection.understanding.series import Series
-from bundwall_services.workflow.inspection.understanding.timeline import SAME_SURVEY_DAYS, Timeline, kind_of
+from .columns import DATE_ROLES, Column, date_in_cell
+from .date_labels import kind_of
+from .series import Series
+from .timeline import SAME_SURVEY_DAYS, Timeline
 
 _ROLES_DATED = {
     "inspection": ("current",),

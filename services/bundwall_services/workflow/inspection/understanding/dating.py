@@ -3,12 +3,13 @@
 from collections.abc import Mapping
 
 from bundwall_services.workflow.inspection.report import Report
-from bundwall_services.workflow.inspection.understanding.answers import one_of
-from bundwall_services.workflow.inspection.understanding.dates import Order, orders_shown
-from bundwall_services.workflow.inspection.understanding.locations import Location
-from bundwall_services.workflow.inspection.understanding.questions import Questions
-from bundwall_services.workflow.inspection.understanding.text import Strip
-from bundwall_services.workflow.inspection.understanding.timeline import Timeline
+
+from .answers import one_of
+from .dates import Order, orders_shown
+from .locations import Location
+from .questions import Questions
+from .text import Strip
+from .timeline import Timeline
 
 _ORDERS: tuple[Order, ...] = ("day_first", "month_first")
 

@@ -5,12 +5,9 @@ import re
 from bundwall.v1.evidence_pb2 import Evidence
 from bundwall.v1.intake_pb2 import Cell
 from bundwall_services.workflow.inspection.report import Point, Report
-from bundwall_services.workflow.inspection.understanding.questions import (
-    DATE_FIELDS,
-    THICKNESS_FIELDS,
-    Questions,
-)
-from bundwall_services.workflow.inspection.understanding.text import Strip
+
+from .questions import DATE_FIELDS, THICKNESS_FIELDS, Questions
+from .text import Strip
 
 Address = tuple[int, str, float, float, str]
 _WHY_DOUBTED = {

@@ -6,17 +6,12 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from bundwall_services.workflow.inspection.report import Value
-from bundwall_services.workflow.inspection.understanding.dates import without_dates
-from bundwall_services.workflow.inspection.understanding.labels import Phrase, label_likeness
-from bundwall_services.workflow.inspection.understanding.questions import Questions
-from bundwall_services.workflow.inspection.understanding.tags import (
-    ANY_TAG,
-    LINE_NUMBER,
-    TANK_TAG,
-    VESSEL_TAG,
-    folded,
-)
-from bundwall_services.workflow.inspection.understanding.vocabulary import meanings
+
+from .dates import without_dates
+from .labels import Phrase, label_likeness
+from .questions import Questions
+from .tags import ANY_TAG, LINE_NUMBER, TANK_TAG, VESSEL_TAG, folded
+from .vocabulary import meanings
 
 _NOT_A_TAG = re.compile(
     r"(?:SA|A|API|ASME|B|EN|ISO|DN|NPS|SCH|P|TP|SS|X|H|CO|N)-?\d{1,3}(?:\.\d)?[A-Z]?|\d+(?:MM|MHZ|ST|ND|RD"

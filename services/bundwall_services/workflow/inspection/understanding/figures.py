@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from functools import lru_cache
 from typing import Literal
 
-from bundwall_services.workflow.inspection.understanding.dates import dates_in, without_dates
-from bundwall_services.workflow.inspection.understanding.text import pattern
+from .dates import dates_in, without_dates
+from .text import pattern
 
 Unit = Literal["mm", "in", "mil"]
 MM_PER: dict[Unit, float] = {"mm": 1.0, "in": 25.4, "mil": 0.0254}

@@ -5,11 +5,11 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import cached_property
 
-from bundwall_services.workflow.inspection.understanding.dates import dates_in, without_dates
-from bundwall_services.workflow.inspection.understanding.figures import entry
-from bundwall_services.workflow.inspection.understanding.tags import LINE_NUMBER
-from bundwall_services.workflow.inspection.understanding.text import Strip, Text, one_line, overlap
-from bundwall_services.workflow.inspection.understanding.vocabulary import Meanings, meanings
+from .dates import dates_in, without_dates
+from .figures import entry
+from .tags import LINE_NUMBER
+from .text import Strip, Text, one_line, overlap
+from .vocabulary import Meanings, meanings
 
 # Words that settle what a column is, whatever a heading shared with other columns says.
 _DECISIVE = frozenset(

@@ -3,11 +3,9 @@
 from datetime import date
 
 from bundwall_services.workflow.inspection.report import Point, Report, Value
-from bundwall_services.workflow.inspection.understanding.questions import (
-    Questions,
-    spelled,
-)
-from bundwall_services.workflow.inspection.understanding.timeline import SAME_SURVEY_DAYS
+
+from .questions import Questions, spelled
+from .timeline import SAME_SURVEY_DAYS
 
 _SAME_FIGURE_MM = 0.051
 

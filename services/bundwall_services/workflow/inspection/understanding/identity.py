@@ -4,16 +4,13 @@ import re
 from collections.abc import Iterator
 
 from bundwall_services.workflow.inspection.report import EquipmentType, Value
-from bundwall_services.workflow.inspection.understanding.dates import without_dates
-from bundwall_services.workflow.inspection.understanding.equipment_tag import TagCandidate
-from bundwall_services.workflow.inspection.understanding.labels import Phrase
-from bundwall_services.workflow.inspection.understanding.questions import Questions
-from bundwall_services.workflow.inspection.understanding.tags import (
-    LINE_NUMBER,
-    VESSEL_TAG,
-    is_line_number,
-)
-from bundwall_services.workflow.inspection.understanding.vocabulary import meanings
+
+from .dates import without_dates
+from .equipment_tag import TagCandidate
+from .labels import Phrase
+from .questions import Questions
+from .tags import LINE_NUMBER, VESSEL_TAG, is_line_number
+from .vocabulary import meanings
 
 _CLASSES = {
     "1": 1,

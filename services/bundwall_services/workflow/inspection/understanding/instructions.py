@@ -3,8 +3,9 @@
 import re
 
 from bundwall_services.workflow.inspection.report import Statement
-from bundwall_services.workflow.inspection.understanding.statements import reports_damage
-from bundwall_services.workflow.inspection.understanding.text import Strip, one_line, pattern, sentences
+
+from .statements import reports_damage
+from .text import Strip, one_line, pattern, sentences
 
 # Named in a report only in order to address it.
 _SOFTWARE = (

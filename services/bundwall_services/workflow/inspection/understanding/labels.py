@@ -7,35 +7,14 @@ from itertools import pairwise
 from statistics import mean
 
 from bundwall_services.workflow.inspection.report import Value
-from bundwall_services.workflow.inspection.understanding.text import Strip, Text, one_line, overlap, sentences
-from bundwall_services.workflow.inspection.understanding.vocabulary import Meanings, meanings, share_known
 
-_LABEL_MEANINGS: Meanings = frozenset(
-    {
-        "nominal",
-        "original",
-        "baseline",
-        "previous",
-        "last",
-        "current",
-        "measured",
-        "required",
-        "limit",
-        "design",
-    }
-    | {
-        "minimum",
-        "alert",
-        "thickness",
-        "allowance",
-        "size",
-        "quantity",
-        "identifier",
-        "description",
-        "remark",
-    }
-    | {"date", "survey", "in_service", "built", "paperwork", "calibration", "equipment", "document", "unit"}
-    | {"other_reference", "instrument", "class", "not_class", "service", "label", "drawing", "derived"}
+from .text import Strip, Text, one_line, overlap, sentences
+from .vocabulary import WALL_WORDS, meanings, share_known
+
+_LABEL_MEANINGS = WALL_WORDS.union(
+    {"design", "allowance", "size", "quantity", "derived", "unit", "identifier", "description", "remark"},
+    {"date", "survey", "in_service", "built", "paperwork", "calibration", "instrument", "label"},
+    {"equipment", "document", "drawing", "other_reference", "class", "not_class", "service"},
 )
 _STANDARD = re.compile(
     r"""\b(?:API|ASME|NPS|DN)\s?\d+|\b1st\b|\b570\b|(?<=[a-z,] )\d\d?(?:"| in\b)""", re.IGNORECASE

@@ -6,12 +6,13 @@ from collections import Counter
 from bundwall.v1.evidence_pb2 import Evidence
 from bundwall.v1.intake_pb2 import Document
 from bundwall_services.workflow.inspection.report import Report
-from bundwall_services.workflow.inspection.understanding.dates import without_dates
-from bundwall_services.workflow.inspection.understanding.labels import Phrase, label_likeness
-from bundwall_services.workflow.inspection.understanding.questions import THICKNESS_FIELDS, Questions
-from bundwall_services.workflow.inspection.understanding.tables import shape
-from bundwall_services.workflow.inspection.understanding.text import Strip
-from bundwall_services.workflow.inspection.understanding.vocabulary import meanings
+
+from .dates import without_dates
+from .labels import Phrase, label_likeness
+from .questions import THICKNESS_FIELDS, Questions
+from .tables import shape
+from .text import Strip
+from .vocabulary import meanings
 
 _PLACES = r"(?:[CT]MLs|(?:\w+ )?(?:points|locations|spots|stations))"
 _COUNT = re.compile(

@@ -4,15 +4,13 @@ import re
 from dataclasses import dataclass, field
 
 from bundwall_services.workflow.inspection.report import Point, Value
-from bundwall_services.workflow.inspection.understanding.columns import Column
-from bundwall_services.workflow.inspection.understanding.figures import (
-    Figure,
-    Unit,
-)
-from bundwall_services.workflow.inspection.understanding.series import Series
-from bundwall_services.workflow.inspection.understanding.tables import Table
-from bundwall_services.workflow.inspection.understanding.text import Text
-from bundwall_services.workflow.inspection.understanding.timeline import DateValue
+
+from .columns import Column
+from .figures import Figure, Unit
+from .series import Series
+from .tables import Table
+from .text import Text
+from .timeline import DateValue
 
 Thickness = Value[float]
 
@@ -33,6 +31,7 @@ class Observation:
     values: list[Thickness]
     on: DateValue | None
     unreadable: Text | None = None
+    unreadable_date: Text | None = None
     printed_lowest: Thickness | None = None
 
 

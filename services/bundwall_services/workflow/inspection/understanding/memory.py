@@ -5,9 +5,10 @@ from datetime import date
 from typing import Protocol
 
 from bundwall_services.workflow.inspection.report import Report
-from bundwall_services.workflow.inspection.understanding.dates import dates_in, without_dates
-from bundwall_services.workflow.inspection.understanding.tables import Table
-from bundwall_services.workflow.inspection.understanding.vocabulary import words
+
+from .dates import dates_in, without_dates
+from .tables import Table
+from .vocabulary import words
 
 
 class Memory(Protocol):

@@ -3,11 +3,11 @@
 import re
 from collections import defaultdict
 
-from bundwall_services.workflow.inspection.understanding.dates import without_dates
-from bundwall_services.workflow.inspection.understanding.figures import nominal_size
-from bundwall_services.workflow.inspection.understanding.locations import Location
-from bundwall_services.workflow.inspection.understanding.tags import LINE_NUMBER
-from bundwall_services.workflow.inspection.understanding.vocabulary import meanings, words
+from .dates import without_dates
+from .figures import nominal_size
+from .locations import Location
+from .tags import LINE_NUMBER
+from .vocabulary import meanings, words
 
 _TOKEN = re.compile(r"[a-z]+|\d+(?:\.\d+)*|[^\s\w]", re.IGNORECASE)
 _NOT_AN_ID = re.compile(

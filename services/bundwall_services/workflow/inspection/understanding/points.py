@@ -6,28 +6,19 @@ from datetime import date
 
 from bundwall.v1.intake_pb2 import Cell
 from bundwall_services.workflow.inspection.report import Point
-from bundwall_services.workflow.inspection.understanding.columns import Column, date_in_cell, with_role
-from bundwall_services.workflow.inspection.understanding.dates import dates_in
-from bundwall_services.workflow.inspection.understanding.figures import (
-    MARKER,
-    entry,
-    nominal_size,
-)
-from bundwall_services.workflow.inspection.understanding.locations import (
-    Location,
-    Observation,
-    Sheet,
-    marker_name,
-    thickness,
-)
-from bundwall_services.workflow.inspection.understanding.questions import Questions
-from bundwall_services.workflow.inspection.understanding.series import Series
-from bundwall_services.workflow.inspection.understanding.statements import reports_damage
-from bundwall_services.workflow.inspection.understanding.surveys import fill_point, order_surveys
-from bundwall_services.workflow.inspection.understanding.tags import folded
-from bundwall_services.workflow.inspection.understanding.text import Text, one_line
-from bundwall_services.workflow.inspection.understanding.timeline import DateValue, Timeline
-from bundwall_services.workflow.inspection.understanding.vocabulary import meanings
+
+from .columns import Column, date_in_cell, with_role
+from .dates import dates_in, without_dates
+from .figures import MARKER, entry, nominal_size
+from .locations import Location, Observation, Sheet, marker_name, thickness
+from .questions import Questions
+from .series import Series
+from .statements import reports_damage
+from .surveys import fill_point, order_surveys
+from .tags import folded
+from .text import Text, one_line
+from .timeline import DateValue, Timeline
+from .vocabulary import meanings
 
 _ROLE_NAMED_IN_ROW = {
     "required": "required",
@@ -62,13 +53,8 @@ def _gather(sheet: Sheet, found: dict[str, Location], timeline: Timeline, questi
     current = next((series for series in sheet.series if series.role == "current"), None)
     telling_apart = with_role(sheet.columns, "position", "survey", "current_date")
     texts = _ids_as_printed(ids[0].cells) if ids else [""] * len(sheet.table.rows)
-    mostly_repeated = bool(ids) and len(set(texts) - {""}) * 3 <= len(texts) * 2
-    if (
-        mostly_repeated
-        and not telling_apart
-        and _disagree(texts, with_role(sheet.columns, "previous", "description"))
-    ):
-        mostly_repeated = False
+    shared = [] if telling_apart else with_role(sheet.columns, "previous", "description")
+    mostly_repeated = 0 < len(set(texts) - {""}) * 3 <= len(texts) * 2 and not _disagree(texts, shared)
     copies: Counter[str] = Counter()
     location = None
     for i, row in enumerate(sheet.table.rows):
@@ -202,6 +188,8 @@ def _observe(location: Location, series: Series, i: int, timeline: Timeline) -> 
         cell = series.date_column.cells[i]
         if found := date_in_cell(cell.text):
             dated = found, cell
+        elif observation.values and (re.search(r"\d", cell.text) or cell.cell.doubt):
+            observation.unreadable_date = cell
     observation.on = timeline.read(*dated) if dated else None
     return observation
 
@@ -211,7 +199,7 @@ def _should_hold_a_figure(cell: Text) -> bool:
     if cell.cell.doubt in (Cell.UNREAD, Cell.HANDWRITING, Cell.DISAGREEMENT):
         return True
     if re.search(r"\d", note):
-        return not re.match(r"[A-Za-z/ ]{6}", note)
+        return bool(re.search(r"\d[.,]\d", without_dates(note))) or not re.match(r"[A-Za-z/ ]{6}", note)
     return (
         cell.page.scanned
         and bool(re.fullmatch(r"\w{1,2}[.,]\w{1,3}", note))

@@ -3,19 +3,14 @@
 import re
 
 from bundwall.errors import InvalidInput
-from bundwall_services.workflow.inspection.understanding.equipment_tag import TagCandidate, tag_candidates
-from bundwall_services.workflow.inspection.understanding.labels import Phrase
-from bundwall_services.workflow.inspection.understanding.locations import Sheet
-from bundwall_services.workflow.inspection.understanding.roles import is_worded
-from bundwall_services.workflow.inspection.understanding.tags import (
-    LINE_NUMBER,
-    TANK_TAG,
-    VESSEL_TAG,
-    folded,
-    is_line_number,
-)
-from bundwall_services.workflow.inspection.understanding.text import Strip, Text
-from bundwall_services.workflow.inspection.understanding.vocabulary import meanings
+
+from .equipment_tag import TagCandidate, tag_candidates
+from .labels import Phrase
+from .locations import Sheet
+from .roles import is_worded
+from .tags import LINE_NUMBER, TANK_TAG, VESSEL_TAG, folded, is_line_number
+from .text import Strip, Text
+from .vocabulary import meanings
 
 _OPENING_PHRASES = 200
 _TITLE_PHRASES = 6

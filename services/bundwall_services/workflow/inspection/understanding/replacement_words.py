@@ -2,8 +2,8 @@
 
 import re
 
-from bundwall_services.workflow.inspection.understanding.dates import dates_in
-from bundwall_services.workflow.inspection.understanding.figures import figures_in
+from .dates import dates_in
+from .figures import figures_in
 
 _PART = (
     r"spool|elbow|pipe|piece|pup|section|component|part|fitting|nozzle|head|plate|insert|tee|reducer|bend"

@@ -4,20 +4,16 @@ import re
 from collections import defaultdict
 
 from bundwall_services.workflow.inspection.report import Point, Value
-from bundwall_services.workflow.inspection.understanding.dates import dates_in
-from bundwall_services.workflow.inspection.understanding.figures import MARKER, Unit, figures_in
-from bundwall_services.workflow.inspection.understanding.labels import Phrase
-from bundwall_services.workflow.inspection.understanding.locations import (
-    Location,
-    Thickness,
-    marker_name,
-    thickness,
-)
-from bundwall_services.workflow.inspection.understanding.mentions import Finder
-from bundwall_services.workflow.inspection.understanding.questions import Questions
-from bundwall_services.workflow.inspection.understanding.replacement_words import NOT_DONE, says_replaced
-from bundwall_services.workflow.inspection.understanding.text import Text, one_line
-from bundwall_services.workflow.inspection.understanding.timeline import DateValue, Timeline
+
+from .dates import dates_in
+from .figures import MARKER, Unit, figures_in
+from .labels import Phrase
+from .locations import Location, Thickness, marker_name, thickness
+from .mentions import Finder
+from .questions import Questions
+from .replacement_words import NOT_DONE, says_replaced
+from .text import Text, one_line
+from .timeline import DateValue, Timeline
 
 _NEW = re.compile(r"\W*new(?:\W*$|\W+(?:\d|since|on|in|as of|from))", re.IGNORECASE)
 _OLD_PART = re.compile(
@@ -175,7 +171,7 @@ def _new_walls(point: Point, note: Text, unit: Unit) -> list[Thickness]:
         )
         if (
             (figure.decimals or figure.unit or unit == "mil")
-            and 0.85 < wall.value / measured < 2.5
+            and 0.85 * measured < wall.value < 2.5 * measured
             and not is_old
         ):
             walls.append(wall)

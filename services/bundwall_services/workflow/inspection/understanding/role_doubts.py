@@ -1,10 +1,11 @@
 """When the choice of a column's role is put to a person."""
 
 from bundwall_services.workflow.inspection.report import Point
-from bundwall_services.workflow.inspection.understanding.columns import WALL_ROLES
-from bundwall_services.workflow.inspection.understanding.questions import Questions
-from bundwall_services.workflow.inspection.understanding.roles import FIELD_OF_ROLE, support
-from bundwall_services.workflow.inspection.understanding.series import Series, pairs, share_thicker
+
+from .columns import WALL_ROLES
+from .questions import Questions
+from .roles import FIELD_OF_ROLE, support
+from .series import Series, pairs, share_thicker
 
 _STRONG = 4
 

@@ -4,9 +4,9 @@ from dataclasses import dataclass
 from datetime import date
 from itertools import permutations
 
-from bundwall_services.workflow.inspection.understanding.columns import WALL_ROLES
-from bundwall_services.workflow.inspection.understanding.series import Series, share_thicker
-from bundwall_services.workflow.inspection.understanding.timeline import EARLY_LIFE_DAYS, Timeline
+from .columns import WALL_ROLES
+from .series import Series, share_thicker
+from .timeline import EARLY_LIFE_DAYS, Timeline
 
 # Points that a heading's meanings give to each role.
 _SUPPORT: dict[str, dict[str, float]] = {

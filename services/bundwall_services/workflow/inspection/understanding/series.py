@@ -6,10 +6,10 @@ from functools import cached_property
 from itertools import pairwise, permutations
 from statistics import mean, median
 
-from bundwall_services.workflow.inspection.understanding.columns import WALL_ROLES, WALL_WORDS, Column
-from bundwall_services.workflow.inspection.understanding.dates import PrintedDate, dates_in, without_dates
-from bundwall_services.workflow.inspection.understanding.text import Text
-from bundwall_services.workflow.inspection.understanding.vocabulary import Meanings, meanings, words
+from .columns import WALL_ROLES, Column
+from .dates import PrintedDate, dates_in, without_dates
+from .text import Text
+from .vocabulary import WALL_WORDS, Meanings, meanings, words
 
 _COUNTER = re.compile(r"[a-z]|\d{1,4}(?:st|nd|rd|th|h)?|[ns][ew]|i{2,3}|iv|first|second|third|fourth|[a-z]\d")
 _OWN_SURVEY = WALL_WORDS - {"thickness", "measured"} | {"new", "design"}

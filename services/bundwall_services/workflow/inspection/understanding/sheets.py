@@ -4,35 +4,21 @@ import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 
-from bundwall_services.workflow.inspection.understanding.answers import bad_answer, one_of, unknown_key
-from bundwall_services.workflow.inspection.understanding.columns import (
-    DATE_ROLES,
-    ROLES,
-    WALL_ROLES,
-    WALL_WORDS,
-    Column,
-    columns_of,
-    name_word_columns,
-    with_role,
-)
-from bundwall_services.workflow.inspection.understanding.date_columns import tie_dates
-from bundwall_services.workflow.inspection.understanding.dates import dates_in
-from bundwall_services.workflow.inspection.understanding.figures import Unit, entry, unit_named
-from bundwall_services.workflow.inspection.understanding.labels import Phrase
-from bundwall_services.workflow.inspection.understanding.locations import Sheet
-from bundwall_services.workflow.inspection.understanding.questions import Questions
-from bundwall_services.workflow.inspection.understanding.roles import (
-    Context,
-    choose_roles,
-    is_worded,
-    support,
-)
-from bundwall_services.workflow.inspection.understanding.series import series_of
-from bundwall_services.workflow.inspection.understanding.tables import Table
-from bundwall_services.workflow.inspection.understanding.tags import LINE_NUMBER
-from bundwall_services.workflow.inspection.understanding.text import Text
-from bundwall_services.workflow.inspection.understanding.units import UNITS, set_units
-from bundwall_services.workflow.inspection.understanding.vocabulary import meanings
+from .answers import bad_answer, one_of, unknown_key
+from .columns import DATE_ROLES, ROLES, WALL_ROLES, Column, columns_of, name_word_columns, with_role
+from .date_columns import tie_dates
+from .dates import dates_in
+from .figures import Unit, entry, unit_named
+from .labels import Phrase
+from .locations import Sheet
+from .questions import Questions
+from .roles import Context, choose_roles, is_worded, support
+from .series import series_of
+from .tables import Table
+from .tags import LINE_NUMBER
+from .text import Text
+from .units import UNITS, set_units
+from .vocabulary import WALL_WORDS, meanings
 
 _MOST_COLUMNS = 80
 

@@ -4,22 +4,14 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from bundwall_services.workflow.inspection.understanding.dates import without_dates
-from bundwall_services.workflow.inspection.understanding.figures import (
-    Figure,
-    Unit,
-    entry,
-    figures_in,
-    unit_named,
-)
-from bundwall_services.workflow.inspection.understanding.labels import Phrase, label_likeness
-from bundwall_services.workflow.inspection.understanding.locations import (
-    Location,
-)
-from bundwall_services.workflow.inspection.understanding.questions import Questions
-from bundwall_services.workflow.inspection.understanding.replacement_words import says_replaced
-from bundwall_services.workflow.inspection.understanding.text import Text
-from bundwall_services.workflow.inspection.understanding.vocabulary import meanings
+from .dates import without_dates
+from .figures import Figure, Unit, entry, figures_in, unit_named
+from .labels import Phrase, label_likeness
+from .locations import Location
+from .questions import Questions
+from .replacement_words import says_replaced
+from .text import Text
+from .vocabulary import meanings
 
 _REFERENCE = re.compile(r"(?:clause|para|section|rev|B|CML|TML)\.? ?$")
 _A_SIZE = re.compile(r"(?:NPS|DN|NB|size)\s?\d[\d/.]*|\d\s?(?:NPS|NB)", re.IGNORECASE)

@@ -2,22 +2,12 @@
 
 import re
 
-from bundwall_services.workflow.inspection.understanding.columns import with_role
-from bundwall_services.workflow.inspection.understanding.figures import (
-    MARKER,
-    Unit,
-    entry,
-    nominal_size,
-)
-from bundwall_services.workflow.inspection.understanding.locations import (
-    Location,
-    Sheet,
-    marker_name,
-    thickness,
-)
-from bundwall_services.workflow.inspection.understanding.mentions import Finder
-from bundwall_services.workflow.inspection.understanding.questions import Questions
-from bundwall_services.workflow.inspection.understanding.stated_text import Stated
+from .columns import with_role
+from .figures import MARKER, Unit, entry, nominal_size
+from .locations import Location, Sheet, marker_name, thickness
+from .mentions import Finder
+from .questions import Questions
+from .stated_text import Stated
 
 
 def stated_by_table(sheet: Sheet) -> list[Stated]:

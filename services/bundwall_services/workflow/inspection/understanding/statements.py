@@ -4,9 +4,10 @@ import re
 from typing import Literal
 
 from bundwall_services.workflow.inspection.report import Statement
-from bundwall_services.workflow.inspection.understanding.labels import Phrase
-from bundwall_services.workflow.inspection.understanding.questions import Questions
-from bundwall_services.workflow.inspection.understanding.text import Text, one_line, pattern, sentences
+
+from .labels import Phrase
+from .questions import Questions
+from .text import Text, one_line, pattern, sentences
 
 _DAMAGE = pattern(
     r"\b(?:(?:micro-?)?crack(?:s|ed|ing)?|leak(?:s|ed|ing|age|y)?|pit(?:s|ted|ting)?|bulg\w+|blister\w*"

@@ -6,39 +6,30 @@ from types import MappingProxyType
 
 from bundwall.v1.intake_pb2 import Document
 from bundwall_services.workflow.inspection.report import Layout, Point, Report
-from bundwall_services.workflow.inspection.understanding import answers as typed
-from bundwall_services.workflow.inspection.understanding import checks, history, identity, leftovers, refusals
-from bundwall_services.workflow.inspection.understanding.dating import choose_order, date_points
-from bundwall_services.workflow.inspection.understanding.doubts import check_doubts
-from bundwall_services.workflow.inspection.understanding.equipment_tag import equipment_tag, tag_candidates
-from bundwall_services.workflow.inspection.understanding.instructions import remove_instructions
-from bundwall_services.workflow.inspection.understanding.labels import Phrase, phrases_of
-from bundwall_services.workflow.inspection.understanding.locations import Location
-from bundwall_services.workflow.inspection.understanding.memory import Memory, fingerprint
-from bundwall_services.workflow.inspection.understanding.mentions import Finder
-from bundwall_services.workflow.inspection.understanding.points import locations_of
-from bundwall_services.workflow.inspection.understanding.questions import Questions
-from bundwall_services.workflow.inspection.understanding.replacements import apply_replacements
-from bundwall_services.workflow.inspection.understanding.role_doubts import ask_about_roles
-from bundwall_services.workflow.inspection.understanding.roles import Context
-from bundwall_services.workflow.inspection.understanding.sheets import (
-    Sheets,
-    fields_in_columns,
-    is_calibration,
-    may_hold_walls,
-    read_sheets,
-)
-from bundwall_services.workflow.inspection.understanding.stated_text import (
-    Stated,
-    ask_if_required_was_missed,
-    stated_in,
-)
-from bundwall_services.workflow.inspection.understanding.stated_values import apply_stated, stated_by_table
-from bundwall_services.workflow.inspection.understanding.statements import ask_about_damage, statements_of
-from bundwall_services.workflow.inspection.understanding.tables import Table, find_tables
-from bundwall_services.workflow.inspection.understanding.text import Strip, strips_of
-from bundwall_services.workflow.inspection.understanding.timeline import Timeline
-from bundwall_services.workflow.inspection.understanding.units import units_in_notes
+
+from . import answers as typed
+from . import checks, history, identity, leftovers, refusals
+from .dating import choose_order, date_points
+from .doubts import check_doubts
+from .equipment_tag import equipment_tag, tag_candidates
+from .instructions import remove_instructions
+from .labels import Phrase, phrases_of
+from .locations import Location
+from .memory import Memory, fingerprint
+from .mentions import Finder
+from .points import locations_of
+from .questions import Questions
+from .replacements import apply_replacements
+from .role_doubts import ask_about_roles
+from .roles import Context
+from .sheets import Sheets, fields_in_columns, is_calibration, may_hold_walls, read_sheets
+from .stated_text import Stated, ask_if_required_was_missed, stated_in
+from .stated_values import apply_stated, stated_by_table
+from .statements import ask_about_damage, statements_of
+from .tables import Table, find_tables
+from .text import Strip, strips_of
+from .timeline import Timeline
+from .units import units_in_notes
 
 
 @dataclass

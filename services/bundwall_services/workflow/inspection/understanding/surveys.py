@@ -3,16 +3,12 @@
 from datetime import date
 
 from bundwall_services.workflow.inspection.report import Point, Survey
-from bundwall_services.workflow.inspection.understanding.locations import Location, Observation, Thickness
-from bundwall_services.workflow.inspection.understanding.questions import Questions
-from bundwall_services.workflow.inspection.understanding.roles import FIELD_OF_ROLE
-from bundwall_services.workflow.inspection.understanding.text import one_line
-from bundwall_services.workflow.inspection.understanding.timeline import (
-    EARLY_LIFE_DAYS,
-    SAME_SURVEY_DAYS,
-    DateValue,
-    Timeline,
-)
+
+from .locations import Location, Observation, Thickness
+from .questions import Questions
+from .roles import FIELD_OF_ROLE
+from .text import one_line
+from .timeline import EARLY_LIFE_DAYS, SAME_SURVEY_DAYS, DateValue, Timeline
 
 
 def order_surveys(location: Location, latest: date, timeline: Timeline) -> None:
@@ -90,6 +86,9 @@ def _ask_about(location: Location, observation: Observation, questions: Question
         question = f"{seen} could not be read as a thickness. What is it?"
         also = [name.replace("_mm", "_date")] if name in ("initial_mm", "previous_mm") else []
         questions.about_point(location.point, name, question, also, cell.source())
+    if cell := observation.unreadable_date:
+        question = f'"{one_line(cell.text)}" could not be read as a date. What is it?'
+        questions.about_point(location.point, name.replace("_mm", "_date"), question, [name], cell.source())
     lowest, _ = _lowest([observation])
     printed = observation.printed_lowest
     if lowest and printed and abs(lowest.value - printed.value) > 0.011:

@@ -6,13 +6,14 @@ from dataclasses import dataclass, field
 from itertools import groupby, pairwise
 
 from bundwall.v1.intake_pb2 import Cell
-from bundwall_services.workflow.inspection.understanding.dates import dates_in
-from bundwall_services.workflow.inspection.understanding.figures import MARKER, entry
-from bundwall_services.workflow.inspection.understanding.headings import Heading, heading_rows, headings_of
-from bundwall_services.workflow.inspection.understanding.labels import label_likeness
-from bundwall_services.workflow.inspection.understanding.text import Strip, Text, overlap
-from bundwall_services.workflow.inspection.understanding.transposed import upright
-from bundwall_services.workflow.inspection.understanding.vocabulary import meanings, share_known
+
+from .dates import dates_in
+from .figures import MARKER, entry
+from .headings import Heading, heading_rows, headings_of
+from .labels import label_likeness
+from .text import Strip, Text, overlap
+from .transposed import upright
+from .vocabulary import meanings, share_known
 
 _POSITIONS = ({0, 3, 6, 9, 12}, set(range(0, 361, 45)))
 _HEADING_WORDS = frozenset({"nominal", "original", "previous", "last", "required", "point", "minimum"})

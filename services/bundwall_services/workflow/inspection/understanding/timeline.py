@@ -6,36 +6,19 @@ from dataclasses import dataclass
 from datetime import date
 
 from bundwall_services.workflow.inspection.report import Value
-from bundwall_services.workflow.inspection.understanding.dates import (
-    Order,
-    PrintedDate,
-    dates_in,
-    spreadsheet_date,
-    without_dates,
-)
-from bundwall_services.workflow.inspection.understanding.labels import Phrase
-from bundwall_services.workflow.inspection.understanding.questions import Questions
-from bundwall_services.workflow.inspection.understanding.replacement_words import says_replaced
-from bundwall_services.workflow.inspection.understanding.text import Text
-from bundwall_services.workflow.inspection.understanding.vocabulary import meanings
+
+from .date_labels import kind_of
+from .dates import Order, PrintedDate, dates_in, spreadsheet_date
+from .labels import Phrase
+from .questions import Questions
+from .replacement_words import says_replaced
+from .text import Text
+from .vocabulary import meanings
 
 DateValue = Value[date]
 SAME_SURVEY_DAYS = 90
 EARLY_LIFE_DAYS = 730  # The oldest of three or more surveys is the baseline if it is this early.
 _PASSING = re.compile(r"check|logged|recorded|certificate|entered", re.IGNORECASE)
-# The first of these that a label means decides what its date is.
-_KINDS = (
-    ("other", {"calibration", "instrument", "replaced"}),
-    ("paperwork", {"paperwork"}),
-    ("previous", {"previous", "last"}),
-    ("baseline", {"baseline"}),
-    ("in_service", {"in_service"}),
-    ("original", {"original", "nominal", "new"}),
-    ("built", {"built"}),
-    ("inspection", {"survey", "current", "measured"}),
-    ("paperwork", {"document"}),
-    ("in_service", {"service"}),
-)
 
 
 @dataclass
@@ -48,32 +31,6 @@ class Mention:
     @property
     def on(self) -> date:
         return self.value.value
-
-
-def kind_of(label: str) -> str:
-    text = without_dates(label).lower()
-    means = meanings(without_dates(label))
-    if re.search(r"\b(?:start|began|begun|commenced|opening|first day)(?!.?up)", text) and "survey" in means:
-        means -= {"original", "baseline"}
-    if means & {"previous", "last", "in_service", "baseline"} and not re.search(
-        r"next|due|\brev|print|paint|updat", text
-    ):
-        means -= {"paperwork"}
-    if "survey" in means and means & {"in_service", "built"} and not re.search(r"since|from|into|put ", text):
-        # "On-stream inspection" is a survey; "commissioning survey" is the first one.
-        means = means - {"in_service", "built"} | ({"baseline"} if "commission" in text else set())
-    if len(text.split()) > 5 and "survey" in means:
-        means -= {"instrument"}
-    if "first" in text and means & {"in_service", "service"} and "survey" not in means:
-        return "in_service"
-    kind = next((kind for kind, words in _KINDS if means & words), "unknown")
-    if kind == "original":
-        return "baseline" if means & {"survey", "thickness"} else "built"
-    if kind == "inspection" and re.search(
-        r"(?:report|certificate) date|date of (?:\w+ )?report|\bby\b(?!.*\bon\b)", text
-    ):
-        return "unknown"
-    return kind
 
 
 def days_between(one: date, other: date) -> int:

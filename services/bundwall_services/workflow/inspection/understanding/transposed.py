@@ -2,25 +2,12 @@
 
 from itertools import groupby
 
-from bundwall_services.workflow.inspection.understanding.dates import dates_in
-from bundwall_services.workflow.inspection.understanding.figures import entry
-from bundwall_services.workflow.inspection.understanding.text import Strip
-from bundwall_services.workflow.inspection.understanding.vocabulary import meanings
+from .dates import dates_in
+from .figures import entry
+from .text import Strip
+from .vocabulary import WALL_WORDS, meanings
 
-_WALLS = frozenset(
-    {
-        "nominal",
-        "original",
-        "baseline",
-        "previous",
-        "last",
-        "current",
-        "measured",
-        "required",
-        "thickness",
-        "limit",
-    }
-)
+_WALLS = WALL_WORDS - {"minimum", "lowest"}
 
 
 def upright(grid: list[Strip]) -> list[Strip]:

@@ -3,10 +3,10 @@
 from collections import Counter
 from statistics import median
 
-from bundwall_services.workflow.inspection.understanding.columns import WALL_ROLES, Column
-from bundwall_services.workflow.inspection.understanding.figures import MM_PER, Figure, Unit, unit_named
-from bundwall_services.workflow.inspection.understanding.labels import Phrase
-from bundwall_services.workflow.inspection.understanding.questions import THICKNESS_FIELDS, Questions
+from .columns import WALL_ROLES, Column
+from .figures import MM_PER, Figure, Unit, unit_named
+from .labels import Phrase
+from .questions import THICKNESS_FIELDS, Questions
 
 UNITS: tuple[Unit, ...] = ("mm", "in", "mil")
 _PLAUSIBLE_WALL_MM = (1.0, 160.0)

@@ -9,6 +9,11 @@ from importlib import resources
 
 Meanings = frozenset[str]
 
+WALL_WORDS = frozenset(
+    {"nominal", "original", "baseline", "previous", "last", "current", "measured", "required", "limit"}
+    | {"minimum", "thickness", "lowest", "alert"}
+)
+
 _LONGEST_PHRASE = 4
 _LONGEST_RUN_OF_LETTERS = 48
 _ENDINGS = ("s", "es", "ed", "d", "ing", "ment", "ments", "ly")
