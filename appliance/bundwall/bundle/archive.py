@@ -1,6 +1,5 @@
 """The bundle as a file: a plain tar, since nearly all that it holds is compressed already."""
 
-import hashlib
 import io
 import json
 import os
@@ -14,10 +13,12 @@ from typing import IO
 
 from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey, Ed25519PublicKey
 
+from bundwall import records
 from bundwall.bundle import manifest
 from bundwall.bundle.manifest import MANIFEST, MANIFEST_LIMIT, SIGNATURE, refusal
 from bundwall.errors import InvalidInput
 from bundwall.keys import load_public_key
+from bundwall.models.manifest import file_sha256
 
 RELEASE = "release.json"
 _BLOCK = 1 << 20
@@ -56,8 +57,7 @@ def _open(content: Content) -> IO[bytes]:
 
 
 def sha256(content: Content) -> str:
-    with _open(content) as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()  # type: ignore[arg-type]
+    return file_sha256(content) if isinstance(content, Path) else records.sha256(content)
 
 
 def write_bundle(out: Path, members: Mapping[str, Content], key: Ed25519PrivateKey) -> str:

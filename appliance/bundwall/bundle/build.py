@@ -2,6 +2,7 @@
 
 import fcntl
 import json
+import os
 import platform
 import sys
 import tempfile
@@ -15,7 +16,7 @@ from bundwall.bundle.archive import RELEASE, Content, write_bundle
 from bundwall.bundle.components import Component, component_list, licence_texts
 from bundwall.bundle.tools import run_tool
 from bundwall.errors import NotReady
-from bundwall.home import _user_folder, models_folder
+from bundwall.home import models_folder
 from bundwall.models.catalogue import DEFAULT_MODELS, Model
 from bundwall.models.install import Progress
 from bundwall.models.manifest import check_installed, model_folder
@@ -38,7 +39,7 @@ def build_bundle(
     _check_machine()
     progress("Checking the models")
     models = [_describe_model(model) for model in DEFAULT_MODELS]
-    cache = _user_folder("BUNDWALL_DOWNLOADS", "XDG_CACHE_HOME", ".cache", "bundwall/downloads")
+    cache = Path(os.environ.get("XDG_CACHE_HOME") or "~/.cache", "bundwall/downloads").expanduser().resolve()
     cache.mkdir(parents=True, exist_ok=True)
     with (cache / "lock").open("w") as lock, tempfile.TemporaryDirectory() as scratch:
         fcntl.flock(lock, fcntl.LOCK_EX)

@@ -1,14 +1,13 @@
 """The one signed file of a bundle. `sha256sum --check` reads it as it stands, and so does bootstrap.sh."""
 
-import hashlib
 import re
 from collections.abc import Mapping
 
 from cryptography.exceptions import InvalidSignature
-from cryptography.hazmat.primitives import serialization
 from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PublicKey
 
 from bundwall.errors import Corrupt, InvalidInput
+from bundwall.proof.checkpoint import fingerprint
 
 MANIFEST = "SHA256SUMS"
 SIGNATURE = "SHA256SUMS.sig"
@@ -29,12 +28,6 @@ def refusal(reason: str, cause: str) -> Corrupt:
     return Corrupt(
         reason, f"The bundle is refused: {cause}.", "Get a fresh copy from whoever made it, and tell them."
     )
-
-
-def fingerprint(key: Ed25519PublicKey) -> str:
-    """What `openssl pkey -pubin -in KEY -outform DER | sha256sum` prints."""
-    der = key.public_bytes(serialization.Encoding.DER, serialization.PublicFormat.SubjectPublicKeyInfo)
-    return hashlib.sha256(der).hexdigest()
 
 
 def write_manifest(hashes: Mapping[str, str]) -> bytes:

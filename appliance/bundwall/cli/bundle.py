@@ -6,11 +6,11 @@ from typing import Annotated
 import typer
 
 from bundwall.bundle.build import build_bundle
-from bundwall.bundle.manifest import fingerprint
 from bundwall.bundle.signing_key import public_key_path, signing_key
 from bundwall.cli import terminal
 from bundwall.cli.terminal import Json
 from bundwall.errors import InvalidInput
+from bundwall.proof.checkpoint import fingerprint
 from bundwall.settings import MEGABYTE
 
 
