@@ -49,7 +49,7 @@ def test_word_paragraphs_read_as_they_show():
     for xml in (
         "<w:del {}><w:r><w:delText>5</w:delText></w:r></w:del>",
         "<w:ins {}><w:r><w:t>4</w:t></w:r></w:ins>",
-        "<w:r {}><w:pict><w:txbxContent><w:p><w:r><w:t>Boxed</w:t></w:r></w:p></w:txbxContent></w:pict></w:r>",
+        "<w:r {}><w:txbxContent><w:p><w:r><w:t>Boxed</w:t></w:r></w:p></w:txbxContent></w:r>",
     ):
         changed.append(parse_xml(xml.format(nsdecls("w"))))
     document = stored(file)
@@ -129,5 +129,5 @@ def test_markdown_gives_paragraphs_and_tables():
 
 
 def test_prose_with_commas_is_not_csv():
-    text = b"The line was surveyed, and no leak was seen at any point.\nThe paint is poor, but the supports are sound.\n"
+    text = b"The line was surveyed, and no leak was seen.\nThe paint is poor, but the supports are sound.\n"
     assert read(text).format == "text"

@@ -139,7 +139,8 @@ def test_typed_scanned_and_mixed_pages_of_one_pdf(printed):
 
 def test_a_font_that_does_not_name_its_letters_is_read_from_pixels():
     # The glyphs stay as they are, but the map now sends each to a private code.
-    cmap = b"begincmap 1 begincodespacerange <00> <ff> endcodespacerange 1 beginbfrange <21> <7e> <e021> endbfrange endcmap"
+    cmap = b"begincmap 1 begincodespacerange <00> <ff> endcodespacerange "
+    cmap += b"1 beginbfrange <21> <7e> <e021> endbfrange endcmap"
     content = form(ROWS, "grid").replace(b"/BaseFont /Helvetica", b"/ToUnicode 99 0 R /BaseFont /Helvetica")
     content = content.replace(
         b"\nxref", b"\n99 0 obj <</Length %d>> stream\n%s\nendstream endobj\nxref" % (len(cmap), cmap)

@@ -1,4 +1,4 @@
-"""Sends each file to a worker process. OCR has a worker of its own, so typed files never queue behind a scan."""
+"""Sends each file to a worker process. OCR has its own, so typed files never queue behind a scan."""
 
 from collections.abc import Sequence
 from threading import Event

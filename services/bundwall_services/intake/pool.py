@@ -50,7 +50,7 @@ class _Worker:
 
 
 class Pool:
-    """Runs up to `size` jobs at once. One worker stays warm, and is replaced once it holds `retire_over` bytes."""
+    """Runs up to `size` jobs at once. One worker stays warm until it holds `retire_over` bytes."""
 
     def __init__(self, command: list[str], settings: Settings, size: int, retire_over: int) -> None:
         self._command, self._settings, self._retire_over = command, settings, retire_over

@@ -33,7 +33,7 @@ class Content:
 
 
 def upright_matrix(page: pdfium.PdfPage, turn: int) -> tuple[pdfium.PdfMatrix, float, float]:
-    """Maps the page's own space to the page turned clockwise by `turn`, with y downwards; and gives its size."""
+    """The map from the page's own space to the page turned clockwise, y downwards; and its size then."""
     left, bottom, right, top = page.get_bbox()
     width, height = right - left, top - bottom
     matrix = {

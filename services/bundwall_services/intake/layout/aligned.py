@@ -137,7 +137,7 @@ class _Table:
         return wordy == len(line.phrases) and (index > self.bottom + 1 or not self._near(index - 1, 1.15))
 
     def _is_last_line(self, index: int, fits: bool) -> bool:
-        """A line that belongs though no row follows: the end of a wrapped cell, or a row with few readings."""
+        """A line that belongs though no row follows: the end of a wrapped cell, or a sparse row."""
         line, above = self._lines[index], self._lines[index - 1]
         indented = line.x0 > self._columns.spans[0][1]
         if fits and line.y - above.y < (1.5 if indented else 1.25) * self._size:

@@ -3,13 +3,14 @@
 import re
 from collections import Counter
 from collections.abc import Iterator
+from functools import partial
 
 import cv2
 import numpy as np
 
 from bundwall.v1.intake_pb2 import Cell
 from bundwall_services.intake.scan.glyphs import ink_agrees, roman_numeral, settle_lookalikes
-from bundwall_services.intake.scan.models import Character, text_of
+from bundwall_services.intake.scan.models import Character, models, text_of
 from bundwall_services.intake.scan.pixels import Pixels, Rect, levels
 from bundwall_services.intake.scan.sheet import Sheet
 from bundwall_services.intake.scan.typeface import Typeface
@@ -25,33 +26,33 @@ SURE = 0.9
 
 def check_figures(sheet: Sheet, words: list[ScannedWord]) -> Typeface:
     """Settles each figure's text or leaves a doubt on it. Gives the typeface of those beyond question."""
-    plain, contested = [], []
-    for word in (word for word in words if MAY_BE_FIGURE.fullmatch(word.text)):
-        if numeral := roman_numeral(sheet, word.rect, word.text):
-            word.text = numeral
-            continue
-        others = _other_readings(sheet, word.rect)
-        first, second = list(word.characters), next(others)
-        sure = min(_certainty(first), _certainty(second)) > SURE
-        if (
-            sure
-            and _key(first) == _key(second)
-            and _fits_ink(sheet, word.rect, first)
-            and not _is_cluttered(sheet, word.rect)
-        ):
-            word.text = settle_lookalikes(sheet, word.rect, first)
-            plain.append(word)
-        else:
-            contested.append((word, [first, second, *others]))
+    figures = [word for word in words if MAY_BE_FIGURE.fullmatch(word.text)]
+    contested = dict(zip(figures, models().each(partial(_read_again, sheet), figures), strict=True))
+    plain = [word for word in figures if not contested[word]]
     typeface = Typeface(sheet, plain)
-    for word, readings in contested:
-        _settle(sheet, typeface, word, readings)
+    for word, readings in contested.items():
+        if readings:
+            _settle(sheet, typeface, word, readings)
     for word in plain:
         if other := typeface.other_reading(word):
             word.doubt, word.other = Cell.DISAGREEMENT, other
     for word in words:
         word.text = _without_specks(word.text)
     return typeface
+
+
+def _read_again(sheet: Sheet, word: ScannedWord) -> list[Reading]:
+    """Gives nothing if the second reading and the ink bear the first out, and otherwise all five."""
+    if numeral := roman_numeral(sheet, word.rect, word.text):
+        word.text = numeral
+        return []
+    others = _other_readings(sheet, word.rect)
+    first, second = list(word.characters), next(others)
+    agreed = min(_certainty(first), _certainty(second)) > SURE and _key(first) == _key(second)
+    if agreed and _fits_ink(sheet, word.rect, first) and not _is_cluttered(sheet, word.rect):
+        word.text = settle_lookalikes(sheet, word.rect, first)
+        return []
+    return [first, second, *others]
 
 
 def _fits_ink(sheet: Sheet, rect: Rect, reading: Reading) -> bool:
@@ -81,7 +82,7 @@ def _other_readings(sheet: Sheet, rect: Rect) -> Iterator[Reading]:
 
 
 def _settle(sheet: Sheet, typeface: Typeface, word: ScannedWord, readings: list[Reading]) -> None:
-    """The ink may rule a reading out. The rest must be all but unanimous, or the typeface must take a side."""
+    """The ink may rule a reading out. The rest must be all but unanimous, or the typeface must decide."""
     possible = [reading for reading in readings if _fits_ink(sheet, word.rect, reading)]
     winner, count = Counter(map(_key, possible or readings)).most_common(1)[0]
     agreeing = [reading for reading in possible or readings if _key(reading) == winner]

@@ -77,7 +77,7 @@ def _fits(ink: Pixels, text: str) -> bool:
 
 
 def _holds_point(ink: Pixels, gap: tuple[int, int], top: int, bottom: int) -> bool:
-    """A point is low ink between digits, with clear paper before the next digit's foot or a lump of its own."""
+    """A point is a lump of low ink between digits that is no part of either one's foot."""
     height = bottom - top
     if gap[1] - gap[0] < 0.2 * height:
         return False

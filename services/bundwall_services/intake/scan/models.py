@@ -7,22 +7,28 @@ character stands and what else it might have been.
 import hashlib
 import os
 import sys
+from collections.abc import Callable, Iterable
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import cache
 from importlib.metadata import distribution
 from pathlib import Path
+from queue import SimpleQueue
+from typing import Any, TypeVar
 
 import cv2
 import numpy as np
 
 from bundwall_services.intake.scan.pixels import Pixels
 
+T = TypeVar("T")
+R = TypeVar("R")
 DETECTOR, RECOGNISER = "PP-OCRv6_det_small", "PP-OCRv6_rec_small"
 # The detector's memory grows with its input, so it sees the page in overlapping tiles.
-TILE, OVERLAP = 352, 24
+TILE, OVERLAP = 320, 16
 LINE_HEIGHT, STEP = 48, 8
-WIDEST_LINE = 768
-# A line of text is too small a job to share further.
+WIDEST_LINE = 640
+# Lines read at once. Each takes about 40 MB.
 THREADS = 2
 SIGNS = "–—‘’“”•†‡…€™≈≤≥√✓Δμ"
 QUOTES = str.maketrans("‘’“”º", "''\"\"°")
@@ -48,7 +54,7 @@ class Models:
         files = {name: folder / f"{name}.onnx" for name in (DETECTOR, RECOGNISER)}
         self.hashes = {name: hashlib.sha256(path.read_bytes()).hexdigest() for name, path in files.items()}
         # Full precision, so that every processor gives the same reading.
-        options = {"INFERENCE_PRECISION_HINT": "f32", "ENABLE_CPU_PINNING": False}
+        options: dict[str, object] = {"INFERENCE_PRECISION_HINT": "f32", "ENABLE_CPU_PINNING": False}
         options["INFERENCE_NUM_THREADS"] = THREADS
         core = openvino.Core()
         detector = core.read_model(files[DETECTOR])
@@ -56,15 +62,23 @@ class Models:
         self._detector = core.compile_model(detector, "CPU", options).create_infer_request()
         recogniser = core.read_model(files[RECOGNISER])
         alphabet = ["", *recogniser.get_rt_info(["framework", "character"]).astype(str).split("\n"), " "]
-        self._recogniser = core.compile_model(recogniser, "CPU", options).create_infer_request()
+        compiled = core.compile_model(recogniser, "CPU", options | {"NUM_STREAMS": THREADS})
+        self._recognisers: SimpleQueue[Any] = SimpleQueue()
+        for _ in range(THREADS):
+            self._recognisers.put(compiled.create_infer_request())
+        self._threads = ThreadPoolExecutor(THREADS)
         self._kept = [index for index, text in enumerate(alphabet) if text < "\u0180" or text in SIGNS]
         self._alphabet = [alphabet[index].translate(QUOTES) for index in self._kept]
+
+    def each(self, work: Callable[[T], R], items: Iterable[T]) -> list[R]:
+        """Does work that recognises text on several items at once."""
+        return list(self._threads.map(work, items))
 
     def warm_up(self) -> None:
         """The first run at each size is several times slower than the rest."""
         self.detect(np.zeros((TILE // 2, TILE // 2), np.uint8))
-        for width in (WIDEST_LINE, *range(64, 257, 32)):
-            self.recognise(np.zeros((LINE_HEIGHT, width), np.uint8))
+        widths = sorted([WIDEST_LINE, *range(64, 257, 32)] * THREADS, reverse=True)
+        self.each(self.recognise, [np.zeros((LINE_HEIGHT, width), np.uint8) for width in widths])
 
     def detect(self, grey: Pixels) -> Pixels:
         """A mask of the middles of lines of text."""
@@ -87,7 +101,11 @@ class Models:
         step = 32 if width < 256 else 128
         line = np.full((LINE_HEIGHT, max(-(-width // step) * step, 64)), 255, np.uint8)
         line[:, :width] = cv2.resize(grey, (width, LINE_HEIGHT), interpolation=cv2.INTER_CUBIC)
-        chances = self._recogniser.infer(_tensor(line), share_outputs=True)[0][0][:, self._kept]
+        request = self._recognisers.get()
+        try:
+            chances = request.infer(_tensor(line), share_outputs=True)[0][0][:, self._kept]
+        finally:
+            self._recognisers.put(request)
         characters, start = [], 0
         best = chances.argmax(axis=1)
         for end in [*np.flatnonzero(np.diff(best)) + 1, len(best)]:

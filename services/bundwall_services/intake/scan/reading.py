@@ -1,6 +1,7 @@
 """The steps of reading one scanned page."""
 
 from dataclasses import dataclass
+from functools import partial
 from statistics import fmean
 
 from bundwall.v1.intake_pb2 import Document
@@ -51,9 +52,8 @@ def read_pixels(image: Pixels) -> Scan | None:
     stray: list[ScannedWord] = []
     detected, missed = find_strips(sheet)
     for strips, least_certainty in ((detected, 0.5), (missed, 0.9)):
-        for strip in strips:
-            words = read_strip(sheet, strip)
-            words = [word for word in words if not word.text or word.text.strip(DIRT)]
+        for found in models().each(partial(read_strip, sheet), strips):
+            words = [word for word in found if not word.text or word.text.strip(DIRT)]
             certainties = [character.certainty for word in words for character in word.characters]
             believable = bool(certainties) and fmean(certainties) > least_certainty
             (read if believable else stray).extend(words)

@@ -12,7 +12,7 @@ from bundwall_services.intake.scan.sheet import Sheet
 # The height of a digit, in pixels, at which the detector sees the page.
 DETECTED_SIZE = 11
 # In heights of the strip.
-LONGEST = 19
+LONGEST = 17
 
 
 def find_strips(sheet: Sheet) -> tuple[list[Rect], list[Rect]]:
@@ -97,7 +97,7 @@ def _cut(sheet: Sheet, core: Rect, ink: Pixels) -> list[Rect]:
 
 
 def _is_speck(rect: Rect, line: list[Rect], baseline: float, height: float) -> bool:
-    """A dot is dirt unless it stands where print has dots: on the line by a glyph, over one, or between two."""
+    """A dot is dirt unless it stands where print has dots: at a glyph's foot, over one, or between two."""
     if max(rect.width, rect.height) > 0.25 * height:
         return False
     glyphs = [other for other in line if other.height > 0.4 * height]

@@ -30,18 +30,21 @@ class _Match(NamedTuple):
 class Typeface:
     def __init__(self, sheet: Sheet, words: list[ScannedWord]) -> None:
         self._sheet = sheet
-        self._glyphs = {word: _glyphs(sheet, word) for word in words}
-        known = [(word, *glyph) for word, glyphs in self._glyphs.items() for glyph in glyphs.items()]
+        self._printed_in_colour = np.count_nonzero(sheet.ink & sheet.coloured) > 0.5 * np.count_nonzero(
+            sheet.ink
+        )
+        self._glyphs = {(word, word.text): _glyphs(sheet, word) for word in words}
+        known = [(word, *glyph) for (word, _), glyphs in self._glyphs.items() for glyph in glyphs.items()]
         self._shapes = np.array([shape for _, _, shape in known], np.float32).reshape(-1, PATCH * PATCH)
         self._digits = np.array([word.text[place] for word, place, _ in known], "U1")
         self._owners = np.array([id(word) for word, _, _ in known], np.int64)
 
     def _matches(self, word: ScannedWord) -> list[_Match]:
-        if word not in self._glyphs:
-            self._glyphs[word] = _glyphs(self._sheet, word)
+        if (word, word.text) not in self._glyphs:
+            self._glyphs[word, word.text] = _glyphs(self._sheet, word)
         matches = []
         elsewhere = self._owners != id(word)
-        for place, shape in self._glyphs[word].items():
+        for place, shape in self._glyphs[word, word.text].items():
             likeness, same = self._shapes @ shape, self._digits == word.text[place]
             own, rivals = likeness[elsewhere & same], np.flatnonzero(elsewhere & ~same)
             if len(rivals):
@@ -65,7 +68,8 @@ class Typeface:
     def is_handwritten(self, word: ScannedWord) -> bool:
         ink = word.rect.of(self._sheet.ink)
         likeness = [match.own for match in self._matches(word) if match.own is not None]
-        if (ink & word.rect.of(self._sheet.coloured)).sum() > 0.5 * ink.sum():
+        coloured = (ink & word.rect.of(self._sheet.coloured)).sum() > 0.5 * ink.sum()
+        if coloured and not self._printed_in_colour:
             # Coloured print is told from a pen only by being the twin of other print.
             return not likeness or min(likeness) < 0.9
         ordinary = (
