@@ -14,7 +14,7 @@ from google.protobuf.descriptor import (
     MethodDescriptor,
     ServiceDescriptor,
 )
-from google.protobuf.descriptor_pb2 import FileDescriptorProto, FileDescriptorSet
+from google.protobuf.descriptor_pb2 import DescriptorProto, FileDescriptorProto, FileDescriptorSet
 from google.protobuf.message_factory import GetMessageClass
 
 from bundwall import v1
@@ -84,7 +84,17 @@ def describe_services(names: Collection[str]) -> FileDescriptorSet:
             for index in reversed(range(len(parts))):
                 if f"{file.package}.{parts[index].name}" not in kept:
                     del parts[index]
+        for message in file.message_type:
+            _add_json_names(message, source.message_types_by_name[message.name])
 
     for service in services:
         add(service.file)
     return FileDescriptorSet(file=files.values())
+
+
+def _add_json_names(message: DescriptorProto, source: Descriptor) -> None:
+    """Python's generated code leaves them out, and other tools would then spell fields their own way."""
+    for field in message.field:
+        field.json_name = source.fields_by_name[field.name].json_name
+    for inner in message.nested_type:
+        _add_json_names(inner, source.nested_types_by_name[inner.name])

@@ -29,6 +29,10 @@ def models_folder() -> Path:
     return _user_folder("BUNDWALL_MODELS", "XDG_CACHE_HOME", ".cache", "bundwall/models")
 
 
+def state_folder() -> Path:
+    return _user_folder("BUNDWALL_STATE", "XDG_STATE_HOME", ".local/state", "bundwall")
+
+
 def remote_folder() -> Path | None:
     """Where `bundwall clients issue` wrote, if commands are to go to another machine."""
     folder = os.environ.get(REMOTE_VARIABLE)
@@ -53,7 +57,7 @@ class Home:
     @classmethod
     def from_environment(cls) -> "Home":
         refuse_remote()  # Else a command meant for another appliance would act on this one.
-        return cls(_user_folder("BUNDWALL_STATE", "XDG_STATE_HOME", ".local/state", "bundwall"))
+        return cls(state_folder())
 
     @property
     def settings(self) -> Path:

@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from bundwall.cli import terminal
-from bundwall.home import Home, remote_folder
+from bundwall.home import remote_folder, state_folder
 from bundwall.mcp.folders import Folders
 from bundwall.mcp.server import ToolServer
 
@@ -19,5 +19,5 @@ def mcp(
 ) -> None:
     """Serve the reading and task-starting calls as MCP tools on standard input and output, with the
     permissions of --as or --remote. No tool approves, reviews, confirms rules or administers."""
-    secret = remote_folder() or Home.from_environment().root
+    secret = [folder for folder in (state_folder(), remote_folder()) if folder]
     ToolServer(terminal.new_client, Folders(folders or [], secret)).serve()

@@ -9,11 +9,11 @@ from bundwall.errors import Denied, InvalidInput
 
 
 class Folders:
-    """`secret` holds credentials, and stays closed even inside an open folder."""
+    """The `secret` ones hold credentials, and stay closed even inside an open folder."""
 
-    def __init__(self, opened: Sequence[Path], secret: Path) -> None:
+    def __init__(self, opened: Sequence[Path], secret: Sequence[Path]) -> None:
         self.opened = [folder.expanduser().resolve() for folder in opened]
-        self._secret = secret.resolve()
+        self._secret = [folder.resolve() for folder in secret]
         for folder in self.opened:
             if not folder.is_dir():
                 raise InvalidInput("NO_SUCH_FOLDER", f"{folder} is not a folder.")
@@ -39,4 +39,4 @@ class Folders:
         )
 
     def _is_open(self, real: Path) -> bool:
-        return any(map(real.is_relative_to, self.opened)) and not real.is_relative_to(self._secret)
+        return any(map(real.is_relative_to, self.opened)) and not any(map(real.is_relative_to, self._secret))

@@ -3,8 +3,9 @@
 from typing import Any
 
 import grpc
-from google.protobuf.descriptor_pb2 import FileDescriptorProto
+from google.protobuf import duration_pb2
 from google.protobuf.descriptor_pool import DescriptorPool
+from google.rpc import error_details_pb2
 from grpc_health.v1 import health_pb2
 from grpc_reflection.v1alpha import reflection, reflection_pb2
 
@@ -18,7 +19,12 @@ def reflection_handlers() -> list[Any]:
     pool = DescriptorPool()
     for file in describe_services(PUBLIC_SERVICES).file:
         pool.Add(file)
-    pool.Add(FileDescriptorProto.FromString(health_pb2.DESCRIPTOR.serialized_pb))
+    for module in (
+        health_pb2,
+        duration_pb2,
+        error_details_pb2,
+    ):  # The last lets a tool print an error's reason.
+        pool.AddSerializedFile(module.DESCRIPTOR.serialized_pb)
     names = [*(f"bundwall.v1.{name}" for name in PUBLIC_SERVICES), "grpc.health.v1.Health"]
     method = grpc.stream_stream_rpc_method_handler(
         reflection.ReflectionServicer(names, pool=pool).ServerReflectionInfo,
