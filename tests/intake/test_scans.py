@@ -148,3 +148,20 @@ def test_a_font_that_does_not_name_its_letters_is_read_from_pixels():
     document = read(content)
     assert document.pages[0].scanned
     assert texts(tables(document)[0]) == ROWS
+
+
+def test_a_picture_on_a_typed_page_is_read_and_leaves_its_table_exact():
+    label = rendered(pdf(lambda canvas: canvas.drawString(20, 20, "Crack at weld W3"), size=(130, 50)))
+    picture = ImageReader(degrade(label, skew=4))
+    document = read(form(ROWS, "grid", extra=lambda canvas: canvas.drawImage(picture, 40, 30, 130, 50)))
+    assert "Crack at weld W3" in line_texts(document)
+    assert tables(document) == tables(read(form(ROWS, "grid")))
+
+
+def test_specks_beside_figures_are_not_read():
+    def dirt(canvas):
+        for x, y in [(280, 193), (309, 171), (202, 157), (230, 141)]:
+            canvas.circle(x, y, 0.55, stroke=0, fill=1)
+
+    table = scanned(extra=dirt)
+    assert (texts(table), doubts(table)) == (ROWS, {})

@@ -63,6 +63,6 @@ def read(source: Source, document: Document) -> None:
     for index in frames:
         page = document.pages.add(scanned=True)
         if scan := read_pixels(frame_pixels(image, index)):
-            scan.record(document)
+            scan.record(document, scan.sheet.degrees)
             paginator.write(scan.layout([]), *scan.extent, page)
     mark_margins(document)

@@ -1,17 +1,19 @@
 """What only a rendering of a PDF page can tell: what its pictures say, and which text shows."""
 
+import math
 from typing import TypeVar
 
+import cv2
 import numpy as np
 import pypdfium2 as pdfium
 import pypdfium2.raw as raw
 
 from bundwall.v1.intake_pb2 import Cell, Document
 from bundwall_services.intake.formats.pdf_content import address
-from bundwall_services.intake.formats.pdf_page import TypedPage
-from bundwall_services.intake.layout.page import Paginator
+from bundwall_services.intake.formats.pdf_page import LEAST_PICTURED, TypedPage
+from bundwall_services.intake.layout.page import Layout, Paginator
 from bundwall_services.intake.layout.shapes import Area
-from bundwall_services.intake.scan.pixels import Pixels, Rect, reading_scale, turning
+from bundwall_services.intake.scan.pixels import Pixels, Rect, reading_scale, to_grey, turning
 from bundwall_services.intake.scan.reading import Scan, read_pixels
 
 AreaT = TypeVar("AreaT", bound=Area)
@@ -38,13 +40,10 @@ def settle_faint_words(typed: TypedPage) -> None:
     faint = [word for word in typed.words if word.faint or word.doubt == Cell.HIDDEN]
     if not faint:
         return
-    image = render(typed.page, 100, typed.turn).min(axis=2)
-    scale = image.shape[1] / typed.width
+    image = to_grey(render(typed.page, 72, typed.turn))
     for word in faint:
-        behind = Rect(*(max(round(edge * scale), 0) for edge in (word.x0, word.y0, word.x1, word.y1))).of(
-            image
-        )
-        shows = behind.size > 0 and int(np.ptp(behind)) > 40
+        behind = _in_pixels(word, image.shape[1] / typed.width).of(image)
+        shows = behind.size > 0 and int(np.ptp(behind)) > 30
         if (word.unpainted or word.doubt) and shows and any(area.holds(word) for area in pictures):
             word.text = ""
         elif word.unpainted or not shows:
@@ -59,33 +58,42 @@ def read_scanned(typed: TypedPage, document: Document, paginator: Paginator) -> 
     for word in exact:
         raw.FPDFPageObj_SetIsActive(word.item, False)
     image = render(typed.page, _dpi(typed), typed.turn)
-    shape = image.shape[1], image.shape[0]
-    scan = read_pixels(image)
-    del image
+    typed.words = exact
+    # On a typed page only the pictures are read, and its own tables stay as exact as they are.
+    illustrated = bool(exact) and not unreadable and LEAST_PICTURED < typed.pictured() < SCAN
+    scan = read_pixels(_pictures_only(image, typed) if illustrated else image)
     page = document.pages[-1]
     if scan is None or not scan.words:
         if unreadable or not exact:
             page.warnings.append("No text could be read on this page.")
-        typed.words = exact
         return False
-    scan.record(document)
-    typed.words = exact
-    if abs(scan.sheet.degrees) < 0.3:
-        layout = scan.layout([_moved(word, scan, shape, typed) for word in exact])
+    onto_sheet = _onto_sheet(typed, scan, image.shape[1], image.shape[0])
+    if not illustrated and abs(scan.sheet.degrees) < 0.3:
+        layout = scan.layout([_move(word, onto_sheet) for word in exact])
     else:
-        # Type laid over a crooked scan is straight on its own, so its lines are found before the turn.
+        # Type laid over a crooked scan is straight on its own, so the two are laid out apart.
         layout, upright = scan.layout([]), typed.layout()
-        for line in upright.lines:
-            for area in (line, *line.phrases):
-                _moved(area, scan, shape, typed)
-        for grid in upright.grids:
-            frame = _moved(Area(grid.xs[0], grid.ys[0], grid.xs[-1], grid.ys[-1]), scan, shape, typed)
-            grid.xs = np.interp(grid.xs, (grid.xs[0], grid.xs[-1]), (frame.x0, frame.x1)).tolist()
-            grid.ys = np.interp(grid.ys, (grid.ys[0], grid.ys[-1]), (frame.y0, frame.y1)).tolist()
-        layout.lines += upright.lines
-        layout.grids += upright.grids
+        if illustrated and not layout.grids:
+            _add_moved(upright, layout, cv2.invertAffineTransform(onto_sheet))
+            scan.record(document, degrees=0)
+            paginator.write(upright, typed.width, typed.height, page)
+            return True
+        _add_moved(layout, upright, onto_sheet)
+    scan.record(document, scan.sheet.degrees)
     paginator.write(layout, *scan.extent, page)
     return True
+
+
+def _pictures_only(image: Pixels, typed: TypedPage) -> Pixels:
+    kept = np.full_like(image, 255)
+    for area, _, _ in typed.content.pictures:
+        rect = _in_pixels(area, image.shape[1] / typed.width)
+        rect.of(kept)[:] = rect.of(image)
+    return kept
+
+
+def _in_pixels(area: Area, scale: float) -> Rect:
+    return Rect(*(max(round(edge * scale), 0) for edge in (area.x0, area.y0, area.x1, area.y1)))
 
 
 def _dpi(typed: TypedPage) -> float:
@@ -97,13 +105,31 @@ def _dpi(typed: TypedPage) -> float:
     return native if max(pixels) > 1000 else max(native, DPI)
 
 
-def _moved(area: AreaT, scan: Scan, shape: tuple[int, int], typed: TypedPage) -> AreaT:
-    """Moves an area, in place, from the typed page to the upright sheet."""
-    matrix, width, _ = turning(*shape, scan.sheet.degrees)
-    to_pixels, to_sheet = shape[0] / typed.width, scan.extent[0] / width
-    x, y = (matrix @ (area.x * to_pixels, area.y * to_pixels, 1) * to_sheet).tolist()
-    across, down = (side * to_pixels * to_sheet / 2 for side in (area.width, area.height))
-    if round(scan.sheet.degrees / 90) % 2:
+def _onto_sheet(typed: TypedPage, scan: Scan, width: int, height: int) -> Pixels:
+    """The affine map from the typed page, in points, to the upright sheet that was made of its rendering."""
+    matrix, turned_width, _ = turning(width, height, scan.sheet.degrees)
+    matrix[:, :2] *= width / typed.width
+    return matrix * (scan.extent[0] / turned_width)
+
+
+def _move(area: AreaT, matrix: Pixels) -> AreaT:
+    """In place. It keeps its shape, but for a quarter turn."""
+    x, y = (matrix @ (area.x, area.y, 1)).tolist()
+    along, aside = np.abs(matrix[0, :2]).tolist()
+    across, down = (side * math.hypot(along, aside) / 2 for side in (area.width, area.height))
+    if aside > along:
         across, down = down, across
     area.x0, area.y0, area.x1, area.y1 = x - across, y - down, x + across, y + down
     return area
+
+
+def _add_moved(layout: Layout, other: Layout, matrix: Pixels) -> None:
+    for line in other.lines:
+        for area in (line, *line.phrases):
+            _move(area, matrix)
+    for grid in other.grids:
+        frame = _move(Area(grid.xs[0], grid.ys[0], grid.xs[-1], grid.ys[-1]), matrix)
+        grid.xs = np.interp(grid.xs, (grid.xs[0], grid.xs[-1]), (frame.x0, frame.x1)).tolist()
+        grid.ys = np.interp(grid.ys, (grid.ys[0], grid.ys[-1]), (frame.y0, frame.y1)).tolist()
+    layout.lines += other.lines
+    layout.grids += other.grids

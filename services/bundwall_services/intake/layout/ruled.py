@@ -122,7 +122,9 @@ def _fill(xs: list[float], ys: list[float], frame: Rules, words: list[Word]) -> 
     taken: set[tuple[int, int]] = set()
 
     def open_left(row: int, column: int) -> bool:
-        return (row, column) not in taken and not _drawn(walls[column], xs[column], *ys[row : row + 2], slack)
+        return (row, column) not in taken and not _drawn(
+            walls[column], xs[column], ys[row], ys[row + 1], slack
+        )
 
     def open_above(row: int, column: int) -> bool:
         return not _drawn(floors[row], ys[row], xs[column], xs[column + 1], slack)
@@ -178,7 +180,7 @@ def _split_rows(grid: Grid) -> Grid:
             continue
         home = {word: slot for slot in slots for word in slot.words}
         lines = []
-        for line in text_lines(home, [Rule(x, *grid.ys[band : band + 2]) for x in grid.xs]):
+        for line in text_lines(home, [Rule(x, grid.ys[band], grid.ys[band + 1]) for x in grid.xs]):
             homes = [(phrase, home[phrase.words[0]]) for phrase in line.phrases]
             cells = [Placed(phrase, slot.column, slot.column + slot.columns - 1) for phrase, slot in homes]
             lines.append(PlacedLine(line.x0, line.y0, line.x1, line.y1, cells))

@@ -16,7 +16,8 @@ from bundwall_services.intake.scan.words import ScannedWord
 
 
 def mark_layout(sheet: Sheet, layout: Layout, stray: list[ScannedWord], typeface: Typeface) -> None:
-    words = [word for part in (*layout.grids, *layout.lines) for word in part.words]
+    words = [word for grid in layout.grids for word in grid.words]
+    words += [word for line in layout.lines for word in line.words]
     figures = [word for word in words if isinstance(word, ScannedWord) and re.search(r"\d", word.text)]
     for word in figures:
         if _is_struck(sheet, word):
@@ -106,7 +107,7 @@ def _mark_unread(sheet: Sheet, grid: Grid, unread: list[ScannedWord]) -> None:
 
 def _is_blotted(sheet: Sheet, rect: Rect) -> bool:
     solid = rect.of(sheet.solid)
-    return bool(solid.size) and 0.7 * sheet.size**2 < np.count_nonzero(solid) < 0.97 * solid.size
+    return 0.7 * sheet.size**2 < int(np.count_nonzero(solid)) < 0.97 * solid.size
 
 
 def _is_tinted(sheet: Sheet, rect: Rect) -> bool:
@@ -116,4 +117,4 @@ def _is_tinted(sheet: Sheet, rect: Rect) -> bool:
         0.6 * sheet.size < part.rect.height and part.area > 0.1 * sheet.size**2
         for part in blobs(cv2.GaussianBlur(grey, (0, 0), 0.06 * sheet.size) < 225)[1]
     )
-    return faint or np.count_nonzero(rect.of(sheet.lifted)) > 0.3 * sheet.size**2
+    return faint or int(np.count_nonzero(rect.of(sheet.lifted))) > 0.3 * sheet.size**2

@@ -4,7 +4,7 @@ from typing import Any, NamedTuple
 
 import cv2
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 Pixels = NDArray[Any]
 MAX_WORKING_PIXELS = 9_000_000
@@ -65,9 +65,9 @@ def closed(image: Pixels, width: float, height: float) -> Pixels:
     return cv2.morphologyEx(image.view(np.uint8), cv2.MORPH_CLOSE, kernel(width, height))
 
 
-def runs(flags: Pixels) -> list[tuple[int, int]]:
+def runs(flags: ArrayLike) -> list[tuple[int, int]]:
     """The start and end of each stretch of true values."""
-    edges = np.flatnonzero(np.diff(flags.astype(np.int8), prepend=0, append=0)).tolist()
+    edges = np.flatnonzero(np.diff(np.asarray(flags, np.int8), prepend=0, append=0)).tolist()
     return list(zip(edges[::2], edges[1::2], strict=True))
 
 

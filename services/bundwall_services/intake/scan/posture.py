@@ -42,7 +42,7 @@ def find_posture(grey: Pixels) -> Posture | None:
     print_only, flat = turned(print_only, skew, 0), turned(flat, skew)
     quarter = _quarter_turn(flat, print_only, size)
     heights = [p.rect.height for p in blobs(turned(print_only, quarter))[1] if p.rect.height >= 0.6 * size]
-    return Posture((skew + quarter + 180) % 360 - 180, float(np.percentile(heights or [size], 70)))
+    return Posture((skew + quarter + 180) % 360 - 180, float(np.percentile(heights or [round(size)], 70)))
 
 
 def slant(points: Pixels, limit: float, both_ways: bool = False) -> float:

@@ -37,10 +37,10 @@ class Scan:
             layout.lines += text_lines([Word(*stamp.rect, stamp.text)])
         return layout
 
-    def record(self, document: Document) -> None:
-        """Notes on the last page, and on the document, that pixels were read."""
+    def record(self, document: Document, degrees: float) -> None:
+        """Notes on the last page, and on the document, that pixels were read and the page turned."""
         page = document.pages[-1]
-        page.scanned, page.rotation = True, (page.rotation + self.sheet.degrees + 180) % 360 - 180
+        page.scanned, page.rotation = True, (page.rotation + degrees + 180) % 360 - 180
         document.models.update(models().hashes)
 
 

@@ -44,7 +44,7 @@ class Sheet:
 
 def prepare(image: Pixels) -> Sheet | None:
     """Takes a grey or RGB image. Gives None for a page without print."""
-    if image.ndim == 3 and np.ptp(image[::3, ::3], axis=2).max() < 20:
+    if image.ndim == 3 and np.ptp(image[::5, ::5], axis=2).max() < 20:
         image = to_grey(image)
     if (posture := find_posture(to_grey(image))) is None:
         return None

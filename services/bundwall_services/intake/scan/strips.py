@@ -105,6 +105,8 @@ def _is_speck(rect: Rect, line: list[Rect], baseline: float, height: float) -> b
     after = min((other.x0 - rect.x1 for other in glyphs if other.x1 > rect.x1), default=9 * height) / height
     if abs(rect.y1 - baseline) < 0.16 * height:
         return min(before, after) > 0.5
+    if rect.y1 > baseline - 0.35 * height and max(before, after) < 0.7:
+        return False
     stacked = any(other != rect and other.x0 < (rect.x0 + rect.x1) / 2 < other.x1 for other in line)
     dash = rect.width > 1.4 * rect.height and min(before, after) < 0.6
     quote = rect.height > 1.4 * rect.width and before < 0.5
