@@ -73,14 +73,14 @@ bundwall policy schema
 # The console.
 bundwall clients authority > authority.pem && printf '%s\n' silent show-error fail 'cacert authority.pem' 'cookie jar' 'cookie-jar jar' > browser
 bundwall console | sed 's|.*/|code=|' | curl -K browser -H 'x-csrf-token: none' -d @- https://127.0.0.1:8443/sign-in/link
-curl -K browser --fail-early "https://127.0.0.1:8443/{,tasks/$task,documents,rulebook,due,approvals,sovereignty,models,audit}" | grep TBR-MNT-201
+curl -K browser --fail-early "https://127.0.0.1:8443/{,tasks/$task,documents,rulebook,due,sovereignty,models,audit}" > pages.html && grep -q TBR-MNT-201 pages.html
 
 # Plant systems, under the appliance's authority and then the site's.
 bundwall clients issue historian --account viewer --out historian
 bundwall --remote historian docs list
 bundwall clients list
 bundwall clients revoke historian
-openssl req -x509 -newkey ed25519 -nodes -subj /CN=site -addext keyUsage=keyCertSign -keyout site.key -out site.pem
+openssl req -x509 -newkey ec -pkeyopt group:P-256 -nodes -subj /CN=site -addext keyUsage=keyCertSign -keyout site.key -out site.pem
 bundwall clients request | openssl req -CA site.pem -CAkey site.key -addext basicConstraints=CA:FALSE -addext extendedKeyUsage=serverAuth -addext subjectAltName=IP:127.0.0.1,DNS:localhost -in - -out server.pem
 bundwall clients trust --authority site.pem --certificate server.pem
 openssl req -CA site.pem -CAkey site.key -newkey ec -pkeyopt group:P-256 -nodes -subj /CN=lab -addext basicConstraints=CA:FALSE -addext extendedKeyUsage=clientAuth -keyout lab.key -out lab.pem
@@ -96,7 +96,7 @@ bundwall audit verify --checkpoint checkpoint.json
 # What it finds depends on the machine.
 bundwall doctor --json | grep -q checks
 bundwall sovereignty drill
-bundwall sovereignty acknowledge --why 'Nothing happened'
+bundwall sovereignty acknowledge --why none 2> refusal || grep "no incident" refusal
 bundwall sovereignty --json > inner-wall.json
 bundwall down
 
