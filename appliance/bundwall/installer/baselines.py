@@ -28,7 +28,7 @@ def record_host() -> None:
 
 def hold_inner() -> None:
     """In the namespace that PrivateNetwork= has made. Never returns."""
-    from systemd import daemon
+    from systemd.daemon import notify
 
     host = Baseline(**json.loads(places.HOST_BASELINE.read_bytes()))
     if Firewall().namespace == host.namespace:  # Where it cannot make one, systemd only warns.
@@ -46,7 +46,7 @@ def hold_inner() -> None:
     )
     (places.WALL / "plan.json").write_text(plan.to_json())
     (places.WALL / "inner").symlink_to(f"/proc/{os.getpid()}/ns/net")
-    daemon.notify("READY=1")
+    notify("READY=1")
     os.execvp("sleep", ["sleep", "infinity"])
 
 

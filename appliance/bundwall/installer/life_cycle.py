@@ -39,7 +39,9 @@ def install(path: Path, key: Path, site: Path, unencrypted: bool, progress: Prog
         try:
             progress("Starting the firewall and the services")
             units.retire_rivals()
-            _run(installed)
+            units.switch_to(installed.release)
+            installed.save()  # Only now would it all start by itself after a power cut.
+            units.start()
         except BaseException as error:
             places.RECORD.unlink(missing_ok=True)
             with suppress(NotReady):
@@ -110,8 +112,8 @@ def rollback(set_aside_work: bool, progress: Progress) -> tuple[Installation, Pa
             progress(f"Starting {old.version}")
             _run(old)
         except BaseException as error:
-            later = aside and Snapshot(_SERVICES, aside)
-            raise _undo("The rollback", error, new, progress, later, Snapshot.stores) from error
+            later = Snapshot(_SERVICES, aside) if aside else None
+            raise _undo("The rollback", error, new, progress, later) from error
         _tidy(old)
         return old, aside
 
@@ -139,13 +141,15 @@ def _check_is_upgrade(bundle: Bundle, old: Installation) -> None:
 
 
 def _change_over(old: Installation, new: Installation, progress: Progress) -> None:
-    snapshot = _snapshot(new)
+    snapshot, known = _snapshot(new), units.faults()
     try:
         progress("Stopping the services and copying their stores")
         units.stop()
         snapshot.take()
         progress(f"Starting {new.version}, which migrates the stores")
         _run(new)
+        if faults := units.faults() - known:
+            raise NotReady("UNHEALTHY", " ".join(sorted(faults)))
     except BaseException as error:
         taken = snapshot if snapshot.folder.exists() else None
         raise _undo(f"The upgrade to {new.version}", error, old, progress, taken, _suspect_stores) from error

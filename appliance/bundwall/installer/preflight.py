@@ -19,6 +19,7 @@ from bundwall.installer.system_files import USERS
 from bundwall.installer.tools import run
 from bundwall.settings import MEGABYTE, load_settings
 
+_LOCK = Path("/run/bundwall-installer.lock")
 _UNPACKED_SIZE = 4  # Times the bundle's own, for the libraries and their bytecode.
 
 
@@ -34,7 +35,8 @@ def in_charge() -> Iterator[None]:
     os.umask(0o022)
     signal.signal(signal.SIGHUP, signal.SIG_IGN)
     signal.signal(signal.SIGTERM, signal.default_int_handler)
-    with Path("/run/bundwall-installer.lock").open("w") as lock:
+    _LOCK.touch(0o600)
+    with _LOCK.open() as lock:
         try:
             fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
         except BlockingIOError:

@@ -3,7 +3,7 @@
 import shutil
 import sqlite3
 from collections.abc import Collection
-from contextlib import closing
+from contextlib import closing, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -28,7 +28,10 @@ def _ask(services: Path, name: str, query: str, *parameters: object) -> int:
 
 def check_room(services: Path) -> None:
     """For the snapshot, and for the copy of it that going back makes."""
-    needed = 2 * sum(path.lstat().st_size for path in services.rglob("*")) + _SPARE_BYTES
+    needed = _SPARE_BYTES
+    for path in services.rglob("*"):
+        with suppress(FileNotFoundError):  # The services may still be running.
+            needed += 2 * path.lstat().st_size
     if (free := shutil.disk_usage(services).free) < needed:
         raise OverLimit(
             "NO_ROOM",

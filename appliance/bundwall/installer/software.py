@@ -24,12 +24,12 @@ def release_name(bundle: Bundle) -> str:
 def install_packages(bundle: Bundle) -> None:
     """The server's own apt sources are neither read nor changed."""
     with tempfile.TemporaryDirectory() as scratch:
-        Path(scratch, "partial").mkdir()
+        Path(scratch, "lists/partial").mkdir(parents=True)
         Path(scratch, "sources.list").write_text(f"deb [trusted=yes] file:{bundle.debs} ./\n")
         settings = {
             "Dir::Etc::sourcelist": f"{scratch}/sources.list",
             "Dir::Etc::sourceparts": "/dev/null",
-            "Dir::State::lists": scratch,
+            "Dir::State::lists": f"{scratch}/lists",
             "Dir::Cache::pkgcache": "",
             "Dir::Cache::srcpkgcache": "",
             "APT::Sandbox::User": "root",

@@ -100,8 +100,11 @@ def _write(path: Path, *lines: str, mode: int = 0o644) -> None:
 def _provide_keys() -> None:
     ensure_keys(HOME.keys)
     if not (credential := HOME.credential(ADMIN)).exists():
-        write_private(credential, (HOME.keys / "admin.token").read_bytes())
-        credential.chmod(0o640)
+        # Made elsewhere and then moved, since operators can put links in the credentials' folder.
+        write_private(shared := HOME.keys / ".shared", (HOME.keys / "admin.token").read_bytes())
+        shutil.chown(shared, group=OPERATORS)
+        shared.chmod(0o640)
+        shared.replace(credential)
 
 
 def _replace_units() -> None:

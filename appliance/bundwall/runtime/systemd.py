@@ -24,9 +24,9 @@ def under_systemd() -> bool:
 
 
 def _notify(state: str) -> None:
-    from systemd import daemon
+    from systemd.daemon import notify
 
-    daemon.notify(state)
+    notify(state)
 
 
 def report_ready(service: str, sockets: Iterable[Path]) -> None:
@@ -56,10 +56,10 @@ class JournalHandler(logging.Handler):
     """The library's own handler also sends a record's raw arguments, which may quote a document."""
 
     def __init__(self, service: str) -> None:
-        from systemd import journal
+        from systemd.journal import send
 
         super().__init__()
-        self._send = journal.send
+        self._send = send
         self._service = service
 
     def emit(self, record: logging.LogRecord) -> None:

@@ -12,6 +12,7 @@ def keep_only_net_admin() -> None:
     libc = ctypes.CDLL(None, use_errno=True)
     header, sets = (ctypes.c_uint32 * 2)(_VERSION_3, 0), (ctypes.c_uint32 * 6)()
     failed = libc.capget(header, sets)
-    sets[:] = [held & _NET_ADMIN for held in sets[:3]] + [0, 0, 0]  # The last three are for numbers over 31.
-    if failed or libc.capset(header, sets):
+    # Effective, permitted and inheritable. The other three, for numbers over 31, are left empty.
+    kept = (ctypes.c_uint32 * 6)(*(held & _NET_ADMIN for held in sets[:3]))
+    if failed or libc.capset(header, kept):
         raise OSError(ctypes.get_errno(), os.strerror(ctypes.get_errno()))
