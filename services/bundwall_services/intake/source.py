@@ -90,7 +90,7 @@ class Source:
             "EMPTY_FILE", f"{self.name} is empty.", "Copy or export it again from its source."
         )
 
-    def unsupported(self, kind: str = "of no type that can be read") -> InvalidInput:
+    def unsupported(self, kind: str) -> InvalidInput:
         return InvalidInput(
             "UNSUPPORTED_FILE",
             f"{self.name} is {kind}.",

@@ -10,6 +10,7 @@ from itertools import islice
 from bundwall.errors import InvalidInput
 from bundwall.v1.intake_pb2 import Cell, Page
 from bundwall_services.intake.blocks import add_sheet
+from bundwall_services.intake.formats.runs import tidy
 from bundwall_services.intake.source import Source
 
 # A comma comes last: where two fit alike, it is the one that also stands inside figures.
@@ -61,7 +62,7 @@ def read_records(source: Source, text: str, separator: str, page: Page) -> None:
     records = csv.reader(io.StringIO(text, newline=None), delimiter=separator, skipinitialspace=True)
     for row, record in enumerate(records):
         for column, field in enumerate(record):
-            if field := field.strip():
+            if field := tidy(field):
                 grid[row, column] = Cell(text=field)
                 width = max(width, column + 1)
                 source.check_cells((row + 1) * width)

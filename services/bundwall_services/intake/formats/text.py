@@ -14,7 +14,7 @@ CONTROL_CHARACTERS = re.compile(r"[\x00-\x08\x0e-\x19]")
 def read(source: Source, document: Document) -> None:
     decoded = from_bytes(source.content, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1.0).best()
     if decoded is None or CONTROL_CHARACTERS.search(text := str(decoded)):
-        raise source.unsupported()
+        raise source.unsupported("of no known type, and holds bytes that are not text")
     if not text.strip():
         raise source.empty()
     source.check_cells(text.count("\n"))

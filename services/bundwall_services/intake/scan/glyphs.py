@@ -13,6 +13,8 @@ from bundwall_services.intake.scan.pixels import Pixels, Rect, runs
 from bundwall_services.intake.scan.sheet import Sheet
 
 PLAIN_FIGURE = re.compile(r"\d*[.,]?\d+")
+# A reading that has lost its point and looks like a year is caught by its column.
+YEAR = re.compile(r"(19|20)\d\d")
 
 
 def word_inks(sheet: Sheet, rect: Rect) -> Iterator[Pixels]:
@@ -39,7 +41,7 @@ def digit_boxes(ink: Pixels) -> list[Rect]:
 
 def ink_agrees(sheet: Sheet, rect: Rect, text: str) -> bool:
     """Whether a plain figure has as many digits as its ink, with the point where the ink has one."""
-    if not PLAIN_FIGURE.fullmatch(text):
+    if not PLAIN_FIGURE.fullmatch(text) or YEAR.fullmatch(text):
         return bool(text)
     if text.isdigit() and text.endswith("0") and _ends_raised(next(word_inks(sheet, rect))):
         return False

@@ -83,15 +83,11 @@ def _glyphs(sheet: Sheet, word: ScannedWord) -> dict[int, Pixels]:
     tall = [place for place, character in enumerate(word.text) if character not in ".,-:·•'\"°"]
     for ink in word_inks(sheet, word.rect):
         boxes = digit_boxes(ink)
-        if len(boxes) == len(tall) and all(
-            box.width < box.height for p, box in zip(tall, boxes, strict=True) if word.text[p].isdigit()
-        ):
-            pairs = zip(tall, boxes, strict=True)
-            return {
-                place: _shape(sheet.grey, word.rect, box)
-                for place, box in pairs
-                if word.text[place].isdigit()
-            }
+        digits = {place: box for place, box in zip(tall, boxes, strict=False) if word.text[place].isdigit()}
+        # Broken and touching glyphs can add up to the right count by chance, but not with the right widths.
+        whole = all(0.42 * (word.text[p] != "1") < box.width / box.height < 1 for p, box in digits.items())
+        if len(boxes) == len(tall) and whole:
+            return {place: _shape(sheet.grey, word.rect, box) for place, box in digits.items()}
     return {}
 
 
