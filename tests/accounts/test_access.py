@@ -1,6 +1,5 @@
 """What is closed to someone looks to them as if it were not there, by every route."""
 
-import hashlib
 import io
 import json
 import secrets
@@ -11,7 +10,6 @@ from reportlab.pdfgen.canvas import Canvas
 
 from bundwall.client import Client, Upload, all_pages
 from bundwall.errors import NotFound
-from bundwall.proof.merkle import leaf_hash
 from bundwall.sample import FOLDER
 from bundwall.v1.documents_pb2 import DocumentRequest, ListDocumentsRequest
 from bundwall.v1.ledger_pb2 import (
@@ -32,6 +30,7 @@ from bundwall.v1.users_pb2 import GetGroupRequest, GetUserRequest, ListCollectio
 from bundwall.v1.workings_pb2 import GetWorkingsRequest
 from tests.accounts.people import PASSWORD, People, refused, unique, whoami
 from tests.driver import eventually
+from tests.ledger.exports import root_of_export
 
 MARKER = "flange XQ-7741 is weeping"
 POST = "Senior Inspection Engineer"
@@ -136,13 +135,6 @@ def test_adding_to_a_name_does_not_show_whether_it_is_taken(appliance, closed, p
     assert "was not granted" in appliance.refusal("users", "revoke", colleague, collection)
 
 
-def root_of(hashes):
-    if len(hashes) == 1:
-        return hashes[0]
-    split = 1 << (len(hashes) - 1).bit_length() - 1
-    return hashlib.sha256(b"\x01" + root_of(hashes[:split]) + root_of(hashes[split:])).digest()
-
-
 def test_audit_views_hold_them_back_and_the_export_still_gives_the_root(closed, people):
     insider = people.saved(people.add("auditor", collections=[closed.name]))
     of_task = ListEntriesRequest(task=closed.task.id, page_size=1)
@@ -156,9 +148,7 @@ def test_audit_views_hold_them_back_and_the_export_still_gives_the_root(closed, 
         for view in (listed, export.decode()):
             assert (closed.task.id in view, closed.document.id in view) == (sees, sees)
             assert closed.name not in view
-        lines = export.splitlines()[: checkpoint["size"]]
-        hashes = [bytes.fromhex(json.loads(line).get("withheld", "")) or leaf_hash(line) for line in lines]
-        assert root_of(hashes).hex() == checkpoint["root"]
+        assert root_of_export(export.splitlines()[: checkpoint["size"]]) == checkpoint["root"]
 
 
 def test_leaving_a_group_closes_its_collection_at_once(closed, people):

@@ -7,6 +7,7 @@ import pytest
 
 from bundwall.errors import BundwallError
 from bundwall.v1.appliance_pb2 import GetStatusRequest
+from bundwall.v1.ledger_pb2 import GetKeyRequest
 from bundwall.v1.sessions_pb2 import (
     CreateLinkRequest,
     RedeemLinkRequest,
@@ -104,9 +105,10 @@ def test_changing_a_password_takes_the_old_one_and_ends_every_session(people):
 def test_disabling_ends_sessions_for_good(people):
     name = people.add(password=PASSWORD)
     session, saved = people.sign_in(name), people.saved(name)
+    saved.audit.GetKey(GetKeyRequest())  # Only the gateway guards this, and it remembers a yes.
     people.change(name, disabled=True)
     with refused("ACCOUNT_DISABLED"):
-        whoami(saved)
+        saved.audit.GetKey(GetKeyRequest())
     people.change(name, disabled=False)
     assert saved.appliance.GetStatus(GetStatusRequest()).services
     with refused("CREDENTIAL_REVOKED"):

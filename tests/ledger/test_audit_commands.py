@@ -8,10 +8,10 @@ from contextlib import closing
 from bundwall.cli.terminal import all_pages
 from bundwall.keys import load_public_key
 from bundwall.proof.checkpoint import fingerprint, open_checkpoint
-from bundwall.proof.merkle import Frontier
 from bundwall.v1.ledger_pb2 import ListEntriesRequest
 from bundwall.v1.ledger_pb2_grpc import AuditStub
 from tests.driver import eventually
+from tests.ledger.exports import root_of_export
 
 
 def test_anyone_may_have_the_key_but_only_auditors_the_entries(appliance, tmp_path):
@@ -30,12 +30,9 @@ def test_anyone_may_have_the_key_but_only_auditors_the_entries(appliance, tmp_pa
 def test_an_export_can_be_checked_elsewhere_against_a_checkpoint(appliance):
     key = load_public_key(appliance.run("key").stdout.encode())
     checkpoint = open_checkpoint(key, appliance.run("audit", "checkpoint", account="auditor").stdout.encode())
-    lines = appliance.run("audit", "export", account="auditor").stdout.splitlines()
-    frontier = Frontier()
-    for line in lines[: checkpoint.size]:
-        frontier.add(line.encode())
-    assert frontier.root().hex() == checkpoint.root
-    sources = {(entry["kind"], entry["source"]) for entry in map(json.loads, lines)}
+    lines = appliance.run("audit", "export", account="auditor").stdout.encode().splitlines()
+    assert root_of_export(lines[: checkpoint.size]) == checkpoint.root
+    sources = {(entry.get("kind"), entry.get("source")) for entry in map(json.loads, lines)}
     assert ("credential.issued", "gateway") in sources
 
 
@@ -45,7 +42,9 @@ def test_pages_give_every_entry_once(appliance):
         entry.index for entry in all_pages(audit.ListEntries, ListEntriesRequest(page_size=4), "entries")
     ]
     assert len(indexes) > 4
-    assert indexes == list(range(len(indexes)))[::-1]
+    exported = map(json.loads, appliance.run("audit", "export", account="auditor").stdout.splitlines())
+    shown = [entry["index"] for entry in exported if "withheld" not in entry]
+    assert indexes == [index for index in reversed(shown) if index <= indexes[0]]
 
 
 def test_what_is_not_a_checkpoint_is_refused(appliance, tmp_path):

@@ -30,6 +30,7 @@ REFUSALS = Counter("bundwall_refusals", "Calls that the gateway did not let in."
 _LONGEST_CALL_SECONDS = 3600
 # A page asks these by itself, so they are no sign that anyone is there.
 _POLLED = {"Appliance/GetStatus", "Sovereignty/GetWall", "Permissions/GetPermissions", "Users/GetUser"}
+_ADMITTED_SECONDS = 2
 Answer = Callable[[Any], Any]
 
 
@@ -42,6 +43,7 @@ class Front(grpc.GenericRpcHandler):
         self._key = load_private_key(node.credential("gateway.key"))
         self._vouch_for = lru_cache(4096)(lambda user: sign_assertion(self._key, {"user": user}))
         self._rate = RateLimit(node.settings.calls_per_minute, "calls")
+        self._admitted_until: dict[str, float] = {}
         self._handlers = {}
         for name, route in ROUTES.items():
             method = find_method(name)
@@ -54,7 +56,14 @@ class Front(grpc.GenericRpcHandler):
     def _handler(self, name: str, method: MethodDescriptor, answer: Answer) -> Any:
         def respond(request: Any, context: grpc.ServicerContext) -> Any:
             with self._admitted(name, request, context):
-                return answer(request)
+                try:
+                    return answer(request)
+                finally:
+                    if ROUTES[name].action in (
+                        "account.manage",
+                        ANYONE,
+                    ):  # It may have changed who may enter.
+                        self._admitted_until = {}
 
         def stream(request: Any, context: grpc.ServicerContext) -> Iterator[Any]:
             with self._admitted(name, request, context):
@@ -80,7 +89,7 @@ class Front(grpc.GenericRpcHandler):
             self._rate.take(caller.user)
             call = replace(current_call(), assertion=self._assertion(caller, request))
             with serving(call):
-                self._ask_policy(name)
+                self._ask_policy(name, caller.user)
         except (Unauthenticated, Denied, OverLimit) as refusal:
             REFUSALS.labels(refusal.reason).inc()
             raise
@@ -97,13 +106,18 @@ class Front(grpc.GenericRpcHandler):
             str(dict(context.invocation_metadata()).get("authorization", ""))
         )
 
-    def _ask_policy(self, name: str) -> None:
-        if name != "Appliance/GetStatus":
-            self._node.access.require(ROUTES[name].action)
-            return
-        # It must be able to say that policy is down.
-        with suppress(Unavailable, TimedOut), serving(replace(current_call(), deadline=time.monotonic() + 1)):
-            self._node.access.require(ROUTES[name].action)
+    def _ask_policy(self, name: str, user: str) -> None:
+        """Asking costs as much as forwarding, so a yes to "appliance.use" is remembered briefly. Nothing
+        else is, and the service that owns the data asks again."""
+        action, admitted_until, now = ROUTES[name].action, self._admitted_until, time.monotonic()
+        if action != "appliance.use":
+            self._node.access.require(action)
+        elif name == "Appliance/GetStatus":  # It must be able to say that policy is down.
+            with suppress(Unavailable, TimedOut), serving(replace(current_call(), deadline=now + 1)):
+                self._node.access.require(action)
+        elif now >= admitted_until.get(user, 0):
+            self._node.access.require(action)
+            admitted_until[user] = now + _ADMITTED_SECONDS  # Not into a newer dict: the answer may be stale.
 
     def _assertion(self, caller: Caller, request: object) -> bytes:
         if isinstance(request, ApproveTaskRequest):
