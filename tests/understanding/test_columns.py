@@ -68,6 +68,7 @@ def test_a_measured_baseline_beats_the_nominal(pair):
     "surveys",
     [
         "previous=05/06/2020; current=08/09/2025",
+        "previous=05-JUN-2020; current=08-SEP-2025",
         "current=Sep 2025; previous=Jun 2020",
         "earlier=2014-02-11; previous=2020; current=2025",
         "current=Wall 2025; previous=Wall 2020; earlier=Wall 11 Feb 2014",

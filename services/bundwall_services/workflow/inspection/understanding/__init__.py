@@ -2,6 +2,7 @@
 
 from .answers import current_value
 from .memory import Memory
+from .questions import spelled
 from .steps import understand
 
-__all__ = ["Memory", "current_value", "understand"]
+__all__ = ["Memory", "current_value", "spelled", "understand"]

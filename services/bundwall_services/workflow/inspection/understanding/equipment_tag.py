@@ -52,7 +52,11 @@ def tag_candidates(phrases: list[Phrase], point_ids: set[str]) -> list[TagCandid
 def _tags_in(phrase: Phrase) -> Iterator[tuple[str, str]]:
     text = without_dates(phrase.text) if not LINE_NUMBER.search(phrase.text) else phrase.text
     label, _, value = text.rpartition(": ") if text.count(": ") == 1 else (phrase.label, "", text)
-    if _LOOSE_TAG.fullmatch(value) and "equipment" in meanings(label) and not LINE_NUMBER.search(value):
+    if (
+        _LOOSE_TAG.fullmatch(value)
+        and meanings(label) & {"equipment", "quantity"} == {"equipment"}
+        and not LINE_NUMBER.search(value)
+    ):
         yield value, label
         return
     matches = list(LINE_NUMBER.finditer(text))

@@ -164,6 +164,8 @@ def start_afresh(point: Point) -> None:
 def _new_walls(point: Point, note: Text, unit: Unit) -> list[Thickness]:
     walls, after = [], 0
     for figure in figures_in(note.text):
+        if figure.printed == point.id:
+            continue
         wall = thickness(figure, unit, note)
         measured = point.current_mm.value if point.current_mm else wall.value
         is_old = (
