@@ -26,8 +26,23 @@ _HTTP_STATUS = {
 _SIGNED_OUT = Unauthenticated(
     "SIGNED_OUT",
     "Your session has ended.",
-    "Sign in again in another tab, then try once more here: what you typed stays.",
+    "Reload to sign in. To keep what you have typed here, sign in in another tab and come back.",
 )
+_READ_AGAIN = "Reload this page, and read the new draft."
+# In place of remedies that name a command-line option.
+_REMEDIES = {
+    "NOT_PERMITTED": "Ask an administrator.",
+    "NO_SUCH_TASK": "The workspace lists those that you may see.",
+    "NO_SUCH_DOCUMENT": "The Documents screen lists those that you may read.",
+    "NO_PROCEDURES": "Add them on the Documents screen. Each must state its own document number.",
+    "NO_REASON": "Type one.",
+    "REVIEW_OPEN": "An engineer settles them on the task's page.",
+    "DRAFT_CHANGED": _READ_AGAIN,
+    "DRAFT_OUTDATED": _READ_AGAIN,
+    "INCOMPLETE_RULEBOOK": "Add each to the file, with its clause and quote.",
+    "UNSUPPORTED_RULE": "Correct the file, or draft a new one.",
+    "WALL_IN_DOUBT": "See the Sovereignty screen, where an administrator acknowledges it.",
+}
 
 
 def bare_failure(request: Request, error: BundwallError) -> HTMLResponse:
@@ -60,4 +75,5 @@ def _explained(cause: Exception) -> BundwallError:
         if cause.status_code in (404, 405):
             return NotFound("NO_SUCH_PAGE", "The console has no such page.")
         return InvalidInput("BAD_REQUEST", f"The request cannot be read: {cause.detail}")
-    return explain(cause)
+    error = explain(cause)
+    return type(error)(error.reason, error.message, _REMEDIES.get(error.reason, error.remedy))

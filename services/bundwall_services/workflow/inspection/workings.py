@@ -1,5 +1,6 @@
 """The Workings RPC: every figure of an inspection, with its place in the report or its clause and its sum."""
 
+import re
 from collections.abc import Iterator, Sequence
 from datetime import date
 from typing import Any, get_args
@@ -35,7 +36,7 @@ class WorkingsServicer(workings_pb2_grpc.WorkingsServicer):
         if assessment is None:
             raise NotReady("NOT_CALCULATED", f"Task {header.id} ({header.state}) has no figures.")
         case, answers = case_of(task), task.data.answers
-        return InspectionWorkings(
+        workings = InspectionWorkings(
             facts=_facts(case),
             decision=_decision(case, answers.get("disposition", BY_RULE)),
             locations=[_location(case, point, result) for point, result in case.locations],
@@ -47,6 +48,14 @@ class WorkingsServicer(workings_pb2_grpc.WorkingsServicer):
             may_not_sign=self._sign_off.obstacle(header),
             last_event=header.last_event,
         )
+        _mark_doubts(workings, {item.key for item in case.review})
+        return workings
+
+
+def _mark_doubts(workings: InspectionWorkings, asked: set[str]) -> None:
+    by_location = (figure for each in workings.locations for figure in (*each.thicknesses, *each.dates))
+    for figure in (*workings.facts, *by_location):
+        figure.doubted = not asked.isdisjoint({figure.key, re.sub(r"(?s)\[.*\]", "[*]", figure.key)})
 
 
 def _read(label: str, key: str, value: Value[Any] | None, choices: Sequence[str] = ()) -> Figure:
@@ -65,7 +74,8 @@ def _read(label: str, key: str, value: Value[Any] | None, choices: Sequence[str]
 
 def _calculated(label: str, shown: str, working: str, *rules: Evidence | None) -> Figure:
     origin = "missing" if shown == wording.NONE else "calculated"
-    return Figure(label=label, shown=shown, origin=origin, working=working, rules=filter(None, rules))
+    distinct = {(rule.number, rule.clause, rule.quote): rule for rule in rules if rule}
+    return Figure(label=label, shown=shown, origin=origin, working=working, rules=distinct.values())
 
 
 def _facts(case: Case) -> Iterator[Figure]:

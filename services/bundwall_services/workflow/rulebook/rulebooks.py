@@ -110,6 +110,8 @@ class Rulebooks:
         toml = write_rulebook(rulebook).encode()
         with self._store.transaction() as db:
             db.execute("REPLACE INTO rulebook_drafts VALUES (?, ?)", (current_call().user, toml))
+        for name, rule in rulebook.entries():
+            fault_in(name, rule, procedures[rule.document])  # Tells the rule its file and page.
         view = view_of(rulebook, toml)
         view.cautions.extend([*unusable, *doubts, *_cautions(rulebook, procedures)])
         if confirmed := self._confirmed():

@@ -6,14 +6,28 @@ from collections.abc import Collection
 from bundwall.v1.rules_pb2 import RulebookView, RuleChange, RuleView
 from bundwall_services.workflow.rulebook.checks import kind_of
 from bundwall_services.workflow.rulebook.completeness import absent_rules, missing_rules
-from bundwall_services.workflow.rulebook.model import Citation, Duty, Limit, Method, Post, Rulebook
+from bundwall_services.workflow.rulebook.model import ANY_CLASS, Citation, Duty, Limit, Method, Post, Rulebook
+
+_LABELS = {
+    "calculation": "Sum",
+    "growth_tolerance_mm": "Largest rise that is not growth",
+    "life_fraction": "Share of the life in an interval",
+    "cap_y": "Longest interval",
+    "injection_cap_y": "Longest interval at an injection point",
+    "short_life_below_y": "A life is short below",
+    "short_life_cap_y": "Longest interval for a short life",
+    "external_visual_y": "External visual interval",
+    "repair_below_y": "Repair below a life of",
+    "monitor_below_y": "Monitor below a life of",
+    "unmeasured_fraction": "Largest unmeasured share",
+}
 
 
 def view_of(rulebook: Rulebook, toml: bytes, stale_documents: Collection[str] = ()) -> RulebookView:
     rules = [
-        RuleView(name=name, source=rule.source, stale=True)
+        RuleView(name=name, label=_label(name), source=rule.source, stale=True)
         if rule.document in stale_documents
-        else RuleView(name=name, source=rule.source, value=_value(name, rule))
+        else RuleView(name=name, label=_label(name), source=rule.source, value=_value(name, rule))
         for name, rule in rulebook.entries()
     ]
     return RulebookView(
@@ -43,6 +57,14 @@ def _summary(rulebook: Rulebook) -> dict[str, str]:
         else:
             values[name].append(_value(name, rule) or "stated")
     return {name: "; ".join(listed) for name, listed in values.items()}
+
+
+def _label(name: str) -> str:
+    kind, _, case = name.partition(".")[2].partition(".")
+    label = _LABELS.get(kind, kind.replace("_", " ").capitalize())
+    if not case or case == ANY_CLASS:
+        return label
+    return f"{label}: {'class ' * kind.endswith('_y')}{case.replace('_', ' ')}"
 
 
 def _value(name: str, rule: Citation) -> str:

@@ -35,7 +35,12 @@ def figure(visit: Visitor, task_id: str, address: str, seen: int, editable: bool
         raise Stale("TASK_CHANGED", "The task has changed since this page was loaded.", "Reload it.")
     for each, location, found in _figures(workings):
         if each == address:
-            values = {"task_id": task_id, "seen": seen, "editable": editable}
+            values = {
+                "task_id": task_id,
+                "seen": seen,
+                "editable": editable,
+                "signer": not workings.may_not_sign,
+            }
             return visit.part("parts/figure.html", figure=found, location=location, **values)
     raise NotFound("NO_SUCH_FIGURE", "The task has no such figure.", "Reload the page.")
 

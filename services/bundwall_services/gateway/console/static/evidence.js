@@ -52,7 +52,7 @@ async function view(url) {
 }
 
 async function select(figure) {
-  document.querySelector(".figure[aria-current]")?.removeAttribute("aria-current");
+  document.querySelectorAll(".work [aria-current]").forEach((each) => each.removeAttribute("aria-current"));
   figure.ariaCurrent = "true";
   history.replaceState(null, "", `#${figure.id}`); // So that it is selected again after a recalculation.
   viewer.querySelectorAll(".lit").forEach((each) => each.classList.remove("lit"));
@@ -79,6 +79,10 @@ function onClick(event) {
   const button = event.target.closest("button");
   if (button?.matches(".figure")) select(button);
   else if (button?.dataset.view) {
+    if (!pane.contains(button)) {
+      document.querySelector(".cite[aria-current]")?.removeAttribute("aria-current");
+      button.ariaCurrent = "true";
+    }
     open(button);
     view(button.dataset.view);
   } else if (button?.dataset.zoom) {

@@ -14,7 +14,7 @@ export async function request(url, options = {}) {
     }
     const template = document.createElement("template");
     template.innerHTML = await response.text();
-    return { ok: response.ok, nodes: template.content };
+    return { ok: response.ok, signedOut: response.status === 401, nodes: template.content };
   } catch {
     const text = "The appliance did not answer. See whether it is running, then try again.";
     return { ok: false, nodes: Object.assign(element("div", text, "notice bad failure"), { role: "alert" }) };

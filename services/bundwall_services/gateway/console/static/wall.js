@@ -1,5 +1,5 @@
 // Keeps the sovereignty state fresh. Whatever has not just been reported is shown as unknown.
-import { csrf, request } from "./request.js";
+import { csrf, element, request } from "./request.js";
 
 const EVERY_MS = 5000;
 const PATIENCE_MS = 4500;
@@ -20,7 +20,9 @@ async function refresh() {
   // After signing in again in another tab, the same person can send what they had typed here.
   const session = reply.ok && reply.nodes.querySelector("[data-user]")?.dataset;
   if (session && session.user === user) csrf.content = session.csrf;
-  show(reply.ok ? reply.nodes : unknown());
+  const state = reply.ok ? reply.nodes : unknown();
+  if (reply.signedOut) state.append(element("p", reply.nodes.textContent, "wall-reason warn"));
+  show(state);
 }
 
 if (user) {
