@@ -17,7 +17,7 @@ from bundwall.v1.tasks_pb2 import GetTaskRequest
 from bundwall.v1.users_pb2 import GetUserRequest
 from tests.driver import Appliance
 
-ROUNDS, WARM_UP = 2000, 100
+ROUNDS, WARM_UP = 1000, 100
 ACCOUNT = "engineer"
 
 

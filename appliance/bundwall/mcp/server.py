@@ -59,8 +59,8 @@ class ToolServer:
         )
 
         async def run() -> None:
-            async with stdio_server() as streams:
-                await server.run(*streams, server.create_initialization_options())
+            async with stdio_server() as (reading, writing):
+                await server.run(reading, writing, server.create_initialization_options())
 
         anyio.run(run)
 

@@ -85,6 +85,13 @@ def verified_chain(
         raise InvalidInput(
             "CERTIFICATE_EXPIRED", f"The certificate expired on {leaf.not_valid_after_utc:%Y-%m-%d}."
         )
+    if leaf.version is x509.Version.v1:
+        wanted = "its subjectAltName" if server_name else "extendedKeyUsage=clientAuth"
+        raise InvalidInput(
+            "BAD_CERTIFICATE",
+            "The certificate is of version 1, which cannot say what it is for.",
+            f"Have it signed again with {wanted}. `openssl x509 -req` adds extensions only with -extfile.",
+        )
     roots = [each for each in authorities if each.issuer == each.subject]
     others = [each for each in (*certificates, *authorities) if each is not leaf]
     purpose = ExtendedKeyUsageOID.SERVER_AUTH if server_name else ExtendedKeyUsageOID.CLIENT_AUTH
@@ -99,7 +106,8 @@ def verified_chain(
         raise InvalidInput(
             "UNTRUSTED_CERTIFICATE",
             f"The site's authority does not vouch for this certificate as {use}: {error}.",
-            "Give the root certificate as the authority, and any intermediate ones with the certificate.",
+            "Give the root as the authority, and any intermediate certificates with this one."
+            + (" Its subjectAltName must hold the server's name." if server_name else ""),
         ) from None
 
 
