@@ -137,3 +137,8 @@ def test_layout_keeps_every_word_exactly_once(placed, across, down):
     Paginator().write(find_layout(words, rules), 400, 200, page)
     cells = [cell for block in page.blocks for row in (block.line, *block.table.rows) for cell in row.cells]
     assert sorted(" ".join(cell.text for cell in cells).split()) == sorted(" ".join(placed.values()).split())
+
+
+def test_sparse_last_rows_belong_to_the_table():
+    rows = [[*row, "3.20", "4.10"] for row in ROWS[1:]] + [["", "", "again", "7.01", "", ""]] * 2
+    assert [texts(table) for table in tables(read(form(rows, "none", size=(560, 260))))] == [rows]

@@ -107,6 +107,15 @@ class _Table:
     def _is_row(self, line: TextLine) -> bool:
         if self._has_readings and _has_labels(line) and not _figures(line):
             return False
+        # A further reading of the point above leaves most columns empty.
+        readings = [
+            column
+            for phrase in line.phrases[1:]
+            if phrase.is_figure
+            for column in self._columns.reach(phrase)
+        ]
+        if self._has_readings and any(self._columns.are_figures(column, column) for column in readings):
+            return True
         return len(line.phrases) > 1 and len(line.phrases) >= 0.5 * len(self._columns)
 
     def _grow_down(self) -> None:
