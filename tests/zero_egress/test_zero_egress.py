@@ -61,6 +61,7 @@ def take_tour(wall):
 def test_no_feature_tries_to_reach_the_network(tmp_path):
     lay_out_files(tmp_path)
     configuration = [f"--config.file={MONITORING}/prometheus.yml", "--web.listen-address=127.0.0.1:9090"]
+    configuration.append("--storage.tsdb.path=scrapes")
     with (
         outer_wall(tmp_path) as wall,
         wall.start("prometheus", *configuration, stderr=subprocess.DEVNULL) as prometheus,
