@@ -2,8 +2,10 @@
 
 import json
 import socket
+import ssl
 import sys
 from concurrent.futures import ThreadPoolExecutor
+from http.client import HTTPSConnection
 from pathlib import Path
 
 _PATIENCE_SECONDS = 3
@@ -29,6 +31,15 @@ def _connect(source, target, port):
 def connect(*attempts):
     with ThreadPoolExecutor(len(attempts)) as pool:
         return list(pool.map(lambda attempt: _connect(*attempt), attempts))
+
+
+def fetch(source, target, port):
+    """The status of the page at /sign-in. The certificate is the appliance's own, and is not checked here."""
+    context = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
+    context.check_hostname, context.verify_mode = False, ssl.CERT_NONE
+    console = HTTPSConnection(target, port, source_address=(source, 0), context=context, timeout=60)
+    console.request("GET", "/sign-in")
+    return console.getresponse().status
 
 
 def ask(own_port, target, port):

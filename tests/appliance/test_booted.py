@@ -170,12 +170,19 @@ def test_a_configuration_that_is_bad_or_would_lock_out_changes_nothing(server):
 
 
 def test_a_reboot_loads_the_firewall_first_and_leaves_no_gap(server):
+    server.sh(f"echo 'plant_address = \"{SERVER[4]}\"' > /etc/bundwall/settings.toml")
     server.power_off()
     server.boot()
     wall = all_well(server)
     assert (wall["blocked_packets"], wall["drill_packets"]) == (1, 1)
     loaded = server.show("bundwall-firewall", "ActiveEnterTimestampMonotonic")
     assert 0 < int(loaded) < int(server.show("systemd-networkd", "InactiveExitTimestampMonotonic"))
+
+
+def test_the_plant_reaches_the_gateway_at_its_address(server):
+    assert server.far(*probe_command("fetch", ENGINEER[4], SERVER[4], 8443)).stdout == "200\n"
+    attempts = [(caller[4], SERVER[4], 9443) for caller in (ENGINEER, STRANGER)]
+    assert json.loads(server.far(*probe_command("connect", *attempts)).stdout) == ["connected", "silence"]
 
 
 def test_only_named_peers_are_reached_and_the_rest_is_counted_by_service(server):

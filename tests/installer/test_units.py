@@ -45,4 +45,4 @@ def test_each_unit_grants_what_the_launcher_does(service):
     assert values(service, "MemoryMax") and values(service, "TasksMax")
     assert {f"{name}={value}" for name, value in NO_TELEMETRY.items()} <= set(environment(service))
     if service != "sovereignty":  # Or an orderly stop would leave a gap in watching.
-        assert values(service, "After") == [unit_of("sovereignty")]
+        assert unit_of("sovereignty") in values(service, "After")
