@@ -66,6 +66,7 @@ def _run(site: Site, listening: socket.socket, context: ssl.SSLContext | None) -
         log_config=None,
         access_log=False,  # An address may hold a sign-in code or a document's words.
         proxy_headers=False,
+        timeout_keep_alive=30,  # Longer than the wait between a page's checks of the wall.
         server_header=False,
     )
     config.load()

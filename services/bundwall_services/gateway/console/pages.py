@@ -31,9 +31,9 @@ def rows_of(page: Page, marked: Collection[int] = ()) -> Iterator[Row]:
     numbers = count()
     for position, block in enumerate(page.blocks):
         covered: set[tuple[int, int]] = set()
-        for down, row in enumerate(block.table.rows or [block.line]):
+        for down, row in enumerate([row.cells for row in block.table.rows] or [block.line.cells]):
             cells = []
-            for across, cell in enumerate(row.cells):
+            for across, cell in enumerate(row):
                 lit = next(numbers) in marked
                 if (down, across) in covered:
                     continue

@@ -94,5 +94,7 @@ def done(notice: str = "", go: str = "") -> JSONResponse:
 
 def attachment(name: str, content: bytes | Iterable[bytes]) -> Response:
     headers = {"Content-Disposition": f"attachment; filename*=UTF-8''{quote(name, safe='')}"}
-    kind = Response if isinstance(content, bytes) else StreamingResponse
-    return kind(content, headers=headers, media_type="application/octet-stream")
+    headers["Content-Type"] = "application/octet-stream"
+    if isinstance(content, bytes):
+        return Response(content, headers=headers)
+    return StreamingResponse(content, headers=headers)
