@@ -73,7 +73,8 @@ def test_no_feature_tries_to_reach_the_network(tmp_path):
             )
         finally:
             prometheus.kill()
-            wall.run("bundwall", "down")
+            for state in ("state", "bundwall-demo/state"):
+                wall.run("env", f"BUNDWALL_STATE={state}", "bundwall", "down")
         assert wall.seen() == (0, [])
 
         # A zero means something only if the counter counts. The resolver here is the dead end.
