@@ -2,7 +2,7 @@ import pytest
 
 from bundwall.v1.documents_pb2 import Procedure
 from bundwall_services.workflow.rulebook.checks import fault_in
-from bundwall_services.workflow.rulebook.completeness import contradictions, missing_rules
+from bundwall_services.workflow.rulebook.completeness import contradictions, forms_for_missing, missing_rules
 from bundwall_services.workflow.rulebook.drafting import propose
 from bundwall_services.workflow.rulebook.model import parse_rulebook, write_rulebook
 from tests.rulebook.procedures import (
@@ -120,6 +120,26 @@ def test_what_is_unstated_or_stated_two_ways_is_left_out_and_named(old, new, los
     rulebook, _ = draft(revised(REV4, (old, new)).encode())
     assert not differences(rulebook)
     assert [gap.partition(":")[0] for gap in missing_rules(rulebook)] == [lost]
+
+
+def test_a_rule_that_was_not_found_gets_a_form_to_fill_in():
+    rulebook, _ = draft(REV4.read_bytes())
+    lost = rulebook.piping.approver.pop("repair")
+    form = forms_for_missing(rulebook)
+    assert parse_rulebook((form + write_rulebook(rulebook)).encode()).model_dump() == rulebook.model_dump()
+    filled = "\n".join(line.removeprefix("# ") for line in form.splitlines()[1:])
+    for field, text in lost.model_dump().items():
+        filled = filled.replace(f'{field} = ""', f'{field} = """{text}"""')
+    mended = parse_rulebook(f"{filled}\n{write_rulebook(rulebook)}".encode())
+    assert mended.piping.approver["repair"].model_dump() == lost.model_dump() and not missing_rules(mended)
+
+
+def test_a_life_is_not_taken_for_a_deadline():
+    sentence = "Piping that will reach its minimum wall within 5 years is monitored."
+    old = "If the remaining life is less than 5 years, or there is"
+    rulebook, _ = draft(revised(REV4, (old, f"{sentence} If there is")).encode())
+    assert rulebook.piping.monitor_below_y.quote == sentence
+    assert sentence not in [duty.quote for duty in rulebook.piping.action]
 
 
 def test_where_two_procedures_disagree_neither_is_preferred():

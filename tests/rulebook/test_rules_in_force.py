@@ -91,6 +91,7 @@ def test_another_plant_decides_by_its_own_rules(fresh_appliance, tmp_path):
 
 def test_only_engineers_draft_and_confirm_and_only_whole_rulebooks(appliance, tmp_path):
     assert appliance.json("rules", "show", account="viewer")["sample"]
+    assert appliance.json("rules", "draft")["sample"]
     assert "rules.draft" in appliance.refusal("rules", "draft", account="viewer")
     assert "rules.confirm" in appliance.refusal(
         "rules", "confirm", SAMPLE / "rulebook.toml", account="viewer"

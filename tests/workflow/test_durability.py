@@ -116,6 +116,9 @@ def test_from_no_rulebook_to_a_newer_revision(fresh_appliance, tmp_path):
     plant.run("docs", "add", *procedures.glob("*rev3*"), *procedures.glob("*MNT*"))
     assert confirm_rules()["next_inspection_years"] == 5
     plant.run("docs", "add", *procedures.glob("*rev4*"))
+    for command in (("tasks", "show"), ("review",)):
+        shown = plant.json(*command, task, account="signer")
+        assert (shown["state"], [item["field"] for item in shown["review"]]) == ("review", ["rules"])
     assert "Nothing was signed" in plant.refusal("approve", task, account="signer")
     stale = finish(plant.channel(), task)
     assert (stale.state, stale.inspection.HasField("next_inspection_years")) == ("review", False)

@@ -54,7 +54,9 @@ def export(
     task = task_view.get_task(task_id)
     if task.state != "complete":
         raise NotReady(
-            "NOT_APPROVED", f"Task {task.id} is in the state {task.state}; only an approved one has a packet."
+            "NOT_APPROVED",
+            f"Task {task.id} is in the state {task.state}; only an approved one has a packet.",
+            f"`bundwall tasks show {task.id}` gives the next step.",
         )
     packet = terminal.client().download(task.id, "packet.zip")
     out.parent.mkdir(parents=True, exist_ok=True)

@@ -118,3 +118,5 @@ def main() -> None:
         sys.exit(f"Error: {error}")
     except OSError as error:
         sys.exit(f"Error: {error.strerror}: {error.filename}" if error.filename else f"Error: {error}")
+    except UnicodeEncodeError as error:
+        sys.exit(f"Error: {error.object[:80]!a} is not text in {error.encoding}. Set the terminal to UTF-8.")

@@ -9,7 +9,7 @@ from typing import Annotated
 import typer
 
 from bundwall.cli import task_view, terminal
-from bundwall.errors import InvalidInput
+from bundwall.errors import Denied, InvalidInput
 from bundwall.v1.inspection_pb2 import ReviewItem
 from bundwall.v1.tasks_pb2 import ReviewInspectionRequest
 from bundwall.v1.tasks_pb2_grpc import InspectionsStub
@@ -43,8 +43,17 @@ def review(
         why = why or (typer.prompt("\nWhy, or what did you check against") if answers else "")
     if answers or any(item.field == "rules" for item in items):
         request = ReviewInspectionRequest(task=task.id, answers=answers, why=why, last_event=task.last_event)
-        InspectionsStub(terminal.connection()).ReviewInspection(request)
-        task = task_view.follow_with_progress(terminal.connection(), task.id, after=task.last_event)
+        try:
+            InspectionsStub(terminal.connection()).ReviewInspection(request)
+        except Denied:
+            if answers:
+                raise
+            terminal.say(
+                f"Only an engineer who may change it, such as {task.owner}, can calculate it again.",
+                stderr=True,
+            )
+        else:
+            task = task_view.follow_with_progress(terminal.connection(), task.id, after=task.last_event)
     task_view.show(task, out, as_json)
 
 

@@ -40,8 +40,11 @@ def draft(out: Out = None, as_json: terminal.Json = False) -> None:
             ["Rule", "Confirmed", "Draft"], ((c.name, c.old or None, c.new or None) for c in view.changes)
         )
     if view.missing:
+        file = out or "rules.toml"
+        saving = "" if out else f"`bundwall rules draft --out {file}`, "
         terminal.say(
-            "\nNext: add what is missing to the file from --out, then `bundwall rules confirm FILE`."
+            f"\nNext: {saving}fill in the forms at the top of {file} (`bundwall docs show NUMBER` prints the "
+            f"clauses to quote), then `bundwall rules confirm {file}`."
         )
     else:
         command = f"bundwall rules confirm {out}" if out else "bundwall rules confirm"

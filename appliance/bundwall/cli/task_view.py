@@ -123,7 +123,7 @@ def _where(source: Evidence) -> str:
 def _next_step(task: Task) -> str:
     if task.state == "review":
         if all(item.field == "rules" for item in task.inspection.review):
-            return f"`bundwall rules draft`, `bundwall rules confirm`, then `bundwall review {task.id}`"
+            return f"once `bundwall rules show` finds the rules in force, `bundwall review {task.id}`"
         return f'bundwall review {task.id} --set NUMBER=VALUE --why "..."'
     return {
         "running": f"bundwall tasks watch {task.id}",

@@ -14,10 +14,10 @@ from bundwall_services.workflow.inspection.reader import Reader
 from bundwall_services.workflow.inspection.result import below_minimum_alert, headline, result_message
 from bundwall_services.workflow.inspection.state import Inspection, InspectionTask
 from bundwall_services.workflow.inspection.summary import write_summary
-from bundwall_services.workflow.rulebook import Rulebooks
+from bundwall_services.workflow.rulebook import Rulebooks, outdated_draft
 from bundwall_services.workflow.tasks.desk import INPUT
 from bundwall_services.workflow.tasks.files import NOTE, TaskFiles
-from bundwall_services.workflow.tasks.job import Job, Step, Waiting
+from bundwall_services.workflow.tasks.job import WAITING, Job, Step, Waiting
 from bundwall_services.workflow.tasks.sign_off import SignOff
 
 REVIEW_ITEMS = Counter("bundwall_review_items", "Questions put to a person.", ["field"])
@@ -61,15 +61,24 @@ class InspectionJob(Job[Inspection]):
         ]
 
     def add_details(self, task: InspectionTask, message: tasks_pb2.Task) -> None:
-        if task.data.assessment:
-            message.inspection.CopyFrom(result_message(task.data, task.data.assessment))
+        data = task.data
+        if task.header.state in WAITING and self._rules_have_changed(task):
+            # Shown, not stored: a draft is replaced only when someone acts, never because it was looked at.
+            data = data.model_copy(update={"rules_review": [outdated_draft(task.header.id)]})
+            message.state = "review"
+        if data.assessment:
+            message.inspection.CopyFrom(result_message(data, data.assessment))
 
     def restart_if_outdated(self, task: InspectionTask) -> str:
-        rules = self._rulebooks.in_force(task.data.report.equipment_type)
-        if not rules.review and sha256(rules.toml) == task.header.hashes["rules"]:
+        if not self._rules_have_changed(task):
             return ""
         task.go_to("calculate")
         return "The rulebook or a procedure has changed since this draft, so it is being calculated again."
+
+    def _rules_have_changed(self, task: InspectionTask) -> bool:
+        rules = self._rulebooks.in_force(task.data.report.equipment_type)
+        used = (task.header.working_files[_RULES], bool(task.data.rules_review))
+        return (sha256(rules.toml), bool(rules.review)) != used
 
     def _understand(self, task: InspectionTask) -> None:
         task.data.report = self._reader.understand(task, task.data.answers)

@@ -2,7 +2,14 @@
 
 from collections.abc import Iterator
 
-from bundwall_services.workflow.rulebook.model import ANY_CLASS, Rulebook, Rules, class_number, for_class
+from bundwall_services.workflow.rulebook.model import (
+    ANY_CLASS,
+    Citation,
+    Rulebook,
+    Rules,
+    class_number,
+    for_class,
+)
 
 _REQUIRED = {
     "governing_rate": "which corrosion rate governs",
@@ -23,6 +30,14 @@ _COMPANIONS = [
     (["disposition.insufficient_data"], ["approver.insufficient_data"], "who signs for insufficient data"),
     (["approver.insufficient_data"], ["disposition.insufficient_data"], "when the data are insufficient"),
 ]
+# For a rule that is not one period in years: what its table's name lacks, and how its value is written.
+_FORMS = {
+    "governing_rate": ("", '""  # higher, mean, long_term or short_term.'),
+    "life_fraction": ("", "0  # A part of one: a half is 0.5."),
+    "cap_y": (".all", "0  # Years. If it goes by class, make a table for each: cap_y.1, cap_y.2 and so on."),
+    "disposition": ("", ""),
+    "approver": ("", '""  # The post, as the quote names it.'),
+}
 _OPTIONAL = {
     "growth_tolerance_mm": "every rise in thickness is flagged as growth",
     "monitor_below_y": "no remaining life leads to monitoring",
@@ -40,6 +55,20 @@ def missing_rules(rulebook: Rulebook) -> list[str]:
     if not rulebook.sections():
         return ["piping, vessel: rules for at least one of them"]
     return [f"{name}.{gap}" for name, rules in rulebook.sections().items() for gap in _gaps(rules)]
+
+
+def forms_for_missing(rulebook: Rulebook) -> str:
+    """TOML comments to fill in, one table for each rule that must be there and is not."""
+    forms = []
+    for gap in missing_rules(rulebook) if rulebook.sections() else ():
+        name, _, meaning = gap.partition(": ")
+        rule = name.partition(".")[2]
+        table, value = _FORMS.get(rule if "cap_y" in rule else rule.partition(".")[0], ("", "0  # Years."))
+        lines = [f"[{name}{table}]", *(f'{field} = ""' for field in Citation.model_fields)]
+        lines += [f"value = {value}"] if value else []
+        forms += [f"# Not found: {meaning}. Fill in the lines below and remove their '# '.\n"]
+        forms += [*(f"# {line}\n" for line in lines), "\n"]
+    return "".join(forms)
 
 
 def absent_rules(rulebook: Rulebook) -> list[str]:

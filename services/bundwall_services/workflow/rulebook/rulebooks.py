@@ -19,7 +19,7 @@ from bundwall.v1.documents_pb2_grpc import ProceduresStub
 from bundwall.v1.rules_pb2 import RulebookView
 from bundwall_services.workflow.inspection.report import EquipmentType, ReviewItem
 from bundwall_services.workflow.rulebook.checks import fault_in
-from bundwall_services.workflow.rulebook.completeness import contradictions, missing_rules
+from bundwall_services.workflow.rulebook.completeness import contradictions, forms_for_missing, missing_rules
 from bundwall_services.workflow.rulebook.drafting import propose
 from bundwall_services.workflow.rulebook.model import Rulebook, parse_rulebook, write_rulebook
 from bundwall_services.workflow.rulebook.views import changes, view_of
@@ -107,14 +107,19 @@ class Rulebooks:
                 "Add the procedures with `bundwall docs add`. Each must state its own document number.",
             )
         rulebook, doubts = propose(texts)
-        toml = write_rulebook(rulebook).encode()
+        confirmed = self._confirmed()
+        if confirmed and confirmed.rulebook.sample:
+            # Drafting again does not make the sample plant's limits real.
+            cited = {procedures[rule.document].sha256 for _, rule in rulebook.entries()}
+            rulebook.sample = not cited.isdisjoint(confirmed.files.values())
+        toml = (forms_for_missing(rulebook) + write_rulebook(rulebook)).encode()
         with self._store.transaction() as db:
             db.execute("REPLACE INTO rulebook_drafts VALUES (?, ?)", (current_call().user, toml))
         for name, rule in rulebook.entries():
             fault_in(name, rule, procedures[rule.document])  # Tells the rule its file and page.
         view = view_of(rulebook, toml)
         view.cautions.extend([*unusable, *doubts, *_cautions(rulebook, procedures)])
-        if confirmed := self._confirmed():
+        if confirmed:
             view.changes.extend(changes(confirmed.rulebook, rulebook))
         return view
 
@@ -183,9 +188,16 @@ class Rulebooks:
         }
 
 
-def _question(cause: str) -> ReviewItem:
+def outdated_draft(task_id: str) -> ReviewItem:
+    return _question(
+        "The rulebook or a procedure has changed since this draft, so its limits may be out of date.",
+        f"`bundwall review {task_id}` calculates it again.",
+    )
+
+
+def _question(cause: str, remedy: str = _REMEDY) -> ReviewItem:
     affected = ["disposition", "next_inspection_years"]
-    return ReviewItem(key="rules", field="rules", also_affects=affected, question=f"{cause} {_REMEDY}")
+    return ReviewItem(key="rules", field="rules", also_affects=affected, question=f"{cause} {remedy}")
 
 
 def _require_sound(rulebook: Rulebook, procedures: dict[str, Procedure]) -> None:
@@ -193,7 +205,7 @@ def _require_sound(rulebook: Rulebook, procedures: dict[str, Procedure]) -> None
         raise InvalidInput(
             "INCOMPLETE_RULEBOOK",
             _listed("The rulebook lacks:", missing),
-            "Add each, with its clause and quote, to the file from `bundwall rules draft --out FILE`.",
+            "Fill in the form for each at the top of the file from `bundwall rules draft --out FILE`.",
         )
     faults: dict[str, str] = {}
     for name, rule in rulebook.entries():

@@ -182,7 +182,7 @@ class Runner:
 
 def _worth_repeating(error: BundwallError, task: Task[Any], repairs: int) -> bool:
     """What follows a signature has no limits: it outlasts any outage, since the approval must not be lost."""
-    outage = isinstance(error, Unavailable) or error.reason in ("TIMED_OUT", "DISK_FULL")
+    outage = isinstance(error, Unavailable) or error.reason in ("TIMED_OUT", "DISK_FULL", "LEDGER_DAMAGED")
     return outage and (bool(task.header.decided_by) or repairs <= MOST_REPAIRS)
 
 

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Mapping
+from dataclasses import replace
 from itertools import pairwise
 from typing import get_args
 
@@ -28,8 +29,11 @@ _THE_REST = pattern(r"(?:all|any|every) other|otherwise|the rest")
 _ALL = pattern(
     r"(?:all|every|each) (?:\w+ ){0,2}(?:note|assessment|disposition|outcome|decision)|whatever the"
 )
+_POINTS_BACK = pattern(r"(?:such(?: an?)?|that|this) (?:assessment|note|decision|recommendation|case)")
 _CODE_WORD = "Category|Code|Level|Status|Band|Priority"
 _CODE_PAIR = re.compile(rf"\b({_CODE_WORD}) (\w) (?:and|or) (\w)\b", re.I)  # "Priority 3 and 4"
+_BETWEEN_CLAUSES = re.compile(r", (?:and|while|whereas|but) | (?:while|whereas) ")
+_SIGNS = pattern(r"(?:sign|approve|endorse|authori[sz]e)(?:s|e?d)?\b")
 _JOINED = re.compile(r",? (?:and|or|with|plus|together with)(?: by)?(?: the)? | ?[/+&,] ?")
 
 
@@ -74,7 +78,7 @@ def read_approvers(statement: Statement, names: Names) -> Iterator[Candidate]:
             + bool(_APPROVAL.search(statement.column))
             + (len(equipment_in(words)) == 1)
         )
-        named = _named(statement, words, names)
+        named = _named(statement, words, names) or _named_just_before(statement, names)
         if not named and (_THE_REST.search(words) or _ALL.search(words)):
             yield from (Candidate(f"approver.{d}", statement, scope, post, -1) for d in get_args(Disposition))
         for disposition in named or _named_by_heading(statement, names):
@@ -91,6 +95,13 @@ def _named(statement: Statement, words: str, names: Names) -> list[Disposition]:
     return []
 
 
+def _named_just_before(statement: Statement, names: Names) -> list[Disposition]:
+    """For "Only the Director may sign such an assessment", where the clause has named one disposition."""
+    before, found, _ = statement.clause_text.partition(statement.text)
+    named = _named(statement, before, names) if found and _POINTS_BACK.search(statement.text) else []
+    return named if len(named) == 1 else []
+
+
 def _named_by_heading(statement: Statement, names: Names) -> list[Disposition]:
     """For a clause that defines one disposition and goes on to say who signs it."""
     heading = statement.headings[0]
@@ -100,6 +111,16 @@ def _named_by_heading(statement: Statement, names: Names) -> list[Disposition]:
 
 def _posts_with_their_words(statement: Statement) -> Iterator[tuple[str, str]]:
     """Nothing where two posts sign together or either may: the engine asks for exactly one."""
+    parts = _BETWEEN_CLAUSES.split(statement.text)
+    if (
+        not statement.cell
+        and len(parts) > 1
+        and all(_SIGNS.search(part) and dispositions_in(part) for part in parts)
+    ):
+        # Each part has its own signer, even one whose title is not recognised.
+        for part in parts:
+            yield from _posts_with_their_words(replace(statement, text=part))
+        return
     text = statement.cell or statement.text
     posts = posts_in(text)
     if any(_JOINED.fullmatch(text[a.end : b.start]) for a, b in pairwise(posts)):

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator, Mapping
 
+from bundwall_services.workflow.rulebook.drafting.candidates import REQUIRED
 from bundwall_services.workflow.rulebook.drafting.posts import posts_in
 from bundwall_services.workflow.rulebook.drafting.statements import Statement
 from bundwall_services.workflow.rulebook.model import Duty, Occasion
@@ -10,6 +11,7 @@ from bundwall_services.workflow.rulebook.quantities import quantities
 from bundwall_services.workflow.rulebook.wording import dispositions_in, pattern
 
 _LEADS_PERIOD = re.compile(r"\b(?:within|inside|(?:no|not) later than|every|before) $", re.I)
+_IS_A_LIFE = re.compile(rf"\breach\w* (?:its |their |the )?{REQUIRED}\w* $", re.I)  # So no deadline.
 _OF_LIFE = re.compile(r"(?: of)?(?: \w+){1,3}? life(?: has \w+| is \w+)?")
 _OTHER_DEADLINE = pattern(
     r"immediately|at once|without delay|forthwith|the same (?:shift|day)",
@@ -62,7 +64,8 @@ def _stated_occasion(text: str) -> Occasion | None:
 
 def _deadline(text: str) -> str:
     for quantity in quantities(text):
-        if lead := _LEADS_PERIOD.search(text[: quantity.start]):
+        lead = _LEADS_PERIOD.search(text[: quantity.start])
+        if lead and not _IS_A_LIFE.search(text[: lead.start()]):
             of_life = _OF_LIFE.match(text, quantity.end)
             if quantity.kind == "years" or of_life:
                 return text[
