@@ -84,7 +84,8 @@ def test_revocation_ends_open_streams_and_refuses_the_next_call(plant, issue):
         task = client.start_inspection(REPORT, skip_summary=True)
         events = client.tasks.WatchTask(WatchTaskRequest(task=task.id))
         health = HealthStub(client.channel).Watch(HealthCheckRequest(service="bundwall.v1.Tasks"))
-        assert (next(events).number, next(health).status) == (1, HealthCheckResponse.SERVING)
+        assert next(events).number == 1
+        assert any(answer.status == HealthCheckResponse.SERVING for answer in health)
         with ThreadPoolExecutor() as pool:
             pieces.put(StartInspectionRequest(report=Chunk(name="cut.csv", content=REPORT.read_bytes())))
             upload = pool.submit(client.inspections.StartInspection, iter(pieces.get, None), timeout=600)
@@ -179,9 +180,9 @@ def test_a_clients_own_signing_request_gives_only_its_key(plant, issue, tmp_path
 
 def test_one_client_cannot_hold_every_thread(issue):
     greedy, other = Client.remote(issue()), Client.remote(issue())
-    streams = [HealthStub(greedy.channel).Watch(HealthCheckRequest()) for _ in range(MOST_OPEN_CALLS)]
-    assert all(next(stream) for stream in streams)
-    with pytest.raises(OverLimit, match="open at once"):
-        who(greedy)
-    assert who(other) == "engineer"
-    greedy.channel.close()
+    with greedy:
+        streams = [HealthStub(greedy.channel).Watch(HealthCheckRequest()) for _ in range(MOST_OPEN_CALLS)]
+        assert all(next(stream) for stream in streams)
+        with pytest.raises(OverLimit, match="open at once"):
+            who(greedy)
+        assert who(other) == "engineer"

@@ -4,6 +4,7 @@ import base64
 import json
 import subprocess
 import sys
+from functools import partial
 from pathlib import Path
 
 import pytest
@@ -12,6 +13,7 @@ from bundwall.api import all_services
 from bundwall.records import sha256
 from bundwall.sample import FOLDER
 from bundwall_services.gateway.routes import PUBLIC_SERVICES
+from tests.driver import eventually
 
 GRPCURL = Path(sys.prefix, "tools", "bin", "grpcurl")
 pytestmark = pytest.mark.skipif(
@@ -48,7 +50,8 @@ def test_reflection_shows_the_public_services_and_no_others(issue):
 def test_health(issue):
     folder = issue("viewer")
     for service in ("", "bundwall.v1.Tasks"):
-        assert call(folder, "grpc.health.v1.Health/Check", {"service": service}) == [{"status": "SERVING"}]
+        check = partial(call, folder, "grpc.health.v1.Health/Check", {"service": service})
+        eventually(lambda check=check: check() == [{"status": "SERVING"}])
     assert "NotFound" in grpcurl(folder, "grpc.health.v1.Health/Check", send=[{"service": "ledger"}]).stderr
 
 

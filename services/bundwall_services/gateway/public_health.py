@@ -1,6 +1,7 @@
 """The standard gRPC health check, answered for each public service by the state of what stands behind it."""
 
 import threading
+import time
 from collections.abc import Iterator
 
 from grpc_health.v1.health_pb2 import HealthCheckRequest, HealthCheckResponse, HealthListResponse
@@ -13,11 +14,15 @@ from bundwall_services.gateway.health import service_health
 from bundwall_services.gateway.routes import ROUTES
 
 _WATCH_SECONDS = 2
+_FRESH_SECONDS = 1
 
 
 class PublicHealth:
     def __init__(self, node: Node) -> None:
         self._node = node
+        self._asking = threading.Lock()
+        self._healthy: set[str] = set()
+        self._fresh_until = 0.0
         self._needs = {"": set(SERVICES)}
         for name, route in ROUTES.items():
             self._needs.setdefault(f"bundwall.v1.{name.partition('/')[0]}", {"policy"}).add(route.service)
@@ -41,8 +46,16 @@ class PublicHealth:
             ended.wait(_WATCH_SECONDS)
 
     def _statuses(self) -> dict[str, HealthCheckResponse]:
-        healthy = {each.name for each in service_health(self._node) if each.healthy}
+        healthy = self._healthy_services()
         return {
             name: HealthCheckResponse(status="SERVING" if needs <= healthy else "NOT_SERVING")
             for name, needs in self._needs.items()
         }
+
+    def _healthy_services(self) -> set[str]:
+        """One round of checks serves all who ask, however many watch."""
+        with self._asking:
+            if time.monotonic() >= self._fresh_until:
+                self._healthy = {each.name for each in service_health(self._node) if each.healthy}
+                self._fresh_until = time.monotonic() + _FRESH_SECONDS
+            return self._healthy
