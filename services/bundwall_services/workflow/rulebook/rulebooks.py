@@ -18,6 +18,7 @@ from bundwall.v1.documents_pb2 import GetProceduresRequest, Procedure
 from bundwall.v1.documents_pb2_grpc import ProceduresStub
 from bundwall.v1.rules_pb2 import RulebookView
 from bundwall_services.workflow.inspection.report import EquipmentType, ReviewItem
+from bundwall_services.workflow.rulebook.carry_over import carry_over
 from bundwall_services.workflow.rulebook.checks import fault_in
 from bundwall_services.workflow.rulebook.completeness import contradictions, forms_for_missing, missing_rules
 from bundwall_services.workflow.rulebook.drafting import propose
@@ -108,6 +109,8 @@ class Rulebooks:
             )
         rulebook, doubts = propose(texts)
         confirmed = self._confirmed()
+        if confirmed:
+            doubts += carry_over(confirmed.rulebook, confirmed.files, rulebook, procedures, doubts)
         if confirmed and confirmed.rulebook.sample:
             # Drafting again does not make the sample plant's limits real.
             cited = {procedures[rule.document].sha256 for _, rule in rulebook.entries()}

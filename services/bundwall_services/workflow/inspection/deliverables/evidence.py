@@ -109,7 +109,7 @@ def corrections(case: Case) -> list[Block]:
         if not is_about_damage(each.key)
     ]
     return _section(
-        "Corrections", [100, 80, 70, 95, 165], rows, row("Item", "Old", "New", "Who and when", "Why")
+        "Corrections", [85, 155, 65, 90, 115], rows, row("Item", "Old", "New", "Who and when", "Why")
     )
 
 

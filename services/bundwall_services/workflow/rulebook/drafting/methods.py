@@ -30,7 +30,7 @@ _AT_LEAST = re.compile(r"(?:at least|≥|>=|less than|under|below|smaller than) 
 _LOCATIONS = pattern(r"locations|points|[CT]MLs|readings|positions|coverage|grid|sites|stations")
 _MEASURED = pattern(r"measured|read\b|gauged|coverage|(?:have|has|with|yield) an? (?:\w+ )?reading|obtained")
 _TOO_THIN = pattern(
-    r"(?:below|under|less than|thinner than|not? (?:thicker|greater|more) than|reach\w*"
+    r"(?:below|under|(?:less|lower|smaller|thinner) than|not? (?:thicker|greater|more) than|reach\w*"
     r"|(?:down|corroded|thinned|worn|fallen) to|not (?:exceed|above|greater than)|equals?"
     rf"|[≤<]=?) ?(?:\w+,? ){{0,4}}{REQUIRED}",
     r"life (?:is|of) (?:zero|nil)|no remaining life\b(?! is)",

@@ -7,7 +7,7 @@ _TITLE = (
     r"(?:Engineer|Manager|Head|Director|Superintendent|Inspector|Officer|Lead|Leader|Chief|Supervisor"
     r"|President"
     r"|Planner|Authority|Coordinator|Specialist|Controller|Custodian|Surveyor|Executive|Advis[eo]r|Owner"
-    r"|Person|Examiner|Assessor|Foreman|Principal|Technologist|Representative|VP|GM|CEO)\b"
+    r"|Person|Examiner|Assessor|Foreman|Principal|Technologist|Representative|[SE]?VP|[ACD]?GM|CEO|COO)\b"
 )
 _WORD = r"(?!(?:The|An?|If|Any|Each|Only)\b)[A-Z][\w&'’-]*"
 _NAME = re.compile(
