@@ -34,11 +34,11 @@ def connect(*attempts):
 
 
 def fetch(source, target, port):
-    """The status of the page at /sign-in. The certificate is the appliance's own, and is not checked here."""
+    """The status of a file that needs no sign-in. The certificate is not what is being tested."""
     context = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
     context.check_hostname, context.verify_mode = False, ssl.CERT_NONE
     console = HTTPSConnection(target, port, source_address=(source, 0), context=context, timeout=60)
-    console.request("GET", "/sign-in")
+    console.request("GET", "/static/base.css")
     return console.getresponse().status
 
 

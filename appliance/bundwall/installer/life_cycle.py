@@ -15,6 +15,7 @@ from bundwall.files import write_private
 from bundwall.installer import places, preflight, software, units
 from bundwall.installer.record import Installation
 from bundwall.installer.snapshots import HISTORY, Snapshot, check_room
+from bundwall.installer.tools import systemctl
 
 Progress = Callable[[str], None]
 _SERVICES = places.HOME.root / "services"
@@ -46,6 +47,7 @@ def install(path: Path, key: Path, site: Path, unencrypted: bool, progress: Prog
             places.RECORD.unlink(missing_ok=True)
             with suppress(NotReady):
                 units.stop()
+                systemctl("disable", places.TARGET)
             raise NotReady(
                 "INSTALL_FAILED",
                 f"The installation failed: {_cause(error)}",
