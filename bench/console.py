@@ -86,7 +86,8 @@ def main() -> None:
             measure(appliance, SIGNER, ["/approvals", f"/approvals/{longest}"])
             reviews = [f"/tasks/{approved}", f"/tasks/{longest}", f"/tasks/{longest}/figures/at-9-3?seen=1"]
             measure(appliance, "engineer", [*lists, *reviews, f"/tasks/{longest}/page"])  # Sees 2 tasks.
-            measure(appliance, "viewer", ["/", "/due", "/rulebook", "/documents", "/models"])  # Sees none.
+            others = ["/rulebook", "/documents", "/models", "/models/checked"]
+            measure(appliance, "viewer", ["/", "/due", *others])  # Sees none.
         finally:
             appliance.run("down")
 

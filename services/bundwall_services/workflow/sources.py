@@ -9,7 +9,7 @@ from bundwall.v1.evidence_pb2 import Evidence
 
 
 def _load(stored: Any) -> Evidence:
-    return stored if isinstance(stored, Evidence) else json_format.ParseDict(stored, Evidence())
+    return stored if isinstance(stored, Evidence) else Evidence(**stored)
 
 
 def _dump(evidence: Evidence) -> dict[str, Any]:

@@ -29,7 +29,8 @@ function centre() {
   const lit = viewer.querySelector(".lit")?.getBoundingClientRect();
   if (!lit) return;
   const frame = scroll.getBoundingClientRect();
-  const across = Math.min(lit.x + lit.width / 2 - frame.x - frame.width / 2, lit.x - frame.x - 12);
+  // Sideways only as far as needed, so that the row's first cell stays in sight if it can.
+  const across = Math.min(lit.right + 28 - frame.right, lit.x - frame.x - 12);
   scroll.scrollBy(across, lit.y + lit.height / 2 - frame.y - frame.height / 2);
 }
 
