@@ -93,6 +93,11 @@ def test_a_policy_may_look_at_the_owner():
     }
 
 
+def test_nobody_changes_what_they_may_not_read():
+    site = 'forbid (principal == User::"owner", action == Action::"read", resource);'
+    assert who_may("change", Resource(name="tasks/1", collection="plant"), site=site) == {"colleague"}
+
+
 def test_no_policy_locks_out_the_admin_account():
     site = "forbid (principal, action, resource);"
     assert who_may("account.manage", site=site) == who_may("appliance.use", site=site) == {"admin"}

@@ -83,6 +83,11 @@ class _InForce:
             return Verdict(True, ("(the admin account always may)",))
         if self.broken:
             return Verdict(False, tuple(f"{name} (fails its check)" for name in self.broken))
+        # One forbid on "read" must close a thing by every route, also one that asks only for "change".
+        if action == "change":
+            reading = self._verdict(person, "read", kind, owner, collection, signing)
+            if not reading.allowed:
+                return reading
         resource = {"type": "Resource", "id": ""}
         attributes = {"kind": kind, "owner": {"__entity": _uid(owner.name)}, "collection": collection}
         people = {each.name: each.entity() for each in (owner, person)}
