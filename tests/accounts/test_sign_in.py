@@ -17,6 +17,7 @@ from bundwall.v1.sessions_pb2 import (
 )
 from bundwall.v1.users_pb2 import GetUserRequest
 from tests.accounts.people import PASSWORD, refusals, refused, unique, whoami
+from tests.console.web import signed_in
 
 OTHER = "kerosene by the jetty"
 
@@ -113,6 +114,14 @@ def test_disabling_ends_sessions_for_good(people):
     assert saved.appliance.GetStatus(GetStatusRequest()).services
     with refused("CREDENTIAL_REVOKED"):
         whoami(session)
+
+
+def test_a_saved_credential_is_no_good_as_the_consoles_cookie(appliance):
+    browser = signed_in(appliance, "viewer")
+    assert browser.get("/due").status_code == 200
+    (name,) = browser.cookies
+    browser.cookies = {name: appliance.home.credential("viewer").read_text().strip()}
+    assert browser.get("/due").status_code == 401
 
 
 def test_a_link_works_once_and_goes_with_the_credential_that_made_it(appliance, people):

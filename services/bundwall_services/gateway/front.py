@@ -21,7 +21,14 @@ from bundwall.runtime.calls import current_call, serving
 from bundwall.runtime.channel import DEFAULT_SECONDS
 from bundwall.runtime.node import Node
 from bundwall.v1.tasks_pb2 import ApproveTaskRequest
-from bundwall_services.gateway.callers import CERTIFICATE, Caller, Origin, current_caller, stranger
+from bundwall_services.gateway.callers import (
+    ADDRESS_HEADER,
+    CERTIFICATE,
+    Caller,
+    Origin,
+    current_caller,
+    stranger,
+)
 from bundwall_services.gateway.credentials import Credentials
 from bundwall_services.gateway.rate_limits import RateLimit
 from bundwall_services.gateway.routes import ANYONE, ROUTES
@@ -59,10 +66,8 @@ class Front(grpc.GenericRpcHandler):
                 try:
                     return answer(request)
                 finally:
-                    if ROUTES[name].action in (
-                        "account.manage",
-                        ANYONE,
-                    ):  # It may have changed who may enter.
+                    # It may have changed who may enter.
+                    if ROUTES[name].action in ("account.manage", ANYONE):
                         self._admitted_until = {}
 
         def stream(request: Any, context: grpc.ServicerContext) -> Iterator[Any]:
@@ -102,9 +107,14 @@ class Front(grpc.GenericRpcHandler):
     def _caller(self, context: grpc.ServicerContext) -> Caller:
         if certified := current_call().certified:
             return Caller(certified[0], Origin(CERTIFICATE, *certified[1:]))
-        return self._credentials.authenticate(
-            str(dict(context.invocation_metadata()).get("authorization", ""))
-        )
+        headers = dict(context.invocation_metadata())
+        caller = self._credentials.authenticate(str(headers.get("authorization", "")))
+        # The console passes on whatever its cookie holds, and a saved credential never expires.
+        if ADDRESS_HEADER in headers and not caller.session:
+            raise Unauthenticated(
+                "SESSION_NEEDED", "A saved credential works only on the appliance itself.", "Sign in."
+            )
+        return caller
 
     def _ask_policy(self, name: str, user: str) -> None:
         """Asking costs as much as forwarding, so a yes to "appliance.use" is remembered briefly. Nothing
