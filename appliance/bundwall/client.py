@@ -25,9 +25,7 @@ from bundwall.v1 import (
     pages_pb2_grpc,
     permissions_pb2_grpc,
     policies_pb2_grpc,
-    policies_pb2_grpc,
     rules_pb2_grpc,
-    sessions_pb2_grpc,
     sessions_pb2_grpc,
     sovereignty_pb2_grpc,
     tasks_pb2_grpc,
@@ -72,20 +70,16 @@ class Client:
         self.clients = clients_pb2_grpc.ClientsStub(channel)
         self.credentials = users_pb2_grpc.CredentialsStub(channel)
         self.directory = sessions_pb2_grpc.DirectoryStub(channel)
-        self.directory = sessions_pb2_grpc.DirectoryStub(channel)
         self.document_pages = pages_pb2_grpc.DocumentPagesStub(channel)
         self.documents = documents_pb2_grpc.DocumentsStub(channel)
         self.equipment = equipment_pb2_grpc.EquipmentStub(channel)
-        self.groups = users_pb2_grpc.GroupsStub(channel)
         self.groups = users_pb2_grpc.GroupsStub(channel)
         self.inspections = tasks_pb2_grpc.InspectionsStub(channel)
         self.models = inference_pb2_grpc.ModelsStub(channel)
         self.permissions = permissions_pb2_grpc.PermissionsStub(channel)
         self.policies = policies_pb2_grpc.PoliciesStub(channel)
-        self.policies = policies_pb2_grpc.PoliciesStub(channel)
         self.report_pages = pages_pb2_grpc.ReportPagesStub(channel)
         self.rules = rules_pb2_grpc.RulesStub(channel)
-        self.sessions = sessions_pb2_grpc.SessionsStub(channel)
         self.sessions = sessions_pb2_grpc.SessionsStub(channel)
         self.sovereignty = sovereignty_pb2_grpc.SovereigntyStub(channel)
         self.tasks = tasks_pb2_grpc.TasksStub(channel)
