@@ -151,6 +151,16 @@ def test_a_report_that_contradicts_approved_history_is_asked_about(appliance, dr
     assert "piping_class" in {item["field"] for item in draft(later)["review"]}
 
 
+def test_history_in_a_closed_collection_stays_in_it(appliance, draft, csv_report):
+    closed = ("--collection", "closed-history")
+    task = draft(csv_report(), *closed, account="admin")["task"]
+    appliance.run("users", "grant", SIGNER, "closed-history")
+    appliance.run("approve", task, account=SIGNER)
+    later = csv_report(("on;16.06.2026", "on;16.12.2026"), ("Service class;3", "Service class;2"))
+    assert draft(later, *closed, account="admin")["review"]
+    assert not draft(later, "--collection", "plant", account="admin")["review"]
+
+
 def test_a_rejection_ends_the_task_with_its_reason(appliance, draft, csv_report):
     task = draft(csv_report())["task"]
     appliance.refusal("reject", task, "--why", "no", account="refinery-manager")

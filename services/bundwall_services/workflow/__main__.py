@@ -38,7 +38,7 @@ def assemble(node: Node) -> None:
 
     rulebooks = rulebook.Rulebooks(store, node.access, node.channel("retrieval"))
     rulebook.offer(node, rulebooks)
-    reader = Reader(node, files, history.History(store, node.access))
+    reader = Reader(node, files, history.History(store))
     standings = equipment.Equipment(store, node.access)
     jobs[InspectionJob.name] = InspectionJob(node, files, sign_off, reader, rulebooks, standings)
     node.offer(add_EquipmentServicer_to_server, standings)

@@ -2,11 +2,11 @@
 
 import json
 import re
+from dataclasses import dataclass
 from datetime import date
 
-from bundwall.runtime.access import SHARED_COLLECTION, Access
+from bundwall.runtime.access import SHARED_COLLECTION
 from bundwall.runtime.store import Store
-from bundwall.v1.policy_pb2 import Resource
 from bundwall_services.workflow.inspection.report import Report
 from bundwall_services.workflow.tasks.job import Header
 
@@ -23,9 +23,8 @@ CREATE TABLE layouts (fingerprint TEXT PRIMARY KEY, answers TEXT NOT NULL);
 class History:
     """Approved readings are the plant's record, open to every engineer unless in a closed collection."""
 
-    def __init__(self, store: Store, access: Access) -> None:
+    def __init__(self, store: Store) -> None:
         self._store = store
-        self._access = access
 
     def add(self, header: Header, report: Report) -> None:
         with self._store.transaction() as db:
@@ -45,23 +44,28 @@ class History:
                     "REPLACE INTO layouts VALUES (?, ?)", (layout.fingerprint, json.dumps(layout.answers))
                 )
 
+    def memory_for(self, header: Header) -> "TaskMemory":
+        return TaskMemory(self._store, header.collection)
+
+
+@dataclass(frozen=True)
+class TaskMemory:
+    """What it recalls ends up in the task, so it must be open to all who can read that task."""
+
+    store: Store
+    collection: str
+
     def layout(self, fingerprint: str) -> dict[str, str] | None:
-        stored = self._store.value("SELECT answers FROM layouts WHERE fingerprint = ?", fingerprint)
+        stored = self.store.value("SELECT answers FROM layouts WHERE fingerprint = ?", fingerprint)
         return None if stored is None else dict(json.loads(stored))
 
     def history(self, tag: str, before: date) -> Report | None:
-        rows = self._store.rows(
-            "SELECT * FROM approved_reports WHERE tag = ? AND inspected < ? "
-            "ORDER BY inspected DESC, rowid DESC",
-            tag_key(tag),
-            before.isoformat(),
+        stored = self.store.value(
+            "SELECT report FROM approved_reports WHERE tag = ? AND inspected < ? AND collection IN (?, ?) "
+            "ORDER BY inspected DESC, rowid DESC LIMIT 1",
+            *(tag_key(tag), before.isoformat(), SHARED_COLLECTION, self.collection),
         )
-        for row in rows:
-            if self._access.allows(
-                "read", Resource(name=f"tasks/{row['task']}", collection=row["collection"])
-            ):
-                return Report.model_validate_json(row["report"])
-        return None
+        return None if stored is None else Report.model_validate_json(stored)
 
 
 def tag_key(tag: str) -> str:

@@ -38,7 +38,9 @@ class Reader:
         )
 
     def understand(self, task: InspectionTask, answers: Mapping[str, str]) -> Report:
-        return understand(self._document(task), about_the_report(answers), self._history)
+        return understand(
+            self._document(task), about_the_report(answers), self._history.memory_for(task.header)
+        )
 
     def crop(self, task: InspectionTask) -> None:
         """Crops stay once their item is settled, so that the note can show what was corrected."""

@@ -51,9 +51,10 @@ class Desk:
         )
         with self._opening:
             if request and (earlier := self.records.started_by(request)):
-                if self.find(earlier).files[INPUT] != sha256(content):
+                first = self.find(earlier)
+                if (first.files[INPUT], first.collection) != (sha256(content), collection):
                     raise InvalidInput(
-                        "REQUEST_ID_REUSED", "This request_id was first sent with another file."
+                        "REQUEST_ID_REUSED", "This request_id was first sent with another file or collection."
                     )
                 return earlier
             self._access.place(header.resource)
