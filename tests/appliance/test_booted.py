@@ -31,11 +31,12 @@ BOOTSTRAP = f"sudo sh {STICK}/bootstrap.sh"
 OPTIONS = f"--key {STICK}/key.pub --site {STICK}/site.toml"
 LATER = f"{STICK}/later.tar"
 TEXT_REPORT = "r01.pdf"
-_SYSTEM = "find /etc /opt /usr/local /var/lib/dpkg /var/lib/bundwall -type f -printf '%p %T@\\n' | sort"
+_SYSTEM = "find /etc /opt /usr/local /var/lib/dpkg /var/lib/bundwall -type f -printf '%p %T@\\n' || true"
 
 
 def files(server):
-    return server.sh(_SYSTEM).stdout
+    """All but the stores, which running services write to of their own accord."""
+    return {line for line in server.sh(_SYSTEM).stdout.splitlines() if "/bundwall/services/" not in line}
 
 
 def tamper(bundle, copy):
