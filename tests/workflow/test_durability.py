@@ -55,6 +55,8 @@ def test_a_repeated_request_starts_one_task(appliance, csv_report):
     assert start(appliance.channel(), csv_report(), request_id="once") != first
     with pytest.raises(InvalidInput, match="another file"):
         start(channel, SCAN, request_id="once")
+    with pytest.raises(InvalidInput, match="or collection"):
+        start(channel, csv_report(), request_id="once", collection="plant")
 
 
 def test_pages_of_the_list_hold_each_task_once(appliance, csv_report):
@@ -99,7 +101,8 @@ def test_from_no_rulebook_to_a_newer_revision(fresh_appliance, tmp_path):
     plant.run(
         "users", "add", "signer", "--post", "senior inspection engineer", "--post", "Inspection Engineer"
     )
-    result = plant.json("inspect", FOLDER / "reports" / "r01.pdf", "--no-summary")
+    plant.run("users", "add", "preparer", "--role", "engineer")
+    result = plant.json("inspect", FOLDER / "reports" / "r01.pdf", "--no-summary", account="preparer")
     task = result["task"]
     assert (result["remaining_life_y"], result["disposition"], result["next_inspection_years"]) == (
         14.0161,
@@ -111,7 +114,7 @@ def test_from_no_rulebook_to_a_newer_revision(fresh_appliance, tmp_path):
     def confirm_rules():
         plant.run("rules", "draft")
         plant.run("rules", "confirm")
-        return plant.json("review", task)
+        return plant.json("review", task, account="preparer")
 
     plant.run("docs", "add", *procedures.glob("*rev3*"), *procedures.glob("*MNT*"))
     assert confirm_rules()["next_inspection_years"] == 5
@@ -119,8 +122,10 @@ def test_from_no_rulebook_to_a_newer_revision(fresh_appliance, tmp_path):
     for command in (("tasks", "show"), ("review",)):
         shown = plant.json(*command, task, account="signer")
         assert (shown["state"], [item["field"] for item in shown["review"]]) == ("review", ["rules"])
+    plant.run("users", "set", "preparer", "--disable")
     assert "Nothing was signed" in plant.refusal("approve", task, account="signer")
     stale = finish(plant.channel(), task)
+    plant.run("users", "set", "preparer", "--enable")
     assert (stale.state, stale.inspection.HasField("next_inspection_years")) == ("review", False)
     result = confirm_rules()
     assert (result["next_inspection_years"], result["sample_rules"]) == (4, False)

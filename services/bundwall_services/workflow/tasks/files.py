@@ -1,7 +1,10 @@
 """A task's files, which the artifact service keeps."""
 
+from contextlib import suppress
+
 import grpc
 
+from bundwall.errors import NotFound
 from bundwall.v1.artifact_pb2 import GetFileRequest, PutFileRequest, ReleaseFilesRequest
 from bundwall.v1.artifact_pb2_grpc import FilesStub
 from bundwall_services.workflow.tasks.job import Header
@@ -22,4 +25,5 @@ class TaskFiles:
 
     def drop_superseded(self, header: Header) -> None:
         keep = [*header.files.values(), *header.working_files.values()]
-        self._files.Release(ReleaseFilesRequest(holder=header.resource.name, keep=keep))
+        with suppress(NotFound):  # An approver may not erase. The next engineer's change does it.
+            self._files.Release(ReleaseFilesRequest(holder=header.resource.name, keep=keep))

@@ -49,10 +49,10 @@ class SignOff:
                 approval = self._approvals.Approve(_approval_request(header))
                 header.working_files[APPROVAL] = self._desk.files.put(header, approval.record)
                 header.decided_by = approval.approver
-                task.act_as_caller()
                 task.go_to(job.step_after(header.step) or header.step)
             else:
                 release(header, request)
+            task.act_as_caller()  # Also to calculate again: the preparer's account may since have closed.
         if outdated:
             raise Stale("DRAFT_OUTDATED", f"{outdated} Nothing was signed.", _read_again(task_id))
 
