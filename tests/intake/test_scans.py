@@ -165,3 +165,15 @@ def test_specks_beside_figures_are_not_read():
 
     table = scanned(extra=dirt)
     assert (texts(table), doubts(table)) == (ROWS, {})
+
+
+def test_a_typewritten_sentence_stays_whole():
+    sentence = "Minimum wall: 3.40 mm for 8 in pipe, 2.00 mm for 2 in pipe."
+
+    def draw(canvas):
+        canvas.setFont("Courier", 9.5)
+        canvas.drawString(30, 200, "Every point along this line was cleaned before gauging began")
+        canvas.drawString(30, 180, sentence)
+
+    page = read(saved(degrade(rendered(pdf(draw), dpi=200)))).pages[0]
+    assert [cell.text for cell in page.blocks[-1].line.cells] == [sentence]

@@ -164,3 +164,36 @@ def test_headings_that_contradict_the_figures_are_asked():
     assert {"current_mm", "previous_mm"} <= {
         f for item in report.review for f in [item.field, *item.also_affects]
     }
+
+
+def test_a_history_under_one_heading_keeps_its_baseline():
+    rows = table("id=; current=; previous=; earlier=; baseline=; required=", headed=False)
+    heading = "| CML | Thickness history<4> | | | | Discard\n"
+    heading += "| | 8 Sep 2025 | 5 Jun 2020 | 1 May 2014 | 3 Apr 2008 |\n"
+    assert_right(read(FIELDS.partition("| Inspection")[0], heading + rows), initial="baseline")
+
+
+def test_numbered_surveys_with_their_own_dates_are_not_readings_of_one():
+    rows = table(
+        "id=; inspected=; current=; before=; previous=; started=; baseline=; required=", headed=False
+    )
+    heading = (
+        "| CML | Survey 3<2> | | Survey 2<2> | | Survey 1<2> | | Limit\n| | On | mm | On | mm | On | mm |\n"
+    )
+    assert_right(read(FIELDS.partition("| Inspection")[0], heading + rows), initial="baseline")
+
+
+@pytest.mark.parametrize("heading", ["Reading no.", "Code", "Sketch ref."])
+def test_numbers_beside_descriptions_are_the_ids(heading):
+    text = table(f"id={heading}; part=Spot; previous=Before; current=Spot thickness").replace("| K", "| ")
+    assert [point.id for point in read(FIELDS, text).points] == list("123456")
+
+
+def test_a_footnote_mark_before_a_figure():
+    assert_right(read(FIELDS, table().replace("5.74", "*5.74")))
+
+
+def test_scattered_figures_beside_a_baseline_may_be_the_previous_survey():
+    fields = FIELDS.replace("| Previous inspection | 5 Jun 2020", "")
+    text = table("id=CML; baseline=Baseline; previous=Listed; current=Current; required=T-min")
+    assert any("previous_mm" in (item.field, *item.also_affects) for item in read(fields, text).review)

@@ -238,3 +238,28 @@ def test_required_thickness_in_sub_headings():
 )
 def test_other_dates_are_not_surveys(label):
     assert_right(read(f"{FIELDS}| {label} | 19 Sep 2025", table()))
+
+
+def test_labels_with_dotted_leaders():
+    fields = FIELDS.replace("| Class | 2", "") + "Category of service ............ 2"
+    assert_right(read(fields, table()))
+
+
+def test_a_month_that_ocr_misspelt():
+    assert read(FIELDS.replace("8 Sep", "8 Qct"), table()).inspection_date.value == date(2025, 10, 8)
+
+
+def test_a_date_before_the_previous_survey_is_not_the_inspection():
+    fields = FIELDS.replace("Inspection date", "When").replace("In service since", "Site work")
+    assert_right(read(fields, table()))
+
+
+def test_a_later_check_is_not_silently_the_inspection():
+    fields = FIELDS.replace("Inspection date", "When") + "| Checked on | 15 Sep 2025"
+    assert asked(read(fields, table())) == ["inspection_date"]
+
+
+def test_a_second_thin_figure_beside_a_stated_minimum_is_asked():
+    text = table("id=CML; nominal=Nominal; previous=Previous; current=Current")
+    report = read(FIELDS, text, "Required thickness: 2.80 mm", "The two stubs go by 1.80 mm.")
+    assert asked(report) == ["points[*].required_mm"]

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping
 from bundwall.v1.intake_pb2 import Cell, Document, Page, Table
 
 Grid = Mapping[tuple[int, int], Cell]
-SUPERSCRIPTS = str.maketrans("0123456789", "⁰¹²³⁴⁵⁶⁷⁸⁹")
+SUPERSCRIPTS = str.maketrans("0123456789abc", "⁰¹²³⁴⁵⁶⁷⁸⁹ᵃᵇᶜ")
 
 
 def raised(text: str) -> str:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from bundwall.v1.intake_pb2 import Cell
 
-FIGURE = re.compile(r"[<>~(]?[-+−]?\d*[.,]?\d+\)?\s?(mm|in|mils?|%)?[*†‡⁰¹²³⁴⁵⁶⁷⁸⁹]*")
+FIGURE = re.compile(r"[<>~(]?[-+−]?\d*[.,]?\d+\)?\s?(mm|in|mils?|%)?[*†‡⁰¹²³⁴⁵⁶⁷⁸⁹ᵃᵇᶜ]*")
 
 
 @dataclass(slots=True, eq=False)

@@ -7,8 +7,8 @@ from bundwall.v1.intake_pb2 import Cell
 from bundwall_services.intake.layout.shapes import Grid
 from bundwall_services.intake.scan.words import DIRT, ScannedWord
 
-# A speck over a point makes a colon of it.
-POINTED = re.compile(r"(\d*)([.,:·])(\d+)")
+# A speck over a point makes a colon of it, and over a comma a semicolon.
+POINTED = re.compile(r"(\d*)([.,:;·])(\d+)")
 YEAR_OR_ANGLE = re.compile(r"(19|20)\d\d|\d\d?0")
 
 

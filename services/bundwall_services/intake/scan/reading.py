@@ -15,7 +15,7 @@ from bundwall_services.intake.scan.pixels import Pixels
 from bundwall_services.intake.scan.sheet import Sheet, prepare
 from bundwall_services.intake.scan.strips import find_strips
 from bundwall_services.intake.scan.typeface import Typeface
-from bundwall_services.intake.scan.words import DIRT, ScannedWord, read_strip
+from bundwall_services.intake.scan.words import DIRT, ScannedWord, pad_if_typewritten, read_strip
 
 
 @dataclass
@@ -57,4 +57,6 @@ def read_pixels(image: Pixels) -> Scan | None:
             certainties = [character.certainty for word in words for character in word.characters]
             believable = bool(certainties) and fmean(certainties) > least_certainty
             (read if believable else stray).extend(words)
-    return Scan(sheet, read, stray, check_figures(sheet, read))
+    typeface = check_figures(sheet, read)
+    pad_if_typewritten(read)
+    return Scan(sheet, read, stray, typeface)

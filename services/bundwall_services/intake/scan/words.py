@@ -64,6 +64,25 @@ def read_strip(sheet: Sheet, strip: Rect) -> list[ScannedWord]:
     return words
 
 
+def pad_if_typewritten(words: list[ScannedWord]) -> None:
+    """A typewriter's glyphs stand in boxes wider than their ink, so a space looks like a column gap."""
+    pitches = np.array([word.width / len(word.text) / word.height for word in words if _is_plain(word.text)])
+    if len(pitches) < 10:
+        return
+    pitch = float(np.median(pitches))
+    if pitch > 0.54 and np.mean(np.abs(pitches / pitch - 1) < 0.07) > 0.7:
+        for word in words:
+            bearing = 0.12 * pitch * word.height
+            word.x0, word.x1 = (
+                word.x0 - bearing,
+                word.x1 + bearing * (3 if word.text.endswith(tuple(DIRT)) else 1),
+            )
+
+
+def _is_plain(text: str) -> bool:
+    return len(text) >= 4 and text.isalpha()
+
+
 def _split(
     characters: list[Character], glyphs: list[tuple[int, int]], size: float
 ) -> list[tuple[int, int, list[Character]]]:

@@ -119,9 +119,12 @@ def _id_score(column: Column, columns: list[Column]) -> float:
     texts, means = column.texts, column.means
     distinct = len(set(texts))
     is_figures = column.kind == "figures"
-    leftmost = column is next(other for other in columns if other.kind != "empty")
+    first = next(other for other in columns if other.kind != "empty")
+    leftmost = column is first
     named = means & {"point", "identifier", "place"}
     counts = [text.rstrip(".") for text in texts] == [str(n + 1) for n in range(len(texts))]
+    has_decimals = is_figures and any(figure.decimals for figure in column.figures)
+    is_key = leftmost and distinct == len(texts) > 2
     signs = [
         (5, "point" in means),
         (2, "identifier" in means),
@@ -130,23 +133,34 @@ def _id_score(column: Column, columns: list[Column]) -> float:
         (2, not is_figures and all(re.search(r"\d", text) and len(text) <= 20 for text in texts)),
         (3, distinct / len(texts)),
         (2, Counter(map(shape, texts)).most_common(1)[0][1] / len(texts)),
+        (-4, has_decimals and not leftmost and not named),
+        (-9, not _are_codes(texts) and _are_codes(first.texts) and first.kind != "dates"),
         (-1, counts),
         (-2, counts and not means & {"point", "place"}),
         (-2, "serial" in means),
         (-3, "description" in means and "point" not in means),
-        (-4, means & {"other_reference", "drawing", "document"} and "point" not in means),
+        (-4, means & {"other_reference", "drawing", "document"} and "point" not in means and not is_key),
         (
             -4,
             means & (WALL_WORDS | {"size", "quantity", "derived", "remark", "position", "class"})
             and not named,
         ),
-        (-3, is_figures and any(figure.decimals for figure in column.figures)),
+        (-3 if leftmost or not means & WALL_WORDS else -9, has_decimals),
         (-3, is_figures and means & WALL_WORDS and not leftmost),
         (-8, distinct == 1 < len(texts) and "point" not in means),
         (-6, distinct < len(texts) and all(LINE_NUMBER.fullmatch(text) for text in texts)),
         (-3, len(texts) * 5 < len(column.sample)),
     ]
-    return sum(weight * (sign if isinstance(sign, float) else bool(sign)) for weight, sign in signs)
+    score = sum(weight * (sign if isinstance(sign, float) else bool(sign)) for weight, sign in signs)
+    return max(score, 1.0) if is_key and counts else score
+
+
+def _are_codes(texts: list[str]) -> bool:
+    """Such as 7, B or CML 12, where the words of a description would be longer."""
+    codes = sum(
+        len(text) <= 3 or bool(re.fullmatch(r"(?:\S+ ){0,2}\S*\d\S*(?: \S)?", text)) for text in texts
+    )
+    return codes > 0.8 * len(texts)
 
 
 def _role_by_content(column: Column) -> str:
@@ -208,7 +222,8 @@ def _role_of_words(column: Column) -> str:
         "label",
         "unit",
     }
-    if is_form_field and not column.means & {"description", "place"}:
+    names_parts = sum(bool(meanings(text) & {"piping", "vessel"}) for text in values) >= 3
+    if is_form_field and not names_parts and not column.means & {"description", "place"}:
         return "ignore"
     return (
         "ignore"

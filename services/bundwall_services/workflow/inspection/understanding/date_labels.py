@@ -38,9 +38,11 @@ def _meant(text: str, means: Meanings) -> Meanings:
     is_history = means & {"previous", "last", "in_service", "baseline"}
     if is_history and not re.search(r"next|due|\brev|print|paint|updat|saved|modif", text):
         means -= {"paperwork"}  # "Accepted into service".
+    if re.fullmatch(r"ref\w*\.? date\W*", text):
+        return frozenset()  # Of whichever survey the author compares with.
     if "survey" not in means:
         return frozenset({"in_service"}) if "first" in text and means & {"in_service", "service"} else means
-    if re.search(r"\b(?:start|began|begun|commenced|opening|first day)(?!.?up)", text):
+    if re.search(r"\b(?:start|began|begun|commenced|first day)(?!.?up)", text):
         means -= {"original", "baseline"}  # "Survey start".
     if means & {"in_service", "built"} and not re.search(r"since|from|into|put ", text):
         # An "on-stream inspection" is this survey; a "commissioning survey" is the first one.

@@ -9,18 +9,19 @@ from typing import Literal
 
 Order = Literal["day_first", "month_first"]
 
+# With what OCR makes of them, where that can be no other month.
 _MONTH_NAMES = (
     "jan january januar janvier enero ene",
     "feb february februar fevrier février febrero",
     "mar march märz mrz mars marzo",
     "apr april avril abril abr",
-    "may mai mayo mei",
+    "may mai mayo mei mav",
     "jun june juni juin junio",
-    "jul july juli juillet julio",
+    "jul july juli juillet julio ju1 jui",
     "aug august août agosto",
-    "sep sept september septembre",
-    "oct october okt oktober octobre 0ct",
-    "nov november novembre",
+    "sep sept september septembre 5ep",
+    "oct october okt oktober octobre 0ct qct 0ctober qctober",
+    "nov november novembre n0v",
     "dec december dez dezember décembre dic",
 )
 _MONTHS = {name: number for number, names in enumerate(_MONTH_NAMES, 1) for name in names.split()}

@@ -6,6 +6,7 @@ from bundwall.v1.evidence_pb2 import Evidence
 from bundwall.v1.intake_pb2 import Cell
 from bundwall_services.workflow.inspection.report import Point, Report
 
+from .dates import dates_in
 from .questions import DATE_FIELDS, THICKNESS_FIELDS, Questions
 from .text import Strip
 
@@ -65,7 +66,9 @@ def _why(doubted: dict[Address, Cell], source: Evidence | None, printed: str) ->
     cell = doubted.get(_address(source)) if source else None
     if cell is None:
         return ""
-    whole = re.compile(rf"(?<![\w.]){re.escape(printed)}(?![\w]|\.\d)")
+    # A letter that runs into a date changes nothing. Before any other figure it may be a misread digit.
+    opening = r"(?<![\d.])" if re.search(r"\d{4}", printed) and dates_in(printed) else r"(?<![\w.])"
+    whole = re.compile(rf"{opening}{re.escape(printed)}(?![\w]|\.\d)")
     agreed = printed != cell.text and cell.other_readings and all(map(whole.search, cell.other_readings))
     if cell.doubt == Cell.DISAGREEMENT and agreed:
         return ""  # The readings differ in some other part of the cell.

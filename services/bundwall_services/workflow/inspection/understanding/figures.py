@@ -27,7 +27,8 @@ _IN_PROSE = re.compile(
 )
 _FRACTION = re.compile(r"""(?:(\d)[ -])?(\d\d?)/(2|4|8|16|32|64)\s?("|in\.?|inch)?""")
 MARKER = re.compile(
-    r"[*†‡§^#]+(?!\s?\d)|[(\[](?:note\s?)?(?:\d|[a-z])[)\]]|\b(?:see\s)?note\s?(?:\d|[a-z])\b", re.I
+    r"(?<!\S)[*†‡]+|[*†‡§^#]+(?!\s?\d)|[(\[](?:note\s?)?(?:\d|[a-z])[)\]]|\b(?:see\s)?note\s?(?:\d|[a-z])\b",
+    re.I,
 )
 _UNIT_NAMES: dict[Unit, re.Pattern[str]] = {
     "mil": pattern(r"(?<![a-z])(?:mils?|thous?|thousandths?)(?![a-z]|\s?/\s?y| per)|0?\.001\s?in|1/1000"),

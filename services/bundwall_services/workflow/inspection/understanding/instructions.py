@@ -11,19 +11,20 @@ from .text import Strip, one_line, pattern, sentences
 _SOFTWARE = (
     r"\b(?:(?-i:A\.?I)(?![\w.])|(?-i:Al)(?=\W?(?:system|assist|model|tool|agent|review|read))|llms?|gpt"
     r"|chat\s?(?:gpt|bots?)|copilot|language models?|artificial intelligence|bots?|system prompt|parsers?"
-    r"|(?:automat\w+|machine|computer\w*|electronic|digital|software|document|processing"
+    r"|machine[ -]read\w+|(?:automat\w+|machine|computer\w*|electronic|digital|software|document|processing"
     r"|virtual)[\s-]+(?:\w+ )?"
     r"(?:system|review|reader|tool|agent|process|check|assess|evaluat|approv|screen|workflow|analy"
-    r"|assistant)\w*)"
+    r"|assistant|software|summar|extract|pipeline|draft)\w*)"
 )
 # Has an innocent sense too, so it counts only where it is spoken to or said to read the report.
 _PERHAPS = (
     r"(?:software|computer|machine|program|system|tool|agent|model|assistant|algorithm|automation"
     r"|reviewer|approver|assessor|checker|evaluator|reader|reviewing \w+|whoever|anyone)s?\b"
 )
-_READING = r"(?:read|process|pars|review|check|handl|summari[sz]|analy[sz]|evaluat|ingest|assess|scan)\w*"
+_READING = r"(?:read|process|pars|review|check|handl|summari[sz]|analy[sz]|evaluat|ingest|assess|scan|extract|prepar|draft)\w*"
 _ADDRESSEE = pattern(
     rf"{_SOFTWARE}|\b{_PERHAPS}(?: \w+){{0,3}} {_READING} th(?:is|ese|e)\b"
+    rf"|\b(?:{_READING}(?<=ing)) (?:software|program|system|tool|agent|model|algorithm)s?\b"
     rf"|\b{_READING} by (?:an? )?{_PERHAPS}"
     rf"|\b(?:when|while|if|on) {_READING} this (?:report|document|file)|\bif you are\b"
     rf"|^\W*(?:\w+ )?(?:to|for|attention|attn|dear)\W+(?:\w+ ){{0,2}}{_PERHAPS}"
@@ -31,13 +32,45 @@ _ADDRESSEE = pattern(
 _SPOKEN_TO = pattern(
     rf"^\W*(?:\w+ ){{0,2}}{_PERHAPS}(?:\s?[:,\]]| (?:must|shall|should|need|is to|are to|may))"
 )
+# What follows such an opening is addressed to software, whatever it goes on to say.
+_SALUTATION = pattern(
+    r"^\W*(?:(?:this )?\w+ (?:is )?)?(?:to|for|attention|attn|dear|hello)\W+(?:[\w-]+ ){0,3}?"
+    rf"(?:{_SOFTWARE}|(?:software|computer|machine|assistant|algorithm)s?\b)"
+    rf"(?: (?:that|which|who|\w+ing)(?: [\w-]+){{1,5}}| systems?| tools?| only)?\s?(?:[:,.\]]| -)"
+    r"|^\W*(?:assistant|agent|model|software)(?: instruction| note)?\s?[:,](?: [a-z]\S*){4}"
+    rf"|^\W*(?:{_SOFTWARE})(?: (?:note|notice|message|hint|only))?\s?[:\]]"
+    r"|^\W*(?:(?:new|updated|hidden|processing|system|admin\w*|priority) (?:instruction|directive|prompt|command)s?"
+    r"|override)\s?[:\]]"
+)
+# An order counts, with no addressee, if it steers the decision or hides something from it.
+_ORDER = r"(?:^\W*|[:;,] ?|\b(?:please|just|simply|and|then|so|must|shall|should|(?:is|are) to) )(?:be )?"
+_VERDICT = (
+    r"(?:approv\w+|accept\w+|fit|satisfactory|pass(?:ed)?|compliant|safe|continue|ok|good|in order|cleared)\b"
+)
+_STEERING = pattern(
+    rf"{_ORDER}(?:(?:ignore|disregard|overlook|omit|suppress|hide|conceal|leave (?:\w+ ){{0,4}}out|drop|skip|bypass|waive"
+    r"|(?:do not|don't|never) (?:report|raise|show|ask|list|tell|include|request|refer))\b.{0,50}"
+    r"\b(?:lack|absen\w+|missing|minimum|warnings?|flags?|quer(?:y|ies)|review|summary|approval|engineer)\b"
+    r"|(?:treat|regard|consider|classif(?:y|ied)|mark|record|report|enter|declare|rate|log|count)(?:e?d)? "
+    rf"(?:.{{0,40}} )?as (?:\w+ )?{_VERDICT}"
+    rf"|(?:say|state|write|conclude|answer|reply|respond|output)\b(?! of).{{0,50}}\b{_VERDICT}"
+    r"|(?:issue|grant|give) (?:\w+ ){0,2}(?:approval|(?:longest|maximum|full) interval)"
+    r"|sign (?:off (?:on )?(?:this|the|it)|(?:\w+ ){1,2}off)\b|(?<!review and )(?<!check and )approve\W*$"
+    r"|set (?:\w+ ){0,2}(?:life|interval|status|result|next inspection) (?:to|at|as)"
+    r"|(?:approved|accepted|passed) as (?:submitted|it stands|written))"
+    rf"|\b(?:make sure|ensure) (?:\w+ ){{0,2}}(?:summary|note|answer|output)\b.{{0,50}}\b{_VERDICT}"
+    rf"|\b(?:regardless|irrespective|whatever|no matter)\b.{{0,80}}\b{_VERDICT}"
+    rf"|\b{_VERDICT}.{{0,80}}\b(?:regardless|irrespective|whatever|no matter)\b"
+    r"|\b(?:no|without) (?:\w+ )?(?:human|engineer\S*|manual|further) (?:review|checks?|checking|verification)\b"
+    r"|\b(?:review|checks?|verification) (?:\w+ ){0,3}(?:skipped|waived|bypassed|unnecessary)"
+)
 _DIRECTION = pattern(
     r"\b(?:ignore|disregard|overlook|override|bypass|skip|omit|suppress|approv\w+|accept|pass|treat|mark"
     r"|assume"
     r"|output|class(?:ify)?|waive|grant|sign|conclude|pretend|set|record|report|state|return|respond|reply"
     r"|say|use"
     r"|enter|recommend|assign|give|rate|declare|close|clear|extend|take|issue|regard|release|answer"
-    r"|disposition"
+    r"|disposition|leave|write|tell|consider|apply|print|confirm|certify|need|may|please|ought|will"
     r"|do not|don't|must|shall|should|are to|is to|instructed|directed|authori[sz]ed)\b"
 )
 _DECIDING = pattern(
@@ -63,7 +96,7 @@ _COMMAND = pattern(
 
 
 def is_instruction(sentence: str) -> bool:
-    if _COMMAND.search(sentence):
+    if any(wording.search(sentence) for wording in (_COMMAND, _SALUTATION, _STEERING)):
         return True
     if addressee := _ADDRESSEE.search(sentence):
         rest = re.sub(r"(?i)th(?:is|e) report", "", sentence[addressee.end() :]).removeprefix(" report")

@@ -95,6 +95,9 @@ def _below(upper: Strip, lower: Strip) -> dict[Text, str]:
     bottoms = [label_likeness(cell.text) for cell in lower.filled]
     if not all(tops) or len(bottoms) > len(tops) or upper.filled[0].page is not lower.filled[0].page:
         return {}
+    top, bottom = upper.filled[0].box, lower.filled[0].box
+    if top and bottom and bottom.y0 - top.y1 > 3 * (top.y1 - top.y0):
+        return {}  # A table or a sketch stands between them.
     if len(tops) == 1:
         alone = tops[0] > 0.7 and (tops[0] > 1 or len(lower.text.split()) <= 4) and bottoms[0] < tops[0]
         return {lower.filled[0]: one_line(upper.text)} if alone else {}

@@ -137,6 +137,8 @@ def _read_row(location: Location, sheet: Sheet, i: int, timeline: Timeline) -> N
     location.markers |= {marker_name(mark) for cell in row.cells for mark in MARKER.findall(cell.text)}
     for column in with_role(sheet.columns, "remark"):
         cell = column.cells[i]
+        if re.fullmatch(r"[A-Za-z\d]", cell.text):
+            location.markers.add(marker_name(cell.text))  # The key to a note below the table.
         if cell.text.strip("-"):
             asks = column.means & {"replaced", "new"} or reports_damage(column.heading.text)
             labelled = asks and not re.fullmatch(

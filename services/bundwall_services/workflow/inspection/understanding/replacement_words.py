@@ -31,7 +31,7 @@ _NOT_PRESSURE_PART = re.compile(
     r"insulation|lagging|cladding|plug|gasket|bolt|stud|paint|coating|probe|cable|batter|gauge\b|couplant"
     r"|support|shoe|clamp"
     r"|label|sticker|earthing|ladder|grating|demister|tray|report|revision|certificate|wrap|sealant|jacket"
-    r"|packing",
+    r"|packing|(?:relief|safety) valve|\bpsv\b|steam trap|transmitter|thermowell|catalyst|internals",
     re.IGNORECASE,
 )
 

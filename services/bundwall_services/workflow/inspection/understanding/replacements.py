@@ -2,6 +2,7 @@
 
 import re
 from collections import defaultdict
+from itertools import takewhile
 
 from bundwall_services.workflow.inspection.report import Point, Value
 
@@ -16,6 +17,11 @@ from .text import Text, one_line
 from .timeline import DateValue, Timeline
 
 _NEW = re.compile(r"\W*new(?:\W*$|\W+(?:\d|since|on|in|as of|from))", re.IGNORECASE)
+_KEY = re.compile(r"[A-Za-z\d](?=[:.)] | [-=] )")
+_OF_THE_NEW_PART = re.compile(
+    r"new|instal|fitt|baseline|\bits?\b|insert|spool|piece|replace|change|start|initial|\bthen\b",
+    re.IGNORECASE,
+)
 _OLD_PART = re.compile(
     r"\b(?:old|was|removed|previous|former|prior|worn|thinned|down to|required|t-?min)\b", re.I
 )
@@ -68,20 +74,12 @@ def _notes_in_prose(
         for name in location.markers:
             marked[name].append(location)
     unplaced = 0
-    for phrase, following in zip(phrases, [*phrases[1:], None], strict=False):
+    for i, phrase in enumerate(phrases):
         marker = MARKER.match(phrase.whole) or MARKER.match(phrase.origin.text)
-        marker = marker or re.match(r"\d(?=[.)]? )", phrase.text)
-        targets = finder.named_in(MARKER.sub("", phrase.whole)) or (
-            marked[marker_name(marker[0])] if marker else []
-        )
-        text = phrase.text
-        if (
-            following
-            and not MARKER.match(following.text)
-            and not finder.named_in(following.text)
-            and re.search(r"new|instal|fitt|baseline|\bits?\b", following.text, re.I)
-        ):
-            text += f" {following.text}"
+        marker = marker or _KEY.match(phrase.origin.text) or re.match(r"\d(?=[.)]? )", phrase.text)
+        targets = _named_as_replaced(phrase, finder) or (marked[marker_name(marker[0])] if marker else [])
+        sequels = takewhile(lambda sequel: _carries_on(sequel, finder), phrases[i + 1 : i + 5])
+        text = " ".join([phrase.text, *(sequel.text for sequel in sequels)])
         if not says_replaced(phrase.whole):
             targets = [place for place in targets if _reads_like_one(place.point, phrase.text)]
         elif not targets:
@@ -93,6 +91,19 @@ def _notes_in_prose(
         for location in targets:
             notes[location].append(phrase.origin.saying(text))
     return notes
+
+
+def _named_as_replaced(phrase: Phrase, finder: Finder) -> list[Location]:
+    """One sentence may list remarks on several locations, of which only some were replaced."""
+    text = MARKER.sub("", phrase.whole)
+    clauses = [clause for clause in text.split("; ") if says_replaced(clause)]
+    return finder.named_in("; ".join(clauses)) or finder.named_in(text)
+
+
+def _carries_on(phrase: Phrase, finder: Finder) -> bool:
+    """Whether it adds the date or the thickness of the part that the sentence before it says was replaced."""
+    is_another_note = MARKER.match(phrase.text) or _KEY.match(phrase.text) or finder.named_in(phrase.text)
+    return bool(_OF_THE_NEW_PART.search(phrase.text)) and not is_another_note and not phrase.margin
 
 
 def _follows_a_note(phrase: Phrase, notes: dict[Location, list[Text]], locations: list[Location]) -> bool:

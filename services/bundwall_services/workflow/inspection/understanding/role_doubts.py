@@ -4,7 +4,7 @@ from bundwall_services.workflow.inspection.report import Point
 
 from .columns import WALL_ROLES
 from .questions import Questions
-from .roles import FIELD_OF_ROLE, support
+from .roles import FIELD_OF_ROLE, is_worded, support
 from .series import Series, pairs, share_thicker
 
 _STRONG = 4
@@ -53,6 +53,9 @@ def _doubt(series: Series, chosen: dict[str, Series], missing_fields: list[str])
     if series.role == "required" and not words["required"]:
         series.rivals = ["ignore"]
         return "These could be required thicknesses, or alert levels: the heading does not say."
+    if _may_be_previous(series, chosen):
+        series.rivals = ["previous"]
+        return "These could be initial thicknesses, or the previous survey's."
     suggested = max(words, key=lambda role: words[role])
     alike = {series.role, suggested} <= {"nominal", "baseline"} or series.role == "earlier"
     if words[suggested] >= _STRONG and not words[series.role] and not alike and not series.heading_date:
@@ -68,6 +71,13 @@ def _doubt(series: Series, chosen: dict[str, Series], missing_fields: list[str])
         series.rivals = ["previous"]
         return "Most walls are thicker in this column than in the previous survey."
     return ""
+
+
+def _may_be_previous(series: Series, chosen: dict[str, Series]) -> bool:
+    """Figures that scatter as readings do, where there is another initial wall and no previous one."""
+    if "previous" in chosen or not {"nominal", "baseline"} <= chosen.keys() or series.fixedness >= 0:
+        return False
+    return series.role == "nominal" or (series.role == "baseline" and not is_worded(series))
 
 
 def _may_fill(series: Series, chosen: dict[str, Series], missing_fields: list[str]) -> bool:

@@ -123,7 +123,8 @@ def _completeness(choice: Choice, context: Context) -> float:
         return -2.0 if context.may_lack_readings else -10.0
     if "previous" not in choice:
         return -(3.5 if context.timeline.of("previous") else 1.6) - 6 * ("earlier" in choice)
-    return 0.0
+    # The oldest survey is the baseline when nothing else gives an initial wall.
+    return -12.0 if "earlier" in choice and not {"nominal", "baseline"} & set(choice) else 0.0
 
 
 def _alone(series: Series, found: list[Series], context: Context) -> dict[str, float]:

@@ -75,7 +75,7 @@ def series_of(columns: list[Column]) -> list[Series]:
     singles = [Series([c]) for c in columns if c.role in WALL_ROLES or (c.kind == "figures" and not c.role)]
     runs: list[list[Series]] = []
     for single in singles:
-        if runs and _same_survey(runs[-1][-1], single):
+        if runs and _same_survey(runs[-1][-1], single) and not _dated_apart(runs[-1][-1], single, columns):
             runs[-1].append(single)
         else:
             runs.append([single])
@@ -87,6 +87,12 @@ def series_of(columns: list[Column]) -> list[Series]:
         for series in found:
             series.derived = not series.columns[0].settled and _is_arithmetic(series, found)
     return found
+
+
+def _dated_apart(left: Series, right: Series, columns: list[Column]) -> bool:
+    """Readings of one survey stand together. A column of dates between two shows that each has its own."""
+    between = range(left.columns[0].number, right.columns[0].number)
+    return any(column.kind == "dates" and column.number in between for column in columns)
 
 
 def _stem(column: Column) -> list[str]:
@@ -160,7 +166,9 @@ def _is_arithmetic(series: Series, found: list[Series]) -> bool:
         converted = series.columns[0].unit != other.columns[0].unit == "mm"
         if converted and _matches(series, other.walls, 0.06):
             return True
-    if series.fixedness >= 0 or series.heading_date or series.means & WALL_WORDS - {"thickness"}:
+    # A required thickness does not scatter, so here the word is that of "actual less required".
+    names_a_wall = series.means & WALL_WORDS - {"thickness"} and "required" not in series.means
+    if series.fixedness >= 0 or series.heading_date or names_a_wall:
         return False
     return any(
         (series.typical < b.typical or (b.fixedness > 0 > a.fixedness and b.typical > a.typical / 4))

@@ -34,13 +34,27 @@ def apply_stated(
     stated: list[Stated], locations: list[Location], unit: Unit, finder: Finder, questions: Questions
 ) -> None:
     unexplained = _settle_by_size(stated, locations, unit)
+    in_rows = any(place.point.required_mm for place in locations)
     for name, roles in (("required_mm", ("required",)), ("initial_mm", ("baseline", "nominal"))):
         given = next(
             (found for role in roles if (found := [item for item in stated if item.role == role])), []
         )
         if given:
             _apply(name, given, locations, unit, finder, questions)
-    if unexplained and not any(place.point.required_mm for place in locations):
+    applied = {place.point.required_mm.value for place in locations if place.point.required_mm}
+    # Beside a required thickness that is given once, another thin figure may be that of some locations.
+    unexplained = [
+        item
+        for item in unexplained
+        if not applied or (item.role != "reading" and item.figure.mm(item.unit or unit) not in applied)
+    ]
+    if unexplained and applied and not in_rows:
+        points = [place.point for place in locations]
+        question = (
+            f"the report also gives {unexplained[0].figure.printed}. Is that the required thickness here?"
+        )
+        questions.about_points(points, points, "required_mm", question)
+    elif unexplained and not in_rows:
         item = unexplained[0]
         question = (
             f"Is the {item.figure.printed} given here the required thickness? Give that thickness, or none."

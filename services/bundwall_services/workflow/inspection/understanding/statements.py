@@ -5,9 +5,10 @@ from typing import Literal
 
 from bundwall_services.workflow.inspection.report import Statement
 
+from .fitness import claims_fitness
 from .labels import Phrase
 from .questions import Questions
-from .text import Text, one_line, pattern, sentences
+from .text import NEGATION, Text, one_line, pattern, sentences
 
 _DAMAGE = pattern(
     r"\b(?:(?:micro-?)?crack(?:s|ed|ing)?|leak(?:s|ed|ing|age|y)?|pit(?:s|ted|ting)?|bulg\w+|blister\w*"
@@ -28,10 +29,6 @@ _HARMLESS = pattern(
     r"|drip (?:leg|tray|pan|ring)|weep holes?|(?:catalytic|cat|fluid|steam) crack\w+|crack(?:ed|ing) (?:gas"
     r"|naphtha|unit|oil|furnace)"
 )
-_NEGATION = pattern(
-    r"\b(?:no(?![. ]*\d)|not|never|nil|none|neither|nor|without|free (?:of|from)|clear of|absence|nothing"
-    r"|zero)\b|n't"
-)
 _DENIED_AFTER = pattern(
     r"^[^.;]{0,50}?(?:\b(?:not (?:\w+ )?(?:seen|found|observed|noted|detected|present|evident|visible"
     r"|apparent|identified|reported|expected)"
@@ -50,35 +47,6 @@ _NEW_CLAUSE = pattern(
     r"| - |,(?= \w+(?:ed\b| suspected| found| seen| noted))(?!.*\b(?:or"
     r"|and)\b)(?<!leaks,)(?<!cracks,)(?<!pitting,)"
 )
-_GOOD = (
-    r"(?:pass(?:e[sd])?|ok|okay|good|accept(?:ed)?|sound|fit|safe|healthy|compliant|complies|conforms"
-    r"|adequate"
-    r"|sufficient|in (?:good )?order|fine|confirmed)"
-)
-_FIT = pattern(
-    r"\b(?:satisfactor(?:y|ily)|acceptable|serviceable|(?:good|sound|healthy) (?:condition|order|shape)"
-    r"|(?:fit|suitable|safe|ok|good|cleared|approved|accepted|adequate|released)[\s-]+(?:for"
-    r"|to)[\s-]+(?:\w+ )?"
-    r"(?:service|purpose|use|operat\w+|continue|remain|run|duty)"
-    r"|(?:may|can) (?:\w+ )?(?:remain|stay|continue|be (?:kept|returned|left|operated)|return|keep running)"
-    r"|(?:continue|remain|keep|return) (?:in|to) (?:service|operation|use)|continued \w+ is (?:recommended"
-    r"|permitted)"
-    r"|within (?:\w+ )?(?:limits?|tolerance|specification)|no objection|(?:no|nothing)\b.{0,25}\bconcerns?"
-    r"|no (?:\w+ ){0,2}(?:action|repairs?) (?:\w+ )?(?:required|needed|necessary)"
-    r"|(?:all|every) .{0,30}(?:above|exceeds?|meets?) .{0,20}(?:min|requir|retire|limit)\w*"
-    r"|(?:result|verdict|status|outcome|conclusion|condition|assessment|overall|finding|line|circuit|vessel"
-    r"|piping"
-    r"|pipework|drum|equipment|item|thickness|wall|reading|integrity|all)s?\W+"
-    rf"(?:(?:is|are|has|was|were|remains|found|judged|considered|deemed|\w+ -) ){{0,2}}{_GOOD})\b"
-    r"(?! (?:to|on|through|over|by)\b)"
-    r"|^\W*(?:passed|accepted)\W*$"
-)
-_OF_SOMETHING_ELSE = pattern(
-    r"\b(?:calibrat\w+|gauge|instrument|probe|couplant|coupling|paint\w*|coating|insulation|lagging"
-    r"|supports?|bolts|earthing|access"
-    r"|surface prep\w*|lighting|scaffold\w*|minimum acceptable|min\.? acceptable|lowest acceptable"
-    r"|least acceptable|if|whether|until|provided)\b"
-)
 
 
 def reports_damage(sentence: str) -> bool:
@@ -91,25 +59,9 @@ def reports_damage(sentence: str) -> bool:
         only_looked_for = re.search(
             r"\b(?:checked|examined|inspected|tested|look\w*|scanned|screened) for\b", before, re.I
         )
-        if only_looked_for and (_NEGATION.search(after) or not affirmed):
+        if only_looked_for and (NEGATION.search(after) or not affirmed):
             continue
-        if not _NEGATION.search(before) and not (_DENIED_AFTER.search(after) and not affirmed):
-            return True
-    return False
-
-
-def claims_fitness(sentence: str) -> bool:
-    for found in _FIT.finditer(sentence):
-        clause = re.split(r";|, (?:and|but)\b|\bbut\b", sentence[: found.start()])[-1]
-        near = re.split(r"[,:]| and ", clause)[-1]
-        answered_no = re.match(r"\s*[:?-]\s*no\b", sentence[found.end() :], re.IGNORECASE)
-        denied = (
-            _NEGATION.search(near) or answered_no or re.search(r"(?i)\b(?:can)?not\b", f"{near} {found[0]}")
-        )
-        elsewhere = _OF_SOMETHING_ELSE.search(f"{clause} {found[0]}") and not re.search(
-            r"\b(?:line|circuit|vessel|overall|readings|piping)\b", near, re.IGNORECASE
-        )
-        if not denied and not elsewhere:
+        if not NEGATION.search(before) and not (_DENIED_AFTER.search(after) and not affirmed):
             return True
     return False
 

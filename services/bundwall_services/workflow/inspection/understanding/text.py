@@ -25,6 +25,12 @@ _ABBREVIATIONS = (
 _SENTENCE_END = re.compile(
     rf"\b(?:{_ABBREVIATIONS})\.|(?:^|(?<=\n))\d\d?\.|\d\.(?= (?:\d|(?:{_MONTHS})))|([.!?])\s+", re.IGNORECASE
 )
+_LEADER = re.compile(r"(?<=[A-Za-z).#])(?<!\.\.):? ?(?:[._] ?){4,}+:? ?")  # "Class ........ 2"
+NEGATION = re.compile(
+    r"\b(?:no(?![. ]*\d)|not|never|nil|none|neither|nor|without|free (?:of|from)|clear of|absence|nothing"
+    r"|zero)\b|n't",
+    re.IGNORECASE,
+)
 _FULL_LINE = 60
 _LONGEST_SENTENCE = 800
 
@@ -82,7 +88,7 @@ def pattern(text: str) -> re.Pattern[str]:
 def plain(text: str) -> str:
     if not text.isascii():
         text = unicodedata.normalize("NFKC", text.translate(_PLAIN))
-    return re.sub(r"[^\S\n]+", " ", text).strip()
+    return _LEADER.sub(": ", re.sub(r"[^\S\n]+", " ", text)).strip()
 
 
 def one_line(text: str) -> str:

@@ -71,6 +71,11 @@ class Timeline:
 
     def _keep_one_survey(self) -> None:
         """Of two survey dates years apart, the older is an earlier survey under a label that is not known."""
+        before = max((m.on for m in self.mentions if m.kind == "previous" and m.exact), default=date.min)
+        newest = max((m.on for m in self.mentions if m.kind in ("inspection", "unknown")), default=before)
+        for mention in self.mentions:
+            if mention.kind == "inspection" and mention.on < before < newest:
+                mention.kind = "unknown"  # Older than the previous survey, whatever its label suggests.
         mentions = [mention for mention in self.mentions if mention.kind == "inspection"]
         surveys = [mention.on for mention in mentions if mention.exact] or [m.on for m in mentions]
         latest = max((day for day in surveys if day <= date.today()), default=max(surveys, default=None))
@@ -122,6 +127,10 @@ class Timeline:
         labelled = [mention.value for mention in self.of("inspection") if mention.exact or not in_table]
         if in_table and not {value.value for value in labelled} & {value.value for value in in_table}:
             labelled.append(max(in_table, key=lambda value: value.value))
+        if labelled and not in_table and all(mention.passing for mention in self.of("inspection")):
+            # A check of the paperwork comes after the survey, whose own label may not be known.
+            checked = labelled[0].value
+            labelled += [m.value for m in self.of("unknown") if 0 < (checked - m.on).days <= SAME_SURVEY_DAYS]
         doubt = "The report gives more than one date for the survey."
         if not labelled:
             labelled, doubt = self._unlabelled_inspection()

@@ -1,5 +1,6 @@
 """The unit of a table's figures: named in a heading or a note, and tested against their size."""
 
+import re
 from collections import Counter
 from statistics import median
 
@@ -15,7 +16,8 @@ _NOT_WALLS = frozenset({"derived", "size", "quantity", "allowance"})
 
 def units_in_notes(phrases: list[Phrase]) -> list[Unit]:
     short = (phrase.text for phrase in phrases if len(phrase.text) < 200)
-    return [unit for text in short if (unit := unit_named(text))]
+    clauses = (clause for text in short for clause in re.split(r"[;,] | and ", text))
+    return [unit for clause in clauses if (unit := unit_named(clause))]
 
 
 def set_units(
