@@ -1,26 +1,38 @@
 """The monitor of a real appliance, against real changes to its namespace."""
 
+import io
 import json
 import os
 import signal
 import sqlite3
 import time
+import zipfile
 from contextlib import closing, contextmanager
 
 import pytest
 
-from bundwall.errors import InvalidInput
+from bundwall.client import Client
+from bundwall.errors import InvalidInput, NotReady
+from bundwall.installer.record import Installation
 from bundwall.launcher.layout import watch_folder
 from bundwall.launcher.locks import supervisor_pid
 from bundwall.launcher.wall import DEAD_END, RULESETS
+from bundwall.launcher.watch_plan import WatchPlan
 from bundwall.receipts import receipt_lines
 from bundwall.records import canonical_json, salted, sha256, timestamp
 from bundwall.runtime.channel import open_channel
+from bundwall.runtime.store import Store
+from bundwall.sample import FOLDER
 from bundwall.topology import socket_path
 from bundwall.v1.runtime_pb2 import GetMetricsRequest
 from bundwall.v1.runtime_pb2_grpc import RuntimeStub
 from bundwall.v1.sovereignty_pb2 import AttestRequest, CheckWallRequest, GetWallRequest
 from bundwall.v1.sovereignty_pb2_grpc import SovereigntyStub, WallStub
+from bundwall.v1.tasks_pb2 import StartInspectionRequest
+from bundwall.v1.tasks_pb2_grpc import InspectionsStub
+from bundwall.v1.transfer_pb2 import Chunk
+from bundwall_services.sovereignty.monitor import Monitor
+from bundwall_services.sovereignty.schema import MIGRATIONS
 from tests.driver import eventually
 from tests.launcher.namespaces import alive, as_service, attempt, pid_of, running, tamper
 
@@ -92,6 +104,45 @@ def test_a_quiet_receipt_is_canonical_and_already_in_the_ledger(box):
     assert (found["blocked_packets"], found["incidents"], found["unconfined"]) == (0, [], False)
     assert [ruleset["name"] for ruleset in found["rulesets"]] == ["inner"]
     assert receipt_lines(found)[-1] == "Not watched: the gateway; the rest of the host."
+
+
+def test_a_violation_stops_new_work_and_approvals_by_every_route(box):
+    box.run("up", "--sample")
+    report, signer = FOLDER / "reports/r07.csv", "senior-inspection-engineer"
+    task = box.json("inspect", report, "--no-summary")["task"]
+
+    def upload_that_outlasts_the_wall():
+        yield StartInspectionRequest(report=Chunk(name="late.csv"))
+        time.sleep(1)  # For the gateway to let it in.
+        tamper(box, "nft", RELOAD)
+        yield StartInspectionRequest(report=Chunk(content=report.read_bytes()))
+
+    with pytest.raises(NotReady, match="stopped"):
+        InspectionsStub(box.channel()).StartInspection(upload_that_outlasts_the_wall())
+    correction = ("--set", "piping_class=2", "--why", "x")
+    for command in [
+        ("inspect", report),
+        ("review", task, *correction),
+        ("docs", "add", report),
+        ("rules", "draft"),
+    ]:
+        done = box.run(*command, check=False)
+        assert done.returncode and "approvals are stopped" in done.stdout + done.stderr
+    assert "approvals are stopped" in box.refusal("approve", task, account=signer)
+    box.run("sovereignty", "acknowledge", "--why", "a test")
+    box.run("approve", task, account=signer)
+    with zipfile.ZipFile(io.BytesIO(Client(box.channel()).download(task, "packet.zip"))) as packet:
+        assert json.loads(packet.read("receipt.json"))["state"] == "VIOLATED"
+
+
+def test_history_lost_to_a_rollback_is_one_gap(tmp_path):
+    store = Store(tmp_path / "store", MIGRATIONS)
+    plan = WatchPlan(not_watched=[])
+    rolled_back = Installation("r", "1", False, restored="policy sovereignty", restored_at="20270101T000000Z")
+    monitor = Monitor(store, plan, [], rolled_back)
+    assert [incident.state for incident in monitor.open_incidents()] == ["UNVERIFIED"]
+    monitor.acknowledge("seen")
+    assert Monitor(store, plan, [], rolled_back).open_incidents() == []
 
 
 def test_since_may_have_any_offset_but_needs_one(box):

@@ -70,6 +70,7 @@ def rollback(
     outcome = "All work since the upgrade was kept."
     if aside:
         outcome = f"These stores went back: {installed.restored}. Their later state is in {aside}."
+        outcome += life_cycle.REVIVES_ACCESS * bool(life_cycle.ACCESS_STORES & {*installed.restored.split()})
     _conclude(installed, as_json, outcome, set_aside=aside and str(aside))
 
 

@@ -15,7 +15,12 @@ from bundwall.topology import SERVICES
 
 _HOST_NAMESPACE = "/proc/self/fd/0"  # As bundwall-sovereignty.service hands it over.
 _FIRST_PERSON = 1000  # Lower uids belong to programs. People's names stay off receipts.
-_NOT_WATCHED = ["what root does", "the host while the appliance is stopped", "USB, printers and screens"]
+_NOT_WATCHED = [
+    "what root does",
+    "the host while the appliance is stopped",
+    "attempts by the host at addresses to which it has no route",
+    "USB, printers and screens",
+]
 
 
 def record_host() -> None:

@@ -2,7 +2,7 @@
 
 import shutil
 from collections.abc import Callable, Collection
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from dataclasses import replace
 from datetime import UTC, datetime
 from pathlib import Path
@@ -18,6 +18,8 @@ from bundwall.installer.snapshots import HISTORY, Snapshot, check_room
 from bundwall.installer.tools import systemctl
 
 Progress = Callable[[str], None]
+ACCESS_STORES = {"gateway", "policy"}
+REVIVES_ACCESS = " Accounts, credentials and certificates revoked since the upgrade work again: revoke them."
 _SERVICES = places.HOME.root / "services"
 
 
@@ -39,8 +41,8 @@ def install(path: Path, key: Path, site: Path, unencrypted: bool, progress: Prog
         _keep(places.TRUSTED_KEY, trusted)
         try:
             progress("Starting the firewall and the services")
-            units.retire_rivals()
             units.switch_to(installed.release)
+            units.retire_rivals()  # As late as can be, so that a failure above leaves the old firewall.
             installed.save()  # Only now would it all start by itself after a power cut.
             units.start()
         except BaseException as error:
@@ -80,17 +82,16 @@ def upgrade(path: Path, key: Path | None, progress: Progress) -> Installation:
         preflight.checked_site(places.SITE)
         unencrypted = preflight.state_is_unencrypted(allowed=old.unencrypted)
         check_room(_SERVICES)
-        try:
+        with ExitStack() as afterwards:
             progress("Verifying the bundle")
             with preflight.verified_bundle(path, trusted) as bundle:
                 _check_is_upgrade(bundle, old)
+                afterwards.callback(lambda: _tidy(Installation.load()))
                 _install_software(bundle, progress)
             release = software.release_name(bundle)
             new = Installation(release, bundle.version, unencrypted, old.release, old.version, _now())
             _change_over(old, new, progress)
             _keep(places.TRUSTED_KEY, trusted)
-        finally:
-            _tidy(Installation.load())
         return new
 
 
@@ -108,8 +109,8 @@ def rollback(set_aside_work: bool, progress: Progress) -> tuple[Installation, Pa
         try:
             stores = _stores_to_restore(snapshot, new, set_aside_work)  # Again: work may have just arrived.
             aside = _restore(snapshot, stores)
-            old = Installation(
-                new.previous_release, new.previous_version, new.unencrypted, restored=" ".join(sorted(stores))
+            old = _with_restored(
+                Installation(new.previous_release, new.previous_version, new.unencrypted), stores
             )
             progress(f"Starting {old.version}")
             _run(old)
@@ -169,7 +170,7 @@ def _stores_to_restore(snapshot: Snapshot, new: Installation, set_aside_work: bo
             "WORK_WOULD_BE_LOST",
             f"{new.previous_version} cannot read what {new.version} has stored, so these would go back to how"
             f" they were before the upgrade: {', '.join(sorted(stores))}. Ledger entries about them since:"
-            f" {entries}.",
+            f" {entries}.{REVIVES_ACCESS * bool(stores & ACCESS_STORES)}",
             f"Export the packets that you need. Then --set-aside-work moves that work to {places.SET_ASIDE}"
             " and rolls back.",
         )
@@ -193,7 +194,7 @@ def _undo(
         units.stop()
         stores = choose(snapshot) if snapshot else set()
         aside = snapshot and _restore(snapshot, stores)
-        _run(replace(back, restored=" ".join(sorted(stores))))
+        _run(_with_restored(back, stores))
     except (BundwallError, OSError) as second:
         return NotReady(
             "UNDO_FAILED",
@@ -216,6 +217,10 @@ def _restore(snapshot: Snapshot, stores: Collection[str]) -> Path | None:
         return None
     snapshot.restore(stores, aside := places.SET_ASIDE / _now())
     return aside
+
+
+def _with_restored(installation: Installation, stores: Collection[str]) -> Installation:
+    return replace(installation, restored=" ".join(sorted(stores)), restored_at=_now())
 
 
 def _tidy(installed: Installation) -> None:

@@ -17,6 +17,7 @@ class Installation:
     previous_version: str = ""
     snapshot: str = ""  # A folder in places.SNAPSHOTS: the stores as the previous release left them.
     restored: str = ""  # The stores that were put back when this release was returned to.
+    restored_at: str = ""
 
     def save(self) -> None:
         write_private(places.RECORD, json.dumps(asdict(self), indent=1).encode())

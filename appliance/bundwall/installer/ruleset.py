@@ -12,14 +12,18 @@ _TABLE = "inet bundwall"
 
 def host_ruleset(site: Site, uid_of: Callable[[str], int]) -> str:
     """Users go in by number: if a name were gone at some boot, nothing would load."""
+    gateway = uid_of(user_of("gateway"))
     lines = [
         "# From the site's configuration. Change that with `bundwall configure`, and not this file.",
         *_admitted("plant", site.plant),
         *_admitted("management", site.management),
         *_peers(site, uid_of),
         # A resolver on loopback would pass the name on as its own attempt, or to a named peer.
-        f"insert rule {_TABLE} loopback meta skuid {uid_of(user_of('gateway'))}"
+        f"insert rule {_TABLE} loopback meta skuid {gateway}"
         " meta l4proto { tcp, udp } th dport 53 goto attempt",
+        # Or any account could serve the plant from a port that the gateway is not using.
+        f"insert rule {_TABLE} replies tcp sport @plant_ports tcp sport != @management_ports"
+        f" meta skuid != {gateway} goto attempt",
     ]
     return "\n".join([(PACKAGE / "nftables/host.nft").read_text(), *lines, ""])
 

@@ -11,7 +11,7 @@ from bundwall.errors import InvalidInput, NotReady
 from bundwall.installer.record import Installation
 from bundwall.launcher.wall import DEAD_END, DRILL_MARK
 from bundwall.launcher.watch_plan import WatchPlan
-from bundwall.receipts import VIOLATED, Findings, Incident, make_receipt
+from bundwall.receipts import UNVERIFIED, VIOLATED, Findings, Incident, make_receipt
 from bundwall.records import canonical_json, salted, sha256, timestamp
 from bundwall.runtime import outbox
 from bundwall.runtime.calls import Call, current_call, serving
@@ -52,7 +52,7 @@ class Monitor:
             if installed:
                 facts |= {"release": installed.release, "restored_stores": installed.restored}
             outbox.record(db, "wall.unconfined" if plan.unconfined else "wall.watched", **facts)
-        self._look()
+        self._look(*_lost_history(store, installed))
 
     def watch(self) -> None:
         while True:
@@ -155,6 +155,17 @@ class Monitor:
             incidents.update_incidents(db, faults, now)
         self._persisting = {fault.cause for fault in faults if fault.persists}
         self._save_by = time.monotonic() + _SAVE_SECONDS
+
+
+def _lost_history(store: Store, installed: Installation | None) -> list[Fault]:
+    """A rollback that put this store back may have taken an incident with it."""
+    if not installed or "sovereignty" not in installed.restored.split():
+        return []
+    cause = f"the monitor's history was put back by the rollback at {installed.restored_at}"
+    if store.value("SELECT 1 FROM incidents WHERE cause = ?", cause):
+        return []
+    last_run = store.value("SELECT began FROM runs ORDER BY rowid DESC LIMIT 1 OFFSET 1")
+    return [Fault(UNVERIFIED, cause, last_run or timestamp())]
 
 
 def _dead_end_refuses() -> bool:

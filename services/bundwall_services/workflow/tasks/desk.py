@@ -57,6 +57,7 @@ class Desk:
                         "REQUEST_ID_REUSED", "This request_id was first sent with another file or collection."
                     )
                 return earlier
+            self._access.require("task.start")  # Again: the wall may have failed during a long upload.
             self._access.place(header.resource)
             header.files[INPUT] = self.files.put(header, content)
             task = Task(header, data)
