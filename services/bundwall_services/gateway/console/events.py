@@ -12,7 +12,7 @@ from bundwall.errors import BundwallError
 from bundwall.runtime.calls import Call, serving
 from bundwall.v1.tasks_pb2 import GetTaskRequest, WatchTaskRequest
 from bundwall.v1.tasks_pb2_grpc import TasksStub
-from bundwall_services.gateway.console.templating import words
+from bundwall_services.gateway.console.templating import step_words
 from bundwall_services.gateway.console.visit import Visitor
 
 router = APIRouter()
@@ -35,7 +35,7 @@ def events(
             while event := await anyio.to_thread.run_sync(
                 next, watch, None, abandon_on_cancel=True, limiter=_watchers
             ):
-                text = words(event.text) if event.kind in ("step", "state") else event.text
+                text = step_words(event.text) if event.kind == "step" else event.text
                 yield f"id: {event.number}\ndata: {json.dumps({'kind': event.kind, 'text': text})}\n\n"
             yield "event: settled\ndata: {}\n\n"
         except BundwallError:

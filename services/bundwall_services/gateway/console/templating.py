@@ -8,23 +8,27 @@ from markupsafe import Markup, escape
 
 from bundwall.v1.evidence_pb2 import Evidence
 
-_WORDS = {
-    "review": "Needs review",
-    "approval": "Awaits approval",
-    "complete": "Approved",
+_STATES = {"review": "Needs review", "approval": "Awaits approval", "complete": "Approved"}
+_STEPS = {
     "read": "Reading the file",
     "understand": "Finding the readings",
     "calculate": "Calculating",
     "render": "Writing the note and workbook",
+    "review": "Checking for open questions",
     "summarise": "Writing the summary",
+    "approve": "Asking for approval",
     "attest": "Attesting the wall",
     "packet": "Sealing the packet",
 }
 
 
 def words(name: str) -> str:
-    """A state, a step or any other name from the API, for people."""
-    return _WORDS.get(name) or name.replace("_", " ").capitalize()
+    """A state or any other name from the API, for people."""
+    return _STATES.get(name) or name.replace("_", " ").capitalize()
+
+
+def step_words(step: str) -> str:
+    return _STEPS.get(step) or words(step)
 
 
 def _moment(timestamp: str, seconds: bool = False) -> str:
@@ -61,6 +65,7 @@ _environment = Environment(
 )
 _environment.filters |= {
     "words": words,
+    "step_words": step_words,
     "moment": _moment,
     "with_commands": _with_commands,
     "clause": _clause,
