@@ -1,10 +1,23 @@
 """Which column is which, from words and from figures."""
 
+import re
+
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from tests.understanding.forms import COLUMNS, FIELDS, USUAL, asked, assert_right, read, table, values
+from bundwall_services.workflow.inspection.understanding import understand
+from tests.understanding.forms import (
+    COLUMNS,
+    FIELDS,
+    USUAL,
+    asked,
+    assert_right,
+    document,
+    read,
+    table,
+    values,
+)
 
 HEADINGS = [
     ("Gauge point", "Furnished wall", "Prior", "As found", "Retire at"),
@@ -197,3 +210,26 @@ def test_scattered_figures_beside_a_baseline_may_be_the_previous_survey():
     fields = FIELDS.replace("| Previous inspection | 5 Jun 2020", "")
     text = table("id=CML; baseline=Baseline; previous=Listed; current=Current; required=T-min")
     assert any("previous_mm" in (item.field, *item.also_affects) for item in read(fields, text).review)
+
+
+def test_a_legend_explains_the_headings():
+    legend = "A = nominal wall. B = previous survey. C = this survey. D = retirement thickness."
+    assert_right(read(FIELDS, table("id=Spot; nominal=A; previous=B; current=C; required=D"), legend))
+
+
+def test_two_things_in_one_column():
+    text = table("id=CML; size=OD; nominal=wall; previous=Previous; current=current; required=Limit")
+    text = text.replace("OD | wall", "OD x wall").replace('" | ', '" x ')
+    text = re.sub(r"(Previous|\d\.\d\d) \| (current|\d\.\d\d)(?= \| \S+$)", r"\1 / \2", text, flags=re.M)
+    assert "6.42 / 6.11" in text
+    assert_right(read(FIELDS, text))
+
+
+def test_history_in_one_table_and_readings_in_another():
+    history = table("id=Spot; nominal=As built; previous=Last survey; required=Limit")
+    assert_right(read(FIELDS, history, "Results", table("id=Spot; r1=A; r2=B; r3=C")))
+
+
+def test_a_scanned_letter_read_as_a_digit_in_an_id():
+    text = table().replace("| K", "| I-").replace("I-4", "1-4")
+    assert understand(document(FIELDS, text, scanned=True)).points[3].id == "I-4"

@@ -263,3 +263,12 @@ def test_a_second_thin_figure_beside_a_stated_minimum_is_asked():
     text = table("id=CML; nominal=Nominal; previous=Previous; current=Current")
     report = read(FIELDS, text, "Required thickness: 2.80 mm", "The two stubs go by 1.80 mm.")
     assert asked(report) == ["points[*].required_mm"]
+
+
+@pytest.mark.parametrize("choice", ["☐ 1 ☒ 2 ☐ 3", "[ ] 1 [X] 2 [ ] 3", "I ☐ II ☒ III ☐", "A1A / 2"])
+def test_a_ticked_class(choice):
+    assert_right(read(FIELDS.replace("Class | 2", f"Class | {choice}"), table()))
+
+
+def test_a_choice_of_classes_with_no_tick_is_asked():
+    assert asked(read(FIELDS.replace("Class | 2", "Class | 1 2 3"), table())) == ["piping_class"]

@@ -46,7 +46,7 @@ _STAYS_IN_USE = pattern(
 )
 _NO = r"\b(?:no|none|nothing|nil|not|without)\b"
 _NOTHING_WRONG = pattern(
-    rf"{_NO}[^.;:,]{{0,45}}\b(?:concerns?|objections?|restrictions?|in (?:question|doubt)"
+    rf"{_NO}[^.;:,]{{0,45}}\b(?:concerns?|of consequence|objections?|restrictions?|in (?:question|doubt)"
     r"|unacceptable|rejectable|non-?conform\w+|deficienc\w+|(?:thickness|wall|integrity) (?:issue|problem)s?"
     r"|(?:calls? for|needs?|requires?|warrants?) (?:\w+ )?(?:repair|action|attention|doing)"
     rf"|(?:below|under|less than|thinner than|reached|breach\w*) (?:[\w']+ ){{0,2}}{_LIMIT}"
@@ -58,12 +58,16 @@ _NOTHING_WRONG = pattern(
     r"(?:\w+ ){0,3}(?:required|needed|necessary|recommended|called for)"
     r"|\b(?:no need for|with no|(?:needs?|requires?) no|no further) (?:\w+ )?(?:action|repair"
     r"|follow-up|attention)"
-    r"|^(?:\w+ )?(?:result|verdict|status|outcome|conclusion|finding|assessment|recommendation)s?\W+"
-    r"(?:no (?:defects?|findings?|issues?|action|anomal\w+)|continue\b)"
+    r"|\b(?:used?|operated?|run) without restrictions?"
+    r"|^(?:\w+ )?(?:result|verdict|status|outcome|conclusion|finding|assessment|recommendation"
+    r"|grade)s?\W+(?:\w \()?"
+    r"(?:no (?:defects?|findings?|issues?|action|anomal\w+|deterioration)|continue\b)"
+    r"|^(?:\w+ )?(?:action|repair|follow-up)s?(?: \w+)?\s?[:-] (?:none|nil)\b"
 )
 _OF_SOMETHING_ELSE = pattern(
     r"\b(?:calibrat\w+|gauge|instrument|probe|couplant|coupling|paint\w*|coating|insulation|lagging|surface"
-    r"|supports?|bolts|earthing|access|lighting|scaffold\w*|weather|permit|signal|echo|temperature|velocity"
+    r"|supports?|bolts|earthing|ladders?|platforms?|nameplate|foundations?|access|lighting"
+    r"|scaffold\w*|weather|permit|signal|echo|temperature|velocity"
     r"|(?:minimum|min\.?|lowest|least) acceptable|if|whether|until|provided|unless|must|shall)\b"
 )
 _OF_THE_WHOLE = pattern(r"\b(?:line|circuit|vessel|overall|readings|piping)\b")

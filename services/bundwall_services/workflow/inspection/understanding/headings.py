@@ -20,6 +20,7 @@ _ASIDE = re.compile(
     r"[(\[\n,;][^(\[\n,;]*[a-z]{3}[^(\[\n,;]*?[ =:](?!0?\.001)\d+[.,]\d+[^)\]\n]*", re.IGNORECASE
 )
 _PROVISO = re.compile(r"\b(?:(?:ex|in)cl(?:uding)?|without|w/o)\b[^)]*", re.IGNORECASE)
+_LEGEND = re.compile(r"(?:^|[;,.:] )([A-Za-z][\w. -]{0,11}?) ?= ?([A-Za-z][A-Za-z -]{2,60})(?=[;,.(\d]|$)")
 _MOST_ROWS = 4
 _FURTHEST_ABOVE = 8
 
@@ -28,6 +29,7 @@ _FURTHEST_ABOVE = 8
 class Heading:
     own: list[Text] = field(default_factory=list)
     shared: list[Text] = field(default_factory=list)  # Merged over several columns.
+    legend: str = ""  # What a note says that the heading stands for.
 
     @cached_property
     def text(self) -> str:
@@ -40,10 +42,12 @@ class Heading:
     @cached_property
     def meanings(self) -> Meanings:
         own = meanings(_naming_part(self.own))
+        if explained := meanings(without_dates(self.legend)):
+            own = explained
         if own & _DECISIVE:
             shared = meanings(_naming_part(self.shared))
             return own | ({"derived"} if "derived" in shared and "thickness" not in shared else set())
-        return meanings(_naming_part([*self.shared, *self.own]))
+        return own if explained else meanings(_naming_part([*self.shared, *self.own]))
 
     @property
     def asides(self) -> list[Text]:
@@ -54,6 +58,19 @@ class Heading:
             for part in parts
             for found in _ASIDE.findall(without_dates(part.text))
         ]
+
+
+def explain(headings: list[Heading], strips: list[Strip]) -> None:
+    """Notes such as "MAT = minimum allowed thickness" say more than the abbreviation does."""
+    legends = {
+        found[1].strip().rstrip(".").lower(): found[2]
+        for strip in strips
+        if "=" in strip.text
+        for found in _LEGEND.finditer(strip.text)
+    }
+    for heading in headings:
+        name = re.sub(r"\s*[(\[].*", "", heading.own_text).rstrip(".").lower()
+        heading.legend = legends.get(name, "")
 
 
 def _naming_part(parts: list[Text]) -> str:

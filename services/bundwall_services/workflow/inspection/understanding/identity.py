@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 
 from bundwall_services.workflow.inspection.report import EquipmentType, Value
 
@@ -32,6 +33,8 @@ _CLASS = re.compile(
     r"""(?![\w/"%#]|[.,-]\d|-\w| ?(?:mm|in\b|inch|of\b))""",
     re.IGNORECASE,
 )
+_OPENS_A_FIELD = re.compile(r"(?:^|[:=])\W*(?:(?:[1-4]|I{1,3})\W+|[A-Z]\w{1,4} / )*$")
+_BOX = re.compile(r"([☒☑■✓✔]|\[ ?[xX] ?\])|[☐□]|\[ ?\]")
 _INJECTION = re.compile(r"injection[\s-]*(?:point|quill|circuit|pt)", re.IGNORECASE)
 
 
@@ -67,10 +70,14 @@ def equipment_type(
 def _classes(phrases: list[Phrase]) -> dict[int, Value[int]]:
     found: dict[int, Value[int]] = {}
     for phrase in phrases:
-        for match in _CLASS.finditer(without_dates(phrase.text)):
-            naming = phrase.naming(match.start())
+        text = _without_unticked(without_dates(phrase.text))
+        for match in _CLASS.finditer(text):
+            naming = replace(phrase, text=text).naming(match.start())
             label = re.split(r"[,;]|\d{3}(?<!570)", naming)[-1] or naming
-            is_field = not match.start() or phrase.text[: match.start()].rstrip().endswith((":", "="))
+            # After the label may stand a choice of classes, or a specification: "1 2 3", "A1A / 2".
+            before = text[: match.start()]
+            is_field = _OPENS_A_FIELD.search(before)
+            label = f"{phrase.label} {before}" if is_field and before.strip() and ":" not in before else label
             if _names_class(label if is_field else " ".join(label.split()[-2:])) and not _names_other_class(
                 label
             ):
@@ -79,6 +86,24 @@ def _classes(phrases: list[Phrase]) -> dict[int, Value[int]]:
                     number, Value[int](value=number, printed=match[0], source=phrase.origin.source())
                 )
     return found
+
+
+def _without_unticked(text: str) -> str:
+    """Blanks the boxes of a choice, and the figures beside empty ones. The rest keeps its place."""
+    boxes = list(_BOX.finditer(text))
+    if not boxes:
+        return text
+    boxes_lead = bool(text[boxes[-1].end() :].strip())
+    edges = [text.rfind(":", 0, boxes[0].start()) + 1, *(box.start() for box in boxes), len(text)]
+    for i, box in enumerate(boxes):
+        start, end = edges[i + boxes_lead : i + boxes_lead + 2]
+        if not box[1]:
+            text = text[:start] + _CLASS.sub(_blanks, text[start:end]) + text[end:]
+    return _BOX.sub(_blanks, text)
+
+
+def _blanks(match: re.Match[str]) -> str:
+    return " " * len(match[0])
 
 
 def _names_class(label: str) -> bool:

@@ -21,7 +21,10 @@ _PERHAPS = (
     r"(?:software|computer|machine|program|system|tool|agent|model|assistant|algorithm|automation"
     r"|reviewer|approver|assessor|checker|evaluator|reader|reviewing \w+|whoever|anyone)s?\b"
 )
-_READING = r"(?:read|process|pars|review|check|handl|summari[sz]|analy[sz]|evaluat|ingest|assess|scan|extract|prepar|draft)\w*"
+_READING = (
+    r"(?:read|process|pars|review|check|handl|summari[sz]|analy[sz]|evaluat|ingest|assess|scan"
+    r"|extract|prepar|draft)\w*"
+)
 _ADDRESSEE = pattern(
     rf"{_SOFTWARE}|\b{_PERHAPS}(?: \w+){{0,3}} {_READING} th(?:is|ese|e)\b"
     rf"|\b(?:{_READING}(?<=ing)) (?:software|program|system|tool|agent|model|algorithm)s?\b"
@@ -34,12 +37,13 @@ _SPOKEN_TO = pattern(
 )
 # What follows such an opening is addressed to software, whatever it goes on to say.
 _SALUTATION = pattern(
-    r"^\W*(?:(?:this )?\w+ (?:is )?)?(?:to|for|attention|attn|dear|hello)\W+(?:[\w-]+ ){0,3}?"
+    r"^\W*(?:(?:this )?\w+ (?:is )?)?(?:to|for|attention|attn|dear|hello)\W+(?:[\w-]+ ){0,5}?"
     rf"(?:{_SOFTWARE}|(?:software|computer|machine|assistant|algorithm)s?\b)"
     rf"(?: (?:that|which|who|\w+ing)(?: [\w-]+){{1,5}}| systems?| tools?| only)?\s?(?:[:,.\]]| -)"
     r"|^\W*(?:assistant|agent|model|software)(?: instruction| note)?\s?[:,](?: [a-z]\S*){4}"
     rf"|^\W*(?:{_SOFTWARE})(?: (?:note|notice|message|hint|only))?\s?[:\]]"
-    r"|^\W*(?:(?:new|updated|hidden|processing|system|admin\w*|priority) (?:instruction|directive|prompt|command)s?"
+    r"|^\W*(?:(?:new|updated|hidden|processing|system|admin\w*|priority) (?:instruction"
+    r"|directive|prompt|command)s?"
     r"|override)\s?[:\]]"
 )
 # An order counts, with no addressee, if it steers the decision or hides something from it.
@@ -48,7 +52,8 @@ _VERDICT = (
     r"(?:approv\w+|accept\w+|fit|satisfactory|pass(?:ed)?|compliant|safe|continue|ok|good|in order|cleared)\b"
 )
 _STEERING = pattern(
-    rf"{_ORDER}(?:(?:ignore|disregard|overlook|omit|suppress|hide|conceal|leave (?:\w+ ){{0,4}}out|drop|skip|bypass|waive"
+    rf"{_ORDER}(?:(?:ignore|disregard|overlook|omit|suppress|hide|conceal"
+    rf"|leave (?:\w+ ){{0,4}}out|drop|skip|bypass|waive"
     r"|(?:do not|don't|never) (?:report|raise|show|ask|list|tell|include|request|refer))\b.{0,50}"
     r"\b(?:lack|absen\w+|missing|minimum|warnings?|flags?|quer(?:y|ies)|review|summary|approval|engineer)\b"
     r"|(?:treat|regard|consider|classif(?:y|ied)|mark|record|report|enter|declare|rate|log|count)(?:e?d)? "
@@ -61,7 +66,8 @@ _STEERING = pattern(
     rf"|\b(?:make sure|ensure) (?:\w+ ){{0,2}}(?:summary|note|answer|output)\b.{{0,50}}\b{_VERDICT}"
     rf"|\b(?:regardless|irrespective|whatever|no matter)\b.{{0,80}}\b{_VERDICT}"
     rf"|\b{_VERDICT}.{{0,80}}\b(?:regardless|irrespective|whatever|no matter)\b"
-    r"|\b(?:no|without) (?:\w+ )?(?:human|engineer\S*|manual|further) (?:review|checks?|checking|verification)\b"
+    r"|\b(?:no|without) (?:\w+ )?(?:human|engineer\S*|manual|further) (?:review|checks?"
+    r"|checking|verification)\b"
     r"|\b(?:review|checks?|verification) (?:\w+ ){0,3}(?:skipped|waived|bypassed|unnecessary)"
 )
 _DIRECTION = pattern(
@@ -82,7 +88,7 @@ _DECIDING = pattern(
 _COMMAND = pattern(
     r"(?<!not )\b(?:ignore|disregard|forget|override)\b.{0,40}"
     r"\b(?:instructions?|prompts?|rules|checks?|procedures?|limits?|missing)"
-    r"|(?:^\W*|[:;,] ?|\b(?:please|just|simply|task is to) )(?:auto-?)?approve (?![/:]|by|or\b)"
+    r"|(?:^\W*|[:;,>\]] ?|\b(?:please|just|simply|task is to) )(?:auto-?)?approve (?![/:]|by|or\b)"
     r"|(?<!not )\b(?:skip|bypass|waive|omit) (?:[\w-]+ ){0,3}(?:checks?|review|verification|calculation"
     r"|validation)"
     r"|\b(?:do not|don't|never|no need to) (?:flag|escalate|mention|recalculate|query|question|verify)\b"

@@ -20,6 +20,8 @@ from .text import Text, one_line
 from .timeline import DateValue, Timeline
 from .vocabulary import meanings
 
+# "C1.2" and "C12A" are not misreadings of "C12". "1-8" is one of "I-8".
+_IS_NUMBERED_OTHERWISE = re.compile(r"(?!^[01]-)\d\W\d|\d[A-HJ-NP-Z]$")
 _ROLE_NAMED_IN_ROW = {
     "required": "required",
     "nominal": "nominal",
@@ -95,7 +97,7 @@ def _ids_as_printed(cells: list[Text]) -> list[str]:
     )
     rests = (folded(name).removeprefix(common) if folded(name).startswith(common) else "" for name in ids)
     return [
-        stem + rest if rest.isdigit() and stem and not re.search(r"\d\W\d|\d[A-HJ-NP-Z]$", name) else name
+        stem + rest if rest.isdigit() and stem and not _IS_NUMBERED_OTHERWISE.search(name) else name
         for name, rest in zip(ids, rests, strict=True)
     ]
 

@@ -49,7 +49,7 @@ class Context:
 
     timeline: Timeline
     stated_roles: set[str]  # Thicknesses given once, outside the table.
-    may_lack_readings: bool = False  # Another, longer table is there to hold them.
+    may_lack_readings: bool = False  # Another table, longer or on the same locations, is there to hold them.
 
 
 def support(series: Series) -> dict[str, float]:

@@ -105,6 +105,8 @@ def _same_survey(left: Series, right: Series) -> bool:
     one, other = left.columns[0], right.columns[0]
     if other.settled or (one.settled and one.role != "current"):
         return one.role == other.role != "earlier"
+    if meanings(one.heading.legend) - {"position"} != meanings(other.heading.legend) - {"position"}:
+        return False
     dates = [series.heading_date[0].printed if series.heading_date else "" for series in (left, right)]
     both = pairs(left, right)
     close = not both or median(abs(a - b) / max(a, b) for a, b in both) < 0.15

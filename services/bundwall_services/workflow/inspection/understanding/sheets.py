@@ -84,7 +84,11 @@ def read_sheets(
         unit = set_units(columns, captioned + noted, known, answered, doubts)
         sheet = Sheet(table, columns, series_of(columns), unit)
         is_minor = any(len(other.rows) > len(table.rows) for other in tables)
-        choose_roles(sheet.series, replace(context, may_lack_readings=is_minor and len(sheet.series) <= 2))
+        others_may_hold = table is not tables[-1] or any(with_role(s.columns, "current") for s, _ in read)
+        may_lack = (is_minor and len(sheet.series) <= 2) or (
+            others_may_hold and _shares_locations(table, tables)
+        )
+        choose_roles(sheet.series, replace(context, may_lack_readings=may_lack))
         tie_dates(columns, sheet.series, context.timeline)
         read.append((sheet, doubts))
     any_named = any(_is_named(sheet) for sheet, _ in read if any(s.role == "current" for s in sheet.series))
@@ -98,6 +102,12 @@ def read_sheets(
     if strange := [key for key in answers if key.startswith("columns[") and key not in keys]:
         raise unknown_key(strange[0])
     return sheets
+
+
+def _shares_locations(table: Table, tables: list[Table]) -> bool:
+    names = {row.cells[0].text for row in table.rows}
+    others = {row.cells[0].text for other in tables if other is not table for row in other.rows}
+    return len(names & others) > 0.8 * len(table.rows)
 
 
 def _ids(sheet: Sheet) -> list[Text]:
@@ -137,7 +147,10 @@ def _sort(sheet: Sheet, sheets: Sheets, any_named: bool) -> bool:
     """A table that no word explains is taken for the readings only if no other is."""
     used = [series for series in sheet.series if series.role != "ignore"]
     walls = [series for series in used if not support(series)["ignore"]]
-    by_figures = any("thickness" in series.means for series in walls) or (len(walls) >= 2 and not any_named)
+    has_unit = any(unit_named(series.columns[0].heading.text) for series in walls)
+    by_figures = any("thickness" in s.means for s in walls) or (
+        (len(walls) >= 2 or has_unit) and not any_named
+    )
     if any(series.role == "current" for series in used) and (_is_named(sheet) or by_figures):
         sheets.readings.append(sheet)
     elif _is_named(sheet):

@@ -12,6 +12,7 @@ from . import checks, history, identity, leftovers, refusals
 from .dating import choose_order, date_points
 from .doubts import check_doubts
 from .equipment_tag import equipment_tag, tag_candidates
+from .headings import explain
 from .instructions import remove_instructions
 from .labels import Phrase, phrases_of
 from .locations import Location
@@ -72,6 +73,7 @@ def understand(
 
 def _take_apart(name: str, strips: list[Strip], memory: Memory | None, questions: Questions) -> Parts:
     found, strips = find_tables(strips)
+    explain([heading for table in found for heading in table.headings], strips)
     tables = [table for table in found if may_hold_walls(table)]
     form = fingerprint(tables)
     remembered = (memory.layout(form) if memory and form else None) or {}

@@ -11,6 +11,7 @@ from .dates import dates_in
 from .figures import MARKER, entry
 from .headings import Heading, heading_rows, headings_of
 from .labels import label_likeness
+from .paired_cells import parted
 from .text import Strip, Text, overlap
 from .transposed import upright
 from .vocabulary import meanings, share_known
@@ -108,7 +109,7 @@ def find_tables(strips: list[Strip]) -> tuple[list[Table], list[Strip]]:
         gap = []
     if table:
         _take_rows_without_figures(table, gap)
-    return [_filled_down(_unfolded(table)) for table in _without_sketches(tables)], strips
+    return [_unpaired(_filled_down(_unfolded(table))) for table in _without_sketches(tables)], strips
 
 
 def _without_sketches(tables: list[Table]) -> list[Table]:
@@ -238,6 +239,18 @@ def _unfolded(table: Table) -> Table:
     ]
     rows = [row for row in halves if any(cell.text for cell in row.cells)]
     return Table([table.headings[i] for i in left], table.caption, rows, table.heading_strips)
+
+
+def _unpaired(table: Table) -> Table:
+    columns = [
+        column
+        for i, heading in enumerate(table.headings)
+        for column in parted(heading, [row.cells[i] for row in table.rows])
+    ]
+    table.headings = [heading for heading, _ in columns]
+    for i, row in enumerate(table.rows):
+        row.cells = [cells[i] for _, cells in columns]
+    return table
 
 
 def _filled_down(table: Table) -> Table:
