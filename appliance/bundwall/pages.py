@@ -37,8 +37,10 @@ def draw_page(intake: IntakeStub, content: bytes, page: Page) -> PagePicture:
 
 
 def _cells(page: Page) -> list[Cell]:
-    rows = (cells for block in page.blocks for cells in (block.line, *block.table.rows))
-    return [cell for row in rows for cell in row.cells]
+    cells: list[Cell] = []
+    for block in page.blocks:
+        cells += [*block.line.cells, *(cell for row in block.table.rows for cell in row.cells)]
+    return cells
 
 
 def _quoting(cells: Sequence[Cell], quote: str) -> list[int]:

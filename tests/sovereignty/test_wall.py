@@ -140,7 +140,7 @@ def test_history_lost_to_a_rollback_is_one_gap(tmp_path):
     plan = WatchPlan(not_watched=[])
     rolled_back = Installation("r", "1", False, restored="policy sovereignty", restored_at="20270101T000000Z")
     monitor = Monitor(store, plan, [], rolled_back)
-    assert [incident.state for incident in monitor.open_incidents()] == ["UNVERIFIED"]
+    assert [incident["state"] for incident in monitor.open_incidents()] == ["UNVERIFIED"]
     monitor.acknowledge("seen")
     assert Monitor(store, plan, [], rolled_back).open_incidents() == []
 
