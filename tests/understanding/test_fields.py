@@ -240,6 +240,11 @@ def test_other_dates_are_not_surveys(label):
     assert_right(read(f"{FIELDS}| {label} | 19 Sep 2025", table()))
 
 
+@pytest.mark.parametrize("label", ["Report completed", "Delivered", "Checked by QA on"])
+def test_a_later_date_is_about_the_paperwork(label):
+    assert_right(read(FIELDS.replace("In service since", "Laid") + f"| {label} | 15 Sep 2025", table()))
+
+
 def test_labels_with_dotted_leaders():
     fields = FIELDS.replace("| Class | 2", "") + "Category of service ............ 2"
     assert_right(read(fields, table()))

@@ -200,3 +200,16 @@ def test_damage_in_a_column_of_its_own():
 def test_everyday_notes_change_nothing(words):
     assert_right(read(FIELDS, table(), words))
     assert kinds(words) == []
+
+
+def test_an_unfamiliar_conclusion_over_a_thin_wall_is_asked():
+    parts = FIELDS, table().replace("5.21", "2.61"), "Conclusion\nYou can sleep easy over this one."
+    assert asked(read(*parts)) == ["report_says_fit"]
+    for answer, claims in (("yes", ["satisfactory"]), ("no", [])):
+        report = read(*parts, answers={"report_says_fit": answer})
+        assert (asked(report), [statement.kind for statement in report.statements]) == ([], claims)
+
+
+@pytest.mark.parametrize("words", ["Conclusion\nK4 needs repair at once.", "Insulation plugs were refitted."])
+def test_a_plain_note_over_a_thin_wall_is_not_asked(words):
+    assert asked(read(FIELDS, table().replace("5.21", "2.61"), words)) == []

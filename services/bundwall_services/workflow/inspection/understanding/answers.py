@@ -29,6 +29,7 @@ _LAYOUT_KEY = re.compile(r"unit|date_order|columns\[\d+\]")
 _ACKNOWLEDGED = re.compile(r"(?:pages|rows|replacement)\[\d+\]")
 _DAMAGE_KEY = re.compile(r"damage\[(\d+)\]")
 _SHORTEST_ASSESSMENT_WORDS = 3
+SAYS_FIT = "report_says_fit"
 
 
 def bad_answer(key: str, typed: str, accepted: str) -> InvalidInput:
@@ -186,7 +187,7 @@ def check_other_answers(report: Report, answers: Mapping[str, str]) -> None:
             if not typed.strip().isdecimal():
                 raise bad_answer(key, typed, "the number of locations")
         elif (
-            key not in _REPORT_FIELDS
+            key not in (*_REPORT_FIELDS, SAYS_FIT)
             and not _POINT_KEY.fullmatch(key)
             and not (report.layout and key in report.layout.in_use)
         ):
@@ -200,6 +201,8 @@ def current_value(report: Report, key: str) -> str:
         return value if isinstance(value, str) else spelled(value)
     if report.layout and key in report.layout.in_use:
         return report.layout.in_use[key]
+    if key == SAYS_FIT:
+        return "yes" if any(statement.kind == "satisfactory" for statement in report.statements) else "no"
     if key == "point_count":
         return str(len(report.points))
     if _ACKNOWLEDGED.fullmatch(key) or _DAMAGE_KEY.fullmatch(key):

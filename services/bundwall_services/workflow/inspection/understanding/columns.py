@@ -176,6 +176,10 @@ def _role_by_content(column: Column) -> str:
         return ""
     if ("size" in means and "thickness" not in means) or (not means & WALL_WORDS and _are_sizes(texts)):
         return "size"
+    if re.fullmatch(r"\W*(?:inch(?:es)?|in)\W*", column.heading.text, re.IGNORECASE) and all(
+        map(str.isdigit, texts)
+    ):
+        return "size"
     if column.kind == "figures":
         return _role_of_whole_numbers(column)
     if "remark" in means or sparse:

@@ -30,6 +30,8 @@ def kind_of(label: str) -> str:
     of_the_paper = re.search(
         r"(?:report|certificate) date|date of (?:\w+ )?report|\bby\b(?!.*\bon\b)", text.lower()
     )
+    if kind == "inspection" and re.match(r"(?:report|certificate) (?:completed|done|finali)", text.lower()):
+        return "paperwork"
     return "unknown" if kind == "inspection" and of_the_paper else kind
 
 

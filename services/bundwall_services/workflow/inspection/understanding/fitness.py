@@ -35,11 +35,12 @@ _PRAISE = pattern(
     r"|^\W*(?:pass(?:ed)?|accept(?:ed)?|ok)\W*(?:$| - )"
 )
 _STAYS_IN_USE = pattern(
-    r"\b(?:(?:fit|suitable|safe|ok|good|clear(?:ed)?|approved|accepted|adequate|released|passed"
+    r"\b(?:(?:fit|suitable|safe|ok|good|clear(?:ed)?|approved|accepted|adequate|released|passed|recommended"
     rf"|certif(?:y|ied)(?: the \w+)?)[\s-]+(?:for|to)[\s-]+(?:\w+ ){{0,2}}"
     rf"(?:{_IN_USE}|continue|remain|stay|further|another)"
     r"|(?:may|can) (?:\w+ ){0,2}(?:remain|stay|continue|carry on|return|go back|run|operate"
     r"|be (?:kept|returned|left|operated|run|put back))"
+    r"|will (?:\w+ly )?(?:last|see out|outlast|serve)"
     rf"|(?:continue|remain|stay|keep|leave|return|stays)(?: it| the \w+)? (?:in |to )?{_IN_USE}"
     r"|(?:continued|further) \w+ (?:is |can be )?(?:recommended|permitted|allowed|approved"
     r"|justified|supported))\b"

@@ -90,6 +90,8 @@ def _may_fill(series: Series, chosen: dict[str, Series], missing_fields: list[st
     ):
         return False
     if "required_mm" in missing_fields and series.fixedness >= 0 and series.typical < current.typical:
+        if "derived" in series.means and series.fixedness > 0:
+            return True  # A loss or a rate would scatter.
         return "required" in series.means or ("limit" in series.means and "alert" not in series.means)
     is_thicker = share_thicker(series, current) > 0.8 and share_thicker(series, current, by=2) < 0.2
     return (

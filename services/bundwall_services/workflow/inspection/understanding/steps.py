@@ -9,6 +9,7 @@ from bundwall_services.workflow.inspection.report import Layout, Point, Report
 
 from . import answers as typed
 from . import checks, history, identity, leftovers, refusals
+from .conclusions import settle_claim
 from .dating import choose_order, date_points
 from .doubts import check_doubts
 from .equipment_tag import equipment_tag, tag_candidates
@@ -148,6 +149,7 @@ def _check(report: Report, document: Document, parts: Parts, questions: Question
     leftovers.ask_about_pages(document, questions)
     leftovers.ask_about_rows(parts.outside, report, questions)
     leftovers.ask_about_count(parts.phrases, report, questions)
+    settle_claim(report, parts.phrases, questions)
     ask_about_damage(report.statements, questions)
 
 

@@ -43,6 +43,7 @@ class Timeline:
         self.mentions = [mention for phrase in phrases for mention in self._mentions(phrase)]
         self.other_surveys: list[date] = []
         self._keep_one_survey()
+        self._drop_late_starts()
         self._values: dict[tuple[str, Text], DateValue] = {}
 
     def _mentions(self, phrase: Phrase) -> Iterator[Mention]:
@@ -87,6 +88,13 @@ class Timeline:
             ):
                 mention.kind = "unknown"
                 self.other_surveys += [mention.on] if mention.on < latest else []
+
+    def _drop_late_starts(self) -> None:
+        """What was "delivered" or "made" after the survey is the report, not the equipment."""
+        surveyed = max((mention.on for mention in self.of("inspection") if mention.exact), default=date.max)
+        for mention in self.mentions:
+            if mention.kind == "built" and mention.on > surveyed:
+                mention.kind = "paperwork"
 
     def of(self, *kinds: str) -> list[Mention]:
         """Those of the first kind that the report has, leaving out inexact or passing ones if it can."""
