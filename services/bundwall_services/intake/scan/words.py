@@ -70,7 +70,7 @@ def pad_if_typewritten(words: list[ScannedWord]) -> None:
     if len(pitches) < 10:
         return
     pitch = float(np.median(pitches))
-    if pitch > 0.54 and np.mean(np.abs(pitches / pitch - 1) < 0.07) > 0.7:
+    if pitch > 0.51 and np.mean(np.abs(pitches / pitch - 1) < 0.07) > 0.6:
         for word in words:
             bearing = 0.12 * pitch * word.height
             word.x0, word.x1 = (

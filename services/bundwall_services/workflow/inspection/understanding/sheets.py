@@ -72,7 +72,7 @@ def read_sheets(
         one_of("unit", given["unit"], UNITS) if "unit" in given else None for given in (remembered, answers)
     )
     sheets = Sheets()
-    read = []
+    read: list[tuple[Sheet, Questions]] = []
     for table in tables:
         columns = columns_of(table, len(sheets.columns) + 1)
         sheets.columns += columns
