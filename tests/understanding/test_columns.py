@@ -233,3 +233,9 @@ def test_history_in_one_table_and_readings_in_another():
 def test_a_scanned_letter_read_as_a_digit_in_an_id():
     text = table().replace("| K", "| I-").replace("I-4", "1-4")
     assert understand(document(FIELDS, text, scanned=True)).points[3].id == "I-4"
+
+
+def test_a_mostly_empty_unheaded_column_is_not_silently_the_current_one():
+    text = table("id=CML; nominal=Nominal; earlier=Baseline; previous=Previous; blank=; required=Limit")
+    report = read(FIELDS, text.replace("6.18 | ", "6.18 | 5.74").replace("5.97 | ", "5.97 | 5.21"))
+    assert "columns[5]" in asked(report)

@@ -20,7 +20,7 @@ Reading = list[Character]
 # Text with a digit, or of only the letters that digits are mistaken for.
 MAY_BE_FIGURE = re.compile(r".*\d.*|[OoIl|SBZ.,]{1,4}")
 # Differences that are left to the glyphs' shapes, or that change no value.
-SAME = str.maketrans("OoIil|–—,:·", "001111--...", " \"'*•")
+SAME = str.maketrans("OoIl|–—,:·", "00111--...", " \"'*•")
 SURE = 0.9
 
 

@@ -8,3 +8,12 @@ document.addEventListener("click", (event) => {
   root.style.colorScheme = now === "dark" ? "light" : "dark";
   localStorage.setItem("theme", root.style.colorScheme);
 });
+
+// This script alone runs before the page shows. A form sent before forms.js has loaded waits for it.
+const holdBack = (event) => {
+  event.preventDefault();
+  event.stopImmediatePropagation();
+  addEventListener("DOMContentLoaded", () => event.target.requestSubmit(event.submitter));
+};
+addEventListener("submit", holdBack, true);
+document.addEventListener("DOMContentLoaded", () => removeEventListener("submit", holdBack, true));
