@@ -37,7 +37,11 @@ def ask_about_roles(found: list[Series], points: list[Point], questions: Questio
 
 def _doubt(series: Series, chosen: dict[str, Series], missing_fields: list[str]) -> str:
     words = support(series)
-    if series.role == "current" and not is_worded(series) and sum(map(bool, series.walls)) * 2 < len(series.walls):
+    if (
+        series.role == "current"
+        and not is_worded(series)
+        and sum(map(bool, series.walls)) * 2 < len(series.walls)
+    ):
         series.rivals = ["previous", "nominal", "required"]
         return "This column is mostly empty and has no clear heading, so the table may have been cut wrongly."
     if series.rivals:
