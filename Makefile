@@ -22,7 +22,7 @@ demo: setup
 
 test: setup lint $(TOOLS)
 	@scripts/need-packages $(TEST_PACKAGES)
-	$(BIN)/pytest
+	$(BIN)/pytest --numprocesses 3 --dist loadfile
 
 # Boots Debian under systemd-nspawn and installs a bundle there. Nothing is installed on this machine.
 test-appliance: setup

@@ -69,7 +69,7 @@ def receipt_lines(receipt: Mapping[str, Any]) -> list[str]:
 
 def finding_lines(findings: Mapping[str, Any]) -> list[str]:
     lines = [UNCONFINED_WARNING] if findings["unconfined"] else []
-    lines += [UNENCRYPTED_WARNING] if findings.get("unencrypted") else []  # Early receipts lack it.
+    lines += [UNENCRYPTED_WARNING] if findings["unencrypted"] else []
     lines += map(_incident_line, findings["incidents"])
     if findings["rulesets"]:
         drills = findings["drill_packets"]

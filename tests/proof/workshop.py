@@ -38,6 +38,7 @@ RECEIPT = make_receipt(
     {
         "state": "AIR_GAPPED",
         "unconfined": False,
+        "unencrypted": False,
         "rulesets": [{"name": "inner", "sha256": "0" * 64}],
         "not_watched": ["the gateway"],
         **dict.fromkeys(["blocked_packets", "drill_packets", "unlisted_packets"], 0),

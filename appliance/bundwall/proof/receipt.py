@@ -31,6 +31,7 @@ def check_receipt(packet: Packet, finished: str) -> dict[str, Any]:
 def receipt_warnings(receipt: Mapping[str, Any]) -> list[str]:
     """What nobody should overlook just because the packet is genuine."""
     warnings = [receipts.UNCONFINED_WARNING] if receipt["unconfined"] else []
+    warnings += [receipts.UNENCRYPTED_WARNING] if receipt["unencrypted"] else []
     if receipt["state"] != receipts.AIR_GAPPED:
         warnings.append(f"{receipt['state']}: the receipt does not show an intact air gap during this task.")
     if blocked := receipt["blocked_packets"] - receipt["drill_packets"]:
