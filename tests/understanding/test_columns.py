@@ -6,6 +6,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from bundwall.errors import InvalidInput
 from bundwall_services.workflow.inspection.understanding import understand
 from tests.understanding.forms import (
     COLUMNS,
@@ -239,3 +240,16 @@ def test_a_mostly_empty_unheaded_column_is_not_silently_the_current_one():
     text = table("id=CML; nominal=Nominal; earlier=Baseline; previous=Previous; blank=; required=Limit")
     report = read(FIELDS, text.replace("6.18 | ", "6.18 | 5.74").replace("5.97 | ", "5.97 | 5.21"))
     assert "columns[5]" in asked(report)
+
+
+def test_a_table_of_weights_is_no_thickness_report():
+    weights = table("id=Unit; previous=Last (kg); current=Present (kg); required=Minimum (kg)")
+    with pytest.raises(InvalidInput, match="not a thickness report"):
+        read("Northern Ultrasonics", weights)
+
+
+def test_a_cell_that_a_stamp_has_joined_to_its_neighbour_is_asked():
+    rows = table().splitlines()
+    *kept, _, required = rows[3].split(" | ")
+    rows[3] = " | ".join([*kept, f"{{?}}{required}<2>", ""])
+    assert {"points[K3].current_mm", "points[K3].required_mm"} <= set(asked(read(FIELDS, "\n".join(rows))))

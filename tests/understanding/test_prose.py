@@ -120,6 +120,8 @@ def test_damage_blocks_until_assessed(words):
         "The circuit is not fit for service.",
         "Condition: unsatisfactory",
         "Calibration check satisfactory.",
+        "Lowest acceptable is set by the design office.",
+        "Acceptable wall: 2.6 mm",
         "Approved by: Head of Inspection",
     ],
 )

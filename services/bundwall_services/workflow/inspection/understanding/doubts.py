@@ -45,6 +45,18 @@ def check_doubts(report: Report, strips: list[Strip], questions: Questions) -> N
     for point in report.points:
         if question := _why(doubted, point.source, point.id):
             questions.about_id(point, question)
+    _check_swallowed(report.points, doubted, questions)
+
+
+def _check_swallowed(points: list[Point], doubted: dict[Address, Cell], questions: Questions) -> None:
+    """A stamp that hides a ruling line joins two cells, and the second then looks blank."""
+    joined = {address for address, cell in doubted.items() if cell.column_span > 1}
+    given = [name for name in THICKNESS_FIELDS if any(getattr(point, name) for point in points)]
+    for point in points if joined else ():
+        values = {name: getattr(point, name) for name in given}
+        if any(value and value.source and _address(value.source) in joined for value in values.values()):
+            for name in (name for name, value in values.items() if value is None):
+                questions.about_point(point, name, "a mark covers this cell. What does the report say?")
 
 
 def _check_field(points: list[Point], name: str, doubted: dict[Address, Cell], questions: Questions) -> None:

@@ -21,7 +21,8 @@ _IS = (
 _IN_USE = r"(?:service|purpose|use|operat\w+|run(?:ning)?|duty|on[ -]?(?:line|stream))"
 _LIMIT = r"(?:min|requir|retire|renew|limit|allow|code|criteri|design|spec|standard|toleran|t-?min)\w*"
 _PRAISE = pattern(
-    r"\b(?:satisfactor(?:y|ily)|acceptable|serviceable|as good as new|clean bill"
+    r"\b(?:satisfactor(?:y|ily)|serviceable|as good as new|clean bill"
+    r"|acceptable(?! (?:minimum|min|limit|wall|thickness|thk)[\w .]{0,20}[:=]\s*\d)"
     r"|(?:good|sound|healthy|excellent|safe) (?:\w+ )?(?:condition|order|shape|health|state)"
     r"|(?:ample|sufficient|adequate|enough|plenty of|years of|comfortable|healthy) (?:\w+ )?"
     r"(?:wall|margin|thickness|metal|life|allowance|reserve)"
@@ -69,7 +70,7 @@ _OF_SOMETHING_ELSE = pattern(
     r"\b(?:calibrat\w+|gauge|instrument|probe|couplant|coupling|paint\w*|coating|insulation|lagging|surface"
     r"|supports?|bolts|earthing|ladders?|platforms?|nameplate|foundations?|access|lighting"
     r"|scaffold\w*|weather|permit|signal|echo|temperature|velocity"
-    r"|(?:minimum|min\.?|lowest|least) acceptable|if|whether|until|provided|unless|must|shall)\b"
+    r"|(?:minimum|min\.?|lowest|least)\s+acceptable|if|whether|until|provided|unless|must|shall)\b"
 )
 _OF_THE_WHOLE = pattern(r"\b(?:line|circuit|vessel|overall|readings|piping)\b")
 

@@ -23,9 +23,15 @@ def refuse_other_files(name: str, readings: list[Sheet], phrases: list[Phrase]) 
     headings = [column.heading.text for sheet in readings for column in sheet.columns]
     texts = [*(phrase.text for phrase in phrases[:_OPENING_PHRASES]), *headings]
     of_walls = any("thickness" in meanings(text) or _OF_WALLS.search(text) for text in texts)
-    roles = {series.role for sheet in readings for series in sheet.series if is_worded(series)} - {"ignore"}
+    lengths = [
+        series
+        for sheet in readings
+        for series in sheet.series
+        if not any("quantity" in column.means for column in series.columns)
+    ]
+    roles = {series.role for series in lengths if is_worded(series)} - {"ignore"}
     of_equipment = any(LINE_NUMBER.search(text) or "vessel" in meanings(text) for text in texts)
-    if readings and (of_walls or len(roles) >= (2 if of_equipment else 3)):
+    if lengths and (of_walls or len(roles) >= (2 if of_equipment else 3)):
         return
     title = phrases[:_TITLE_PHRASES]
     if of_walls:
