@@ -214,3 +214,10 @@ def test_a_required_thickness_on_only_a_few_rows_is_asked():
 def test_a_row_date_that_cannot_be_read_is_asked():
     text = table(f"{USUAL}; before=Previous date").replace("05.06.2020", "35.06.2020", 1)
     assert asked(read(FIELDS, text)) == ["points[K1].previous_date"]
+
+
+@pytest.mark.parametrize("unit", ["", " [mm]"])
+def test_numbered_readings_under_a_merged_heading_are_no_row(unit):
+    heading = f"| CML | Nominal | Previous | Current<2> | | T-min\n| | | | 1{unit} | 2{unit} |"
+    rows = table("id=a; nominal=a; previous=a; current=a; current=a; required=a", headed=False)
+    assert_right(read(FIELDS, heading, rows))

@@ -66,7 +66,10 @@ def holds_figures(strip: Strip) -> bool:
         return False
     if any(figure.decimals for _, figure in walls) and re.search(r"\d", cells[0].text) and figures[0][0]:
         return True
-    counts_up = numbers == list(range(1, len(numbers) + 1))
+    # Readings numbered 1, 2, 3 under a merged heading: the 1 may be the row's first text, like an id.
+    counts_up = any(
+        each == list(range(1, len(each) + 1)) for each in (numbers, [f.number for _, f in figures])
+    )
     positions = len(numbers) == len(set(numbers)) > 1 and any(set(numbers) <= known for known in _POSITIONS)
     return not counts_up and not positions
 
