@@ -14,7 +14,7 @@ from bundwall.sample import FOLDER
 from tests.driver import Appliance
 
 SAMPLES = FOLDER / "reports"
-HELD_OUT_SEED = 2027
+HELD_OUT_SEED = 4049
 ONE_PAGE_SCANS = ("clean_scan", "poor_scan")
 SCANS = (*ONE_PAGE_SCANS, "rotated_multipage_tiff")
 
