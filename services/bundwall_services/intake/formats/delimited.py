@@ -37,7 +37,10 @@ def _fit(sample: str, separator: str) -> int:
     rows = [row for row in islice(_records(sample, separator), 500) if any(row)]
     records = [row for row in rows if len(row) > 1 and _is_record(row)]
     widths = Counter(len(row) for row in records)
-    if len(records) < 2 or len(records) < 0.4 * len(rows):
+    # A short table may stand among many one-field lines, but prose has no run of wide, unspaced records.
+    tight = Counter(len(row) for row in records if not any(field.startswith(" ") for field in row))
+    has_table = any(width >= 4 and count >= 3 for width, count in tight.items())
+    if len(records) < 2 or (len(records) < 0.4 * len(rows) and not has_table):
         return 0
     width = max(widths, key=lambda width: widths[width] * width)
     alike = sum(count for other, count in widths.items() if abs(other - width) <= width // 3)
