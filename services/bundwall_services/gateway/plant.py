@@ -1,6 +1,5 @@
 """The public API for plant systems: the same front as on the local socket, behind mutual TLS."""
 
-import os
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any
@@ -13,6 +12,7 @@ from bundwall.certificates import pem
 from bundwall.errors import NotReady
 from bundwall.runtime.interceptor import CallInterceptor
 from bundwall.runtime.node import LARGEST_PUBLIC_MESSAGE, Node
+from bundwall.runtime.systemd import under_systemd
 from bundwall.topology import PLANT
 from bundwall.v1.clients_pb2 import Listener, SiteTrust
 from bundwall_services.gateway.authority import expiry
@@ -86,8 +86,8 @@ class PlantListener:
             self._certificates, lambda: self._certificates, require_client_authentication=True
         )
         port = settings.grpc_port or USUAL_PORT
-        # Under systemd, which sets INVOCATION_ID, the firewall opens this port and no other.
-        is_fixed = settings.grpc_port or "INVOCATION_ID" in os.environ
+        # Under systemd, the firewall opens this port and no other.
+        is_fixed = settings.grpc_port or under_systemd()
         for candidate in [port] if is_fixed else [port, 0]:
             try:
                 return server.add_secure_port(_join(settings.plant_address, candidate), credentials)

@@ -1,7 +1,6 @@
 """Takes the console's port at once, and loads the web stack in the background so that `up` stays quick."""
 
 import ipaddress
-import os
 import socket
 import ssl
 from collections.abc import Callable
@@ -9,6 +8,7 @@ from collections.abc import Callable
 from bundwall.errors import NotReady
 from bundwall.records import sha256
 from bundwall.runtime.node import Node
+from bundwall.runtime.systemd import under_systemd
 from bundwall.topology import LOCAL, socket_path
 from bundwall_services.gateway.console.site import Site
 
@@ -21,8 +21,8 @@ def serve_console(node: Node, https: Callable[[], ssl.SSLContext]) -> str:
     settings = node.settings
     secure = bool(settings.plant_address)
     usual = USUAL_HTTPS_PORT if secure else USUAL_PORT
-    # Under systemd, which sets INVOCATION_ID, the firewall opens this port and no other.
-    is_fixed = settings.console_port or (secure and "INVOCATION_ID" in os.environ)
+    # Under systemd, the firewall opens this port and no other.
+    is_fixed = settings.console_port or (secure and under_systemd())
     ports = [settings.console_port or usual] if is_fixed else [usual, 0]
     listening = _listen(settings.plant_address or _LOOPBACK, ports)
     names = settings.server_names() or [_LOOPBACK, "localhost"]
