@@ -20,8 +20,8 @@ from bundwall.v1 import (
     clients_pb2_grpc,
     documents_pb2_grpc,
     equipment_pb2_grpc,
-    inference_pb2_grpc,
     ledger_pb2_grpc,
+    models_pb2_grpc,
     pages_pb2_grpc,
     permissions_pb2_grpc,
     policies_pb2_grpc,
@@ -75,7 +75,7 @@ class Client:
         self.equipment = equipment_pb2_grpc.EquipmentStub(channel)
         self.groups = users_pb2_grpc.GroupsStub(channel)
         self.inspections = tasks_pb2_grpc.InspectionsStub(channel)
-        self.models = inference_pb2_grpc.ModelsStub(channel)
+        self.models = models_pb2_grpc.ModelsStub(channel)
         self.permissions = permissions_pb2_grpc.PermissionsStub(channel)
         self.policies = policies_pb2_grpc.PoliciesStub(channel)
         self.report_pages = pages_pb2_grpc.ReportPagesStub(channel)

@@ -6,7 +6,7 @@ import pytest
 
 from bundwall.errors import Denied, InvalidInput, OverLimit, TimedOut
 from bundwall.models.catalogue import CHAT_MODEL
-from bundwall.v1.inference_pb2 import ChatMessage, GenerateRequest
+from bundwall.v1.inference_pb2 import ChatMessage, GenerateRequest, Routing
 from bundwall.v1.inference_pb2_grpc import InferenceStub
 from bundwall.v1.runtime_pb2 import GetMetricsRequest
 from bundwall.v1.runtime_pb2_grpc import RuntimeStub
@@ -29,7 +29,7 @@ def ledger_entry(appliance, task):
 
 
 def test_a_call_names_its_model_and_is_counted_without_its_text(appliance):
-    answer = generate(appliance, task="counted")
+    answer = generate(appliance, routing=Routing(task="counted"))
     assert "Paris" in answer.text
     [listed] = appliance.json("models", "list", account="viewer")["models"]
     assert (listed["name"], listed["healthy"], listed["loaded"]) == (answer.model.name, True, True)
@@ -49,7 +49,9 @@ def test_a_call_that_times_out_stops_generating(appliance):
     generate(appliance)
     endless = json.dumps({"type": "array", "items": {"type": "integer"}, "minItems": 4000})
     with pytest.raises(TimedOut):
-        generate(appliance, timeout=2, max_tokens=8000, json_schema=endless, task="abandoned")
+        generate(
+            appliance, timeout=2, max_tokens=8000, json_schema=endless, routing=Routing(task="abandoned")
+        )
     facts = ledger_entry(appliance, "abandoned")["facts"]
     assert facts["outcome"] == "cancelled"
     assert int(facts["output_tokens"]) < 8000

@@ -28,8 +28,8 @@ def _models() -> None:
 @app.command("list")
 def list_models(as_json: terminal.Json = False) -> None:
     """Show each model and whether it can be used."""
-    from bundwall.v1.inference_pb2 import ListModelsRequest
-    from bundwall.v1.inference_pb2_grpc import ModelsStub
+    from bundwall.v1.models_pb2 import ListModelsRequest
+    from bundwall.v1.models_pb2_grpc import ModelsStub
 
     stub = ModelsStub(terminal.connection())
     models = list(terminal.all_pages(stub.ListModels, ListModelsRequest(), "models"))

@@ -1,6 +1,7 @@
 from bundwall.home import models_folder
 from bundwall.runtime.node import Node, run_service
-from bundwall.v1.inference_pb2_grpc import add_InferenceServicer_to_server, add_ModelsServicer_to_server
+from bundwall.v1.inference_pb2_grpc import add_InferenceServicer_to_server
+from bundwall.v1.models_pb2_grpc import add_ModelsServicer_to_server
 from bundwall_services.inference.registry import Registry
 from bundwall_services.inference.servicer import InferenceServicer, ModelsServicer
 

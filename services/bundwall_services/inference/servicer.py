@@ -13,6 +13,7 @@ from bundwall.runtime.paging import page_position, page_size, page_token
 from bundwall.runtime.store import Store
 from bundwall.v1 import inference_pb2 as pb
 from bundwall.v1 import inference_pb2_grpc as rpc
+from bundwall.v1 import models_pb2, models_pb2_grpc
 from bundwall_services.inference.engine import Prompt
 from bundwall_services.inference.registry import Registry
 from bundwall_services.inference.served_model import ServedModel
@@ -40,10 +41,12 @@ class InferenceServicer(rpc.InferenceServicer):
         try:
             completion, manifest = served.generate(prompt, cancelled)
         except BundwallError as error:
-            self._record(request.task, served, error.reason.lower())
+            self._record(request.routing.task, served, error.reason.lower())
             raise
         outcome = "cancelled" if cancelled.is_set() else "truncated" if completion.truncated else "complete"
-        self._record(request.task, served, outcome, completion.prompt_tokens, completion.output_tokens)
+        self._record(
+            request.routing.task, served, outcome, completion.prompt_tokens, completion.output_tokens
+        )
         return pb.Generation(
             text=completion.text,
             prompt_tokens=completion.prompt_tokens,
@@ -82,31 +85,33 @@ def _prompt(request: pb.GenerateRequest) -> Prompt:
         raise InvalidInput("BAD_MESSAGES", f"Give one or more messages, each from {', '.join(_ROLES)}.")
     if request.max_tokens < 1:
         raise InvalidInput("BAD_MAX_TOKENS", "max_tokens must be at least 1.")
-    if not re.fullmatch(r"[\w/-]{0,64}", request.task, re.ASCII):  # It goes into the ledger.
+    if not re.fullmatch(r"[\w/-]{0,64}", request.routing.task, re.ASCII):  # It goes into the ledger.
         raise InvalidInput("BAD_TASK", "task is not a task's id.")
     messages = [{"role": message.role, "content": message.content} for message in request.messages]
     return Prompt(messages, request.max_tokens, request.json_schema)
 
 
-class ModelsServicer(rpc.ModelsServicer):
+class ModelsServicer(models_pb2_grpc.ModelsServicer):
     def __init__(self, registry: Registry, access: Access) -> None:
         self._registry = registry
         self._access = access
 
-    def ListModels(self, request: pb.ListModelsRequest, context: object) -> pb.ListModelsResponse:
+    def ListModels(
+        self, request: models_pb2.ListModelsRequest, context: object
+    ) -> models_pb2.ListModelsResponse:
         self._access.require("appliance.use")
         models = list(self._registry.models.values())
         start = page_position(request.page_token)
         end = start + page_size(request.page_size)
-        return pb.ListModelsResponse(
+        return models_pb2.ListModelsResponse(
             models=[_status(served) for served in models[start:end]],
             next_page_token=page_token(end) if end < len(models) else "",
         )
 
 
-def _status(served: ServedModel) -> pb.ModelStatus:
+def _status(served: ServedModel) -> models_pb2.ModelStatus:
     model = served.model
-    status = pb.ModelStatus(
+    status = models_pb2.ModelStatus(
         name=model.name,
         loaded=served.loaded,
         revision=model.revision,

@@ -4,7 +4,7 @@ import grpc
 from pydantic import BaseModel
 
 from bundwall.errors import BundwallError
-from bundwall.v1.inference_pb2 import GenerateRequest
+from bundwall.v1.inference_pb2 import GenerateRequest, Routing
 from bundwall.v1.inference_pb2_grpc import InferenceStub
 from bundwall_services.workflow.inspection.assessment import Assessment
 from bundwall_services.workflow.inspection.report import Report
@@ -36,7 +36,9 @@ def write_summary(
     if assessment.by_thickness or any(statement.kind == "damage" for statement in report.statements):
         return Summary(dropped_because="The decision rests on more than thickness figures.")
     facts = gather_facts(report, assessment, assessment.disposition.value)
-    request = GenerateRequest(messages=summary_messages(facts), max_tokens=_MAX_TOKENS, task=task)
+    request = GenerateRequest(
+        messages=summary_messages(facts), max_tokens=_MAX_TOKENS, routing=Routing(task=task, quickest=True)
+    )
     try:
         generation = InferenceStub(inference_channel).Generate(request, timeout=_SECONDS)
     except BundwallError as error:

@@ -3,8 +3,8 @@
 from fastapi import APIRouter, Response
 
 from bundwall.runtime.paging import LARGEST_PAGE
-from bundwall.v1.inference_pb2 import ListModelsRequest
-from bundwall.v1.inference_pb2_grpc import ModelsStub
+from bundwall.v1.models_pb2 import ListModelsRequest
+from bundwall.v1.models_pb2_grpc import ModelsStub
 from bundwall_services.gateway.console.visit import LONG_SECONDS, Visitor
 
 router = APIRouter()
