@@ -1,6 +1,9 @@
 import pytest
 
+from tests.commands import run_forked
 from tests.driver import Appliance
+
+Appliance.launch = staticmethod(run_forked)  # Benchmarks keep the real start-up.
 
 
 def _running(state, *options):

@@ -17,15 +17,20 @@ class Appliance:
     def __init__(self, state):
         self.home = Home(Path(state))
 
-    def run(self, *arguments, account="admin", check=True):
-        done = subprocess.run(
-            [COMMAND, "--as", account, *map(str, arguments)],
-            env={**os.environ, "BUNDWALL_STATE": str(self.home.root)},
+    @staticmethod
+    def launch(arguments, environment, seconds):
+        return subprocess.run(
+            [COMMAND, *arguments],
+            env=environment,
             stdin=subprocess.DEVNULL,
             capture_output=True,
             text=True,
-            timeout=600,
+            timeout=seconds,
         )
+
+    def run(self, *arguments, account="admin", check=True):
+        environment = {**os.environ, "BUNDWALL_STATE": str(self.home.root)}
+        done = self.launch(["--as", account, *map(str, arguments)], environment, seconds=600)
         assert "Traceback" not in done.stderr, done.stderr
         assert not check or done.returncode == 0, done.stderr
         return done
