@@ -12,7 +12,7 @@ from contextlib import closing, contextmanager
 import pytest
 
 from bundwall.client import Client
-from bundwall.errors import InvalidInput, NotReady
+from bundwall.errors import InvalidInput, NotReady, Stale
 from bundwall.installer.record import Installation
 from bundwall.launcher.layout import watch_folder
 from bundwall.launcher.locks import supervisor_pid
@@ -141,6 +141,8 @@ def test_history_lost_to_a_rollback_is_one_gap(tmp_path):
     rolled_back = Installation("r", "1", False, restored="policy sovereignty", restored_at="20270101T000000Z")
     monitor = Monitor(store, plan, [], rolled_back)
     assert [incident["state"] for incident in monitor.open_incidents()] == ["UNVERIFIED"]
+    with pytest.raises(Stale, match="further incident"):
+        monitor.acknowledge("seen", ["an earlier incident"])
     monitor.acknowledge("seen")
     assert Monitor(store, plan, [], rolled_back).open_incidents() == []
 

@@ -38,9 +38,10 @@ def acknowledge(
     as_json: Json = False,
 ) -> None:
     """Let work go on after a violation, or a gap in watching, that has ended."""
-    request = pb.AcknowledgeIncidentsRequest(why=why)
-    status = SovereigntyStub(terminal.connection()).AcknowledgeIncidents(request)
-    _print(status, as_json or context.obj, "Acknowledged.")
+    wall = SovereigntyStub(terminal.connection())
+    causes = [incident.cause for incident in wall.GetWall(pb.GetWallRequest()).incidents]
+    status = wall.AcknowledgeIncidents(pb.AcknowledgeIncidentsRequest(why=why, causes=causes))
+    _print(status, as_json or context.obj, f"Acknowledged: {'; '.join(causes)}.")
 
 
 def _print(status: pb.WallStatus, as_json: bool, outcome: str = "") -> None:

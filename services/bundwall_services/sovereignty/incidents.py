@@ -6,7 +6,7 @@ import sqlite3
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from bundwall.errors import InvalidInput, NotReady
+from bundwall.errors import InvalidInput, NotReady, Stale
 from bundwall.receipts import VIOLATED
 from bundwall.records import salted, sha256
 from bundwall.runtime import outbox
@@ -44,7 +44,7 @@ def update_incidents(db: sqlite3.Connection, faults: Sequence[Fault], now: str) 
         )
 
 
-def acknowledge(db: sqlite3.Connection, why: str, now: str) -> None:
+def acknowledge(db: sqlite3.Connection, why: str, seen: Sequence[str], now: str) -> None:
     why = " ".join(why.split())
     if not 0 < len(why) <= LONGEST_WHY:
         raise InvalidInput(
@@ -55,6 +55,12 @@ def acknowledge(db: sqlite3.Connection, why: str, now: str) -> None:
     incidents = db.execute(_OPEN).fetchall()
     if not incidents:
         raise NotReady("NO_INCIDENT", "There is no incident to acknowledge.")
+    if seen and (unseen := [incident["cause"] for incident in incidents if incident["cause"] not in seen]):
+        raise Stale(
+            "NEW_INCIDENT",
+            f"There is a further incident: {'; '.join(unseen)}.",
+            "Find its cause too, then acknowledge again.",
+        )
     if persisting := [incident["cause"] for incident in incidents if incident["ended"] is None]:
         raise NotReady(
             "INCIDENT_PERSISTS",

@@ -5,6 +5,7 @@ import socket
 import sqlite3
 import threading
 import time
+from collections.abc import Sequence
 from datetime import UTC, datetime
 
 from bundwall.errors import InvalidInput, NotReady
@@ -93,11 +94,11 @@ class Monitor:
             outbox.record(db, "receipt.issued", task=task, receipt=salted(salt, sha256(record)))
         return record
 
-    def acknowledge(self, why: str) -> None:
+    def acknowledge(self, why: str, seen: Sequence[str] = ()) -> None:
         with self._lock:
             self._look()
             with self._store.transaction() as db:
-                incidents.acknowledge(db, why, timestamp())
+                incidents.acknowledge(db, why, seen, timestamp())
 
     def drill(self) -> bool:
         """Whether the attempt was both refused and counted."""

@@ -30,7 +30,7 @@ class SovereigntyServicer(sovereignty_pb2_grpc.SovereigntyServicer):
         return pb.Drill(caught=caught, status=self._status())
 
     def AcknowledgeIncidents(self, request: pb.AcknowledgeIncidentsRequest, context: object) -> pb.WallStatus:
-        self._monitor.acknowledge(request.why)
+        self._monitor.acknowledge(request.why, request.causes)
         return self._status()
 
     def _status(self) -> pb.WallStatus:

@@ -1,6 +1,8 @@
 """What the firewall has seen, the drill, and the services' health."""
 
-from fastapi import APIRouter, Response
+from typing import Annotated
+
+from fastapi import APIRouter, Form, Response
 
 from bundwall.errors import NotReady
 from bundwall.v1.appliance_pb2 import GetStatusRequest
@@ -31,6 +33,6 @@ def drill(visit: Visitor) -> Response:
 
 
 @router.post("/sovereignty/acknowledge")
-def acknowledge(visit: Visitor, why: Field) -> Response:
-    visit.api(SovereigntyStub).AcknowledgeIncidents(AcknowledgeIncidentsRequest(why=why))
+def acknowledge(visit: Visitor, why: Field, causes: Annotated[list[str], Form()]) -> Response:
+    visit.api(SovereigntyStub).AcknowledgeIncidents(AcknowledgeIncidentsRequest(why=why, causes=causes))
     return done("Acknowledged. Work can go on.")
