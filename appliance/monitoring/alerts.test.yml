@@ -136,6 +136,15 @@ tests:
       - {expr: *others, eval_time: 11m, exp_samples: [{labels: '{alertname="StoredFileCorrupt"}', value: 1}]}
       - {expr: *others, eval_time: 75m}
 
+  - name: CertificateEnding, and not where nothing faces the plant
+    interval: 1m
+    input_series:
+      - {series: 'bundwall_server_certificate_expiry_seconds', values: 0x5 1815000x20}
+    promql_expr_test:
+      - {expr: *others, eval_time: 4m}
+      - {expr: *others, eval_time: 9m}
+      - {expr: *others, eval_time: 12m, exp_samples: [{labels: '{alertname="CertificateEnding"}', value: 1}]}
+
   - name: DiskNearlyFull
     interval: 1m
     input_series:

@@ -96,6 +96,13 @@ groups:
           summary: A stored file has changed or gone.
           remedy: Check the disk, and put back the artifact service's state from a backup.
 
+      - alert: CertificateEnding
+        expr: (bundwall_server_certificate_expiry_seconds > 0) - time() < 21 * 86400
+        labels: {severity: warning}
+        annotations:
+          summary: The certificate that the plant sees ends within three weeks.
+          remedy: Give a new one with `bundwall clients trust`. The appliance's own renews itself unless the disk is full.
+
       - alert: DiskNearlyFull
         expr: bundwall_disk_bytes{kind="free"} / ignoring (kind) bundwall_disk_bytes{kind="total"} < 0.1
         for: 5m
