@@ -1,0 +1,1 @@
+"""The tools that jobs call, and the gate through which they call them."""
