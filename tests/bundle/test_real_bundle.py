@@ -16,7 +16,7 @@ from cyclonedx.validation.json import JsonStrictValidator
 from bundwall.bundle import open_bundle
 from bundwall.bundle.archive import sha256
 from bundwall.bundle.wheels import CONSTRAINTS, repack
-from bundwall.models.catalogue import CHAT_MODEL
+from bundwall.models.catalogue import SMOLLM2_360M
 from bundwall.models.manifest import check_installed
 from tests.driver import Appliance
 
@@ -73,7 +73,7 @@ def test_apt_needs_nothing_else_on_an_empty_system(bundle, tmp_path):
 
 
 def test_the_models_are_ready_to_use(bundle):
-    assert check_installed(bundle.models, CHAT_MODEL).revision == CHAT_MODEL.revision
+    assert check_installed(bundle.models, SMOLLM2_360M).revision == SMOLLM2_360M.revision
 
 
 def test_nothing_names_the_machine_that_made_it(bundle):

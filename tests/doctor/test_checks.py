@@ -16,7 +16,7 @@ from bundwall.doctor.subject import Subject
 from bundwall.home import Home, models_folder
 from bundwall.keys import ensure_keys
 from bundwall.launcher import requirements
-from bundwall.models.catalogue import CHAT_MODEL
+from bundwall.models.catalogue import SMOLLM2_360M
 from bundwall.models.manifest import model_folder
 
 
@@ -93,7 +93,7 @@ def test_disk_space(subject, monkeypatch, free, status):
 
 
 def test_models(subject, tmp_path, monkeypatch):
-    sound = model_folder(models_folder(), CHAT_MODEL)
+    sound = model_folder(models_folder(), SMOLLM2_360M)
     monkeypatch.setenv("BUNDWALL_MODELS", str(tmp_path))
     assert_finds("models", subject, "fault", "bundwall setup")
     (tmp_path / sound.name).mkdir()

@@ -5,7 +5,7 @@ import json
 import pytest
 
 from bundwall.errors import Denied, InvalidInput, OverLimit, TimedOut
-from bundwall.models.catalogue import CHAT_MODEL
+from bundwall.models.catalogue import SMOLLM2_360M
 from bundwall.v1.inference_pb2 import ChatMessage, GenerateRequest, Routing
 from bundwall.v1.inference_pb2_grpc import InferenceStub
 from bundwall.v1.runtime_pb2 import GetMetricsRequest
@@ -34,7 +34,7 @@ def test_a_call_names_its_model_and_is_counted_without_its_text(appliance):
     [listed] = appliance.json("models", "list", account="viewer")["models"]
     assert (listed["name"], listed["healthy"], listed["loaded"]) == (answer.model.name, True, True)
     assert listed["hashes"] == dict(answer.model.hashes)
-    assert dict(answer.model.source_hashes) == CHAT_MODEL.source_hashes
+    assert dict(answer.model.source_hashes) == SMOLLM2_360M.source_hashes
 
     entry = ledger_entry(appliance, "counted")
     assert (entry["kind"], entry["actor"]) == ("model.used", "engineer")
@@ -42,7 +42,7 @@ def test_a_call_names_its_model_and_is_counted_without_its_text(appliance):
     written = json.dumps(entry) + (appliance.home.root / "logs" / "inference.log").read_text()
     assert "France" not in written
     metrics = RuntimeStub(inference_channel(appliance)).GetMetrics(GetMetricsRequest()).text
-    assert f'bundwall_model_tokens_total{{direction="output",model="{CHAT_MODEL.name}"}}' in metrics
+    assert f'bundwall_model_tokens_total{{direction="output",model="{SMOLLM2_360M.name}"}}' in metrics
 
 
 def test_a_call_that_times_out_stops_generating(appliance):

@@ -17,9 +17,10 @@ from bundwall.bundle.components import Component, component_list, licence_texts
 from bundwall.bundle.tools import run_tool
 from bundwall.errors import NotReady
 from bundwall.home import models_folder
-from bundwall.models.catalogue import DEFAULT_MODELS, Model
+from bundwall.models.catalogue import SMALL_MODELS
 from bundwall.models.install import Progress
 from bundwall.models.manifest import check_installed, model_folder
+from bundwall.models.model import Model
 
 BOOTSTRAP = Path(__file__).with_name("bootstrap.sh")
 _COMMON_LICENCES = Path("/usr/share/common-licenses")
@@ -38,7 +39,7 @@ def build_bundle(
     """`wheel` is the release of Bundwall to carry; by default, the one that is running."""
     _check_machine()
     progress("Checking the models")
-    models = [_describe_model(model) for model in DEFAULT_MODELS]
+    models = [_describe_model(model) for model in SMALL_MODELS]
     cache = Path(os.environ.get("XDG_CACHE_HOME") or "~/.cache", "bundwall/downloads").expanduser().resolve()
     cache.mkdir(parents=True, exist_ok=True)
     with (cache / "lock").open("w") as lock, tempfile.TemporaryDirectory() as scratch:

@@ -32,7 +32,7 @@ def demo(
 ) -> None:
     """Take a scanned sample report to an approved note and a packet that verifies. Its appliance
     stays up, for the console."""
-    ensure_default_models(_tell)
+    ensure_default_models(_tell, small=True)
     out = out.resolve()
     home = Home(out / "state")
     was_running = launcher.is_running(home)

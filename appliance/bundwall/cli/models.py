@@ -1,5 +1,9 @@
 """`bundwall setup` and `bundwall models`."""
 
+from typing import Annotated
+
+import typer
+
 from bundwall.cli import terminal
 from bundwall.home import models_folder
 from bundwall.models import ensure_default_models
@@ -8,9 +12,12 @@ from bundwall.settings import MEGABYTE
 app = terminal.group(no_args_is_help=True)
 
 
-def setup(as_json: terminal.Json = False) -> None:
+def setup(
+    small: Annotated[bool, typer.Option("--small", help="Leave out the largest language model.")] = False,
+    as_json: terminal.Json = False,
+) -> None:
     """Fetch and pin the default models. Run again, it checks them and replaces a damaged one."""
-    manifests = ensure_default_models(lambda step: terminal.say(step, stderr=True))
+    manifests = ensure_default_models(lambda step: terminal.say(step, stderr=True), small=small)
     if as_json:
         models = [manifest.model_dump() for manifest in manifests]
         terminal.print_json({"folder": str(models_folder()), "models": models})

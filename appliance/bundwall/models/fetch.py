@@ -4,8 +4,8 @@ import os
 from pathlib import Path
 
 from bundwall.errors import Corrupt, Unavailable
-from bundwall.models.catalogue import Model
 from bundwall.models.manifest import file_sha256
+from bundwall.models.model import Model
 
 
 def fetch(model: Model, name: str, folder: Path) -> None:

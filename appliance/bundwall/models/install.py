@@ -10,16 +10,18 @@ from pathlib import Path
 
 from bundwall.errors import BundwallError, Corrupt, NotReady, OverLimit
 from bundwall.home import models_folder
-from bundwall.models.catalogue import DEFAULT_MODELS, Model
+from bundwall.models.catalogue import DEFAULT_MODELS, SMALL_MODELS
 from bundwall.models.fetch import fetch
 from bundwall.models.manifest import Manifest, check_installed, model_folder, write_manifest
+from bundwall.models.model import Model
 
 Progress = Callable[[str], object]
 
 
-def ensure_default_models(progress: Progress = lambda step: None) -> list[Manifest]:
+def ensure_default_models(progress: Progress = lambda step: None, *, small: bool) -> list[Manifest]:
     """Installs those that are missing or damaged. Otherwise it only reads, and needs no network."""
-    return [ensure_model(models_folder(), model, progress) for model in DEFAULT_MODELS]
+    wanted = SMALL_MODELS if small else DEFAULT_MODELS
+    return [ensure_model(models_folder(), model, progress) for model in wanted]
 
 
 def ensure_model(models: Path, model: Model, progress: Progress) -> Manifest:

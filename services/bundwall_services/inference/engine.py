@@ -1,31 +1,92 @@
 """What the service asks of anything that runs a model."""
 
 import threading
-from dataclasses import dataclass
+from collections.abc import Generator, Iterable, Sequence
+from dataclasses import dataclass, replace
 from typing import Protocol
+
+from bundwall.errors import OverLimit
+from bundwall.models.manifest import Manifest
+from bundwall.models.model import Model
+
+
+@dataclass(frozen=True)
+class Message:
+    role: str
+    content: str
+    images: tuple[bytes, ...] = ()  # PNG or JPEG.
 
 
 @dataclass(frozen=True)
 class Prompt:
-    messages: list[dict[str, str]]  # Each has a role and a content.
+    """inference.proto's GenerateRequest explains each field."""
+
+    messages: Sequence[Message]
     max_tokens: int
     json_schema: str = ""
+    quoting: bool = False
+    temperature: float = 0
+    seed: int = 0
+    stop: tuple[str, ...] = ()
+    opening: str = ""
 
 
 @dataclass(frozen=True)
 class Completion:
-    text: str
-    prompt_tokens: int
-    output_tokens: int
-    truncated: bool  # It reached max_tokens, or was cancelled.
+    """A piece of a reply: its new text, with the counts so far. The last piece's counts are exact."""
+
+    text: str = ""
+    prompt_tokens: int = 0
+    output_tokens: int = 0
+    truncated: bool = False  # In the last piece: the reply reached max_tokens.
 
 
 class Engine(Protocol):
-    @property
-    def alive(self) -> bool: ...
+    """One loaded model. Any number of threads may call it at once."""
 
-    def generate(self, prompt: Prompt, cancelled: threading.Event) -> Completion:
-        """One call at a time. Soon after `cancelled` is set, it returns what it has written so far."""
+    @property
+    def alive(self) -> bool:
+        """If not, the next call gets a new engine."""
+
+    def count_tokens(self, prompt: Prompt) -> int:
+        """Of the messages and the opening, as the model would read them."""
+
+    def generate(self, prompt: Prompt, cancelled: threading.Event) -> Generator[Completion, None, None]:
+        """The model stops, and the pieces end, soon after `cancelled` is set or the iterator is closed.
+
+        Raises PROMPT_TOO_LONG, BAD_SCHEMA or ENGINE_CRASHED.
+        """
 
     def close(self) -> None:
         """Gives the model's memory back."""
+
+
+class Backend(Protocol):
+    """Where the models of one kind of engine come from."""
+
+    def models(self) -> Sequence[Model]:
+        """Those that it knows of now. Asked at every call, so it must be quick."""
+
+    def check(self, model: Model, *, thorough: bool) -> Manifest:
+        """Raises NotReady if the model is not installed, and another error if it is faulty.
+
+        The router asks at every call for what is known at once. A thorough check may hash files;
+        it comes before each use and in `models list`, so its result should be remembered.
+        """
+
+    def load(self, model: Model) -> Engine:
+        """Returns at once; the engine's first call waits for the model."""
+
+
+def whole(pieces: Iterable[Completion]) -> Completion:
+    every = [Completion(), *pieces]
+    return replace(every[-1], text="".join(piece.text for piece in every))
+
+
+def prompt_too_long(tokens: int, max_tokens: int, context_tokens: int) -> OverLimit:
+    return OverLimit(
+        "PROMPT_TOO_LONG",
+        f"The messages' {tokens} tokens and max_tokens of {max_tokens} "
+        f"exceed the model's context of {context_tokens}.",
+        "Shorten the messages, or ask for fewer tokens.",
+    )

@@ -1,24 +1,79 @@
-"""The models that the service offers, and which of them answers a call."""
+"""The models that the service knows, and the operator's choices among them."""
 
-import time
-from pathlib import Path
+from collections.abc import Sequence
 
-from bundwall.models.catalogue import CHAT_MODEL, DEFAULT_MODELS
-from bundwall_services.inference.served_model import ServedModel
+from bundwall.errors import InvalidInput, NotFound
+from bundwall.models.manifest import Manifest
+from bundwall.models.model import CAPABILITIES, Model
+from bundwall.runtime import outbox
+from bundwall.runtime.store import Store
+from bundwall_services.inference.engine import Backend, Engine
 
-IDLE_SECONDS = 600
-_SWEEP_SECONDS = 30
+MIGRATIONS = ["CREATE TABLE choices (capability TEXT PRIMARY KEY, model TEXT NOT NULL)"]
 
 
 class Registry:
-    def __init__(self, folder: Path) -> None:
-        self.models = {model.name: ServedModel(folder, model) for model in DEFAULT_MODELS}
+    def __init__(self, backends: dict[str, Backend], store: Store) -> None:
+        """`backends` are by Model.engine."""
+        self._backends = backends
+        self._store = store
 
-    def for_chat(self) -> ServedModel:
-        return self.models[CHAT_MODEL.name]
+    def models(self) -> list[Model]:
+        return [model for backend in self._backends.values() for model in backend.models()]
 
-    def unload_idle_forever(self) -> None:
-        while True:
-            time.sleep(_SWEEP_SECONDS)
-            for model in self.models.values():
-                model.unload_if_idle(IDLE_SECONDS)
+    def find(self, name: str) -> Model:
+        for model in self.models():
+            if name.lower() in (model.name.lower(), model.repository.lower()):
+                return model
+        raise NotFound(
+            "NO_SUCH_MODEL", f"No model is called {name[:100]!r}.", "`bundwall models list` names them."
+        )
+
+    def check(self, model: Model, *, thorough: bool) -> Manifest:
+        return self._backends[model.engine].check(model, thorough=thorough)
+
+    def load(self, model: Model) -> Engine:
+        return self._backends[model.engine].load(model)
+
+    def choices(self) -> dict[str, str]:
+        """The model's name, by capability."""
+        return {row["capability"]: row["model"] for row in self._store.rows("SELECT * FROM choices")}
+
+    def choose(self, name: str, capabilities: Sequence[str]) -> None:
+        """With no capabilities, for all that the model has."""
+        model = self.find(name)
+        for capability in capabilities:
+            require_capability(model, capability)
+        self.check(model, thorough=True)
+        with self._store.transaction() as db:
+            for capability in capabilities or model.capabilities:
+                db.execute("REPLACE INTO choices VALUES (?, ?)", (capability, model.name))
+                outbox.record(
+                    db, "model.chosen", capability=capability, model=model.name, revision=model.revision
+                )
+
+    def forget_choices(self, capabilities: Sequence[str]) -> None:
+        """With no capabilities, all of them."""
+        with self._store.transaction() as db:
+            for capability in map(_known, capabilities or CAPABILITIES):
+                if db.execute("DELETE FROM choices WHERE capability = ?", (capability,)).rowcount:
+                    outbox.record(db, "model.unchosen", capability=capability)
+
+
+def require_capability(model: Model, capability: str) -> None:
+    if _known(capability) not in model.capabilities:
+        raise InvalidInput(
+            "WRONG_CAPABILITY",
+            f"{model.name} is for {' and '.join(model.capabilities)}, and not for {capability}.",
+            "`bundwall models list` shows what each model is for.",
+        )
+
+
+def _known(capability: str) -> str:
+    if capability not in CAPABILITIES:
+        raise InvalidInput(
+            "BAD_CAPABILITY",
+            f"{capability[:40]!r} is not a capability.",
+            f"Known: {', '.join(CAPABILITIES)}.",
+        )
+    return capability

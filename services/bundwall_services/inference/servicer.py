@@ -1,129 +1,84 @@
-"""The gRPC face of the inference service."""
+"""The gRPC face of the models at work."""
 
-import re
-import threading
+from collections.abc import Iterator, Sequence
+from contextlib import closing
 
-from prometheus_client import Counter
-
-from bundwall.errors import BundwallError, InvalidInput, OverLimit
-from bundwall.runtime import outbox
-from bundwall.runtime.access import Access
-from bundwall.runtime.calls import current_call
-from bundwall.runtime.paging import page_position, page_size, page_token
-from bundwall.runtime.store import Store
+from bundwall.errors import OverLimit
 from bundwall.v1 import inference_pb2 as pb
 from bundwall.v1 import inference_pb2_grpc as rpc
-from bundwall.v1 import models_pb2, models_pb2_grpc
-from bundwall_services.inference.engine import Prompt
-from bundwall_services.inference.registry import Registry
-from bundwall_services.inference.served_model import ServedModel
+from bundwall_services.inference.dispatch import Dispatch
+from bundwall_services.inference.engine import Completion
+from bundwall_services.inference.fitting import fit
+from bundwall_services.inference.prompts import capability_of, prompt_of
 
-TOKENS = Counter("bundwall_model_tokens", "Tokens that models read and wrote.", ["model", "direction"])
-_ROLES = ("system", "user", "assistant")
-_LONGEST_REQUEST = 200_000  # Bytes: more than any context holds, and quick to refuse.
+_MOST_TEXTS = 4096
+_MOST_CHARACTERS = 8_000_000
 
 
 class InferenceServicer(rpc.InferenceServicer):
-    def __init__(self, registry: Registry, access: Access, store: Store) -> None:
-        self._registry = registry
-        self._access = access
-        self._store = store
-        for name in registry.models:  # From zero, so that the first call's tokens show as an increase.
-            TOKENS.labels(name, "prompt")
-            TOKENS.labels(name, "output")
+    def __init__(self, dispatch: Dispatch) -> None:
+        self._dispatch = dispatch
 
     def Generate(self, request: pb.GenerateRequest, context: object) -> pb.Generation:
-        self._access.require("model.use")
-        prompt = _prompt(request)
-        served = self._registry.for_chat()
-        cancelled = threading.Event()
-        current_call().on_end(cancelled.set)
-        try:
-            completion, manifest = served.generate(prompt, cancelled)
-        except BundwallError as error:
-            self._record(request.routing.task, served, error.reason.lower())
-            raise
-        outcome = "cancelled" if cancelled.is_set() else "truncated" if completion.truncated else "complete"
-        self._record(
-            request.routing.task, served, outcome, completion.prompt_tokens, completion.output_tokens
-        )
-        return pb.Generation(
-            text=completion.text,
-            prompt_tokens=completion.prompt_tokens,
-            output_tokens=completion.output_tokens,
-            truncated=completion.truncated,
-            model=pb.ModelIdentity(
-                name=manifest.name,
-                revision=manifest.revision,
-                hashes=manifest.hashes,
-                source_hashes=manifest.source_hashes,
-            ),
+        pieces = list(self.StreamGenerate(request, context))
+        pieces[-1].text = "".join(piece.text for piece in pieces)
+        return pieces[-1]
+
+    def StreamGenerate(self, request: pb.GenerateRequest, context: object) -> Iterator[pb.Generation]:
+        prompt, ranks = prompt_of(request), [message.drop_rank for message in request.messages]
+        with self._dispatch.use(capability_of(request), request.routing) as use:
+            prompt, left_out = fit(prompt, ranks, use.choice.model.context_tokens, use.engine.count_tokens)
+            piece = Completion()
+            with closing(use.engine.generate(prompt, use.cancelled)) as pieces:
+                for piece in pieces:
+                    use.prompt_tokens, use.output_tokens = piece.prompt_tokens, piece.output_tokens
+                    if piece.text:
+                        yield pb.Generation(text=piece.text)
+            use.truncated = piece.truncated
+        yield pb.Generation(
+            prompt_tokens=use.prompt_tokens,
+            output_tokens=use.output_tokens,
+            truncated=use.truncated,
+            model=use.identity,
+            left_out=left_out,
         )
 
-    def _record(self, task: str, served: ServedModel, outcome: str, read: int = 0, written: int = 0) -> None:
-        TOKENS.labels(served.model.name, "prompt").inc(read)
-        TOKENS.labels(served.model.name, "output").inc(written)
-        with self._store.transaction() as db:
-            outbox.record(
-                db,
-                "model.used",
-                task=task,
-                model=served.model.name,
-                revision=served.model.revision,
-                outcome=outcome,
-                prompt_tokens=str(read),
-                output_tokens=str(written),
-            )
+    def Embed(self, request: pb.EmbedRequest, context: object) -> pb.Embeddings:
+        texts = _limited(request.texts)
+        with self._dispatch.use("embedding", request.routing) as use:
+            vectors, tokens = use.run("embed", texts or [""], request.queries)
+            use.prompt_tokens = tokens if texts else 0
+        return pb.Embeddings(
+            vectors=vectors[: len(texts)].astype("<f4").tobytes(),
+            dimensions=vectors.shape[1],
+            tokens=use.prompt_tokens,
+            model=pb.ModelIdentity(name=use.manifest.name, revision=use.manifest.revision),
+        )
+
+    def Rerank(self, request: pb.PassagesRequest, context: object) -> pb.Relevance:
+        query, *passages = _limited([request.query, *request.passages])
+        with self._dispatch.use("reranking", request.routing) as use:
+            scores = use.run("rerank", query, passages) if passages else []
+        return pb.Relevance(scores=scores, model=use.identity)
+
+    def FindSpans(self, request: pb.PassagesRequest, context: object) -> pb.AnswerSpans:
+        query, *passages = _limited([request.query, *request.passages])
+        with self._dispatch.use("reading", request.routing) as use:
+            found = use.run("find", query, passages) if passages else []
+        spans = [pb.AnswerSpans.Span(start=start, end=end, margin=margin) for start, end, margin in found]
+        return pb.AnswerSpans(spans=spans, model=use.identity)
+
+    def Transcribe(self, request: pb.TranscribeRequest, context: object) -> pb.Transcript:
+        with self._dispatch.use("speech", request.routing) as use:
+            text, seconds = use.run("transcribe", request.audio, request.hint, request.language)
+        return pb.Transcript(text=text, seconds=seconds, model=use.identity)
 
 
-def _prompt(request: pb.GenerateRequest) -> Prompt:
-    if request.ByteSize() > _LONGEST_REQUEST:
+def _limited(texts: Sequence[str]) -> list[str]:
+    if len(texts) > _MOST_TEXTS or sum(map(len, texts)) > _MOST_CHARACTERS:
         raise OverLimit(
-            "PROMPT_TOO_LONG", f"The request is over {_LONGEST_REQUEST} bytes.", "Shorten the messages."
+            "TOO_MUCH_TEXT",
+            f"A call takes at most {_MOST_TEXTS} texts, and {_MOST_CHARACTERS} characters in all.",
+            "Send them in several calls.",
         )
-    if not request.messages or any(message.role not in _ROLES for message in request.messages):
-        raise InvalidInput("BAD_MESSAGES", f"Give one or more messages, each from {', '.join(_ROLES)}.")
-    if request.max_tokens < 1:
-        raise InvalidInput("BAD_MAX_TOKENS", "max_tokens must be at least 1.")
-    if not re.fullmatch(r"[\w/-]{0,64}", request.routing.task, re.ASCII):  # It goes into the ledger.
-        raise InvalidInput("BAD_TASK", "task is not a task's id.")
-    messages = [{"role": message.role, "content": message.content} for message in request.messages]
-    return Prompt(messages, request.max_tokens, request.json_schema)
-
-
-class ModelsServicer(models_pb2_grpc.ModelsServicer):
-    def __init__(self, registry: Registry, access: Access) -> None:
-        self._registry = registry
-        self._access = access
-
-    def ListModels(
-        self, request: models_pb2.ListModelsRequest, context: object
-    ) -> models_pb2.ListModelsResponse:
-        self._access.require("appliance.use")
-        models = list(self._registry.models.values())
-        start = page_position(request.page_token)
-        end = start + page_size(request.page_size)
-        return models_pb2.ListModelsResponse(
-            models=[_status(served) for served in models[start:end]],
-            next_page_token=page_token(end) if end < len(models) else "",
-        )
-
-
-def _status(served: ServedModel) -> models_pb2.ModelStatus:
-    model = served.model
-    status = models_pb2.ModelStatus(
-        name=model.name,
-        loaded=served.loaded,
-        revision=model.revision,
-        licence=model.licence,
-        context_tokens=model.context_tokens,
-    )
-    try:
-        manifest = served.check()
-    except BundwallError as error:
-        status.problem = str(error)
-    else:
-        status.healthy = True
-        status.size_bytes = manifest.size_bytes
-        status.hashes.update(manifest.hashes)
-    return status
+    return list(texts)

@@ -5,14 +5,14 @@ from bundwall.doctor.subject import Subject
 from bundwall.errors import Corrupt, NotReady
 from bundwall.home import models_folder
 from bundwall.installer import places
-from bundwall.models.catalogue import DEFAULT_MODELS
+from bundwall.models.catalogue import SMALL_MODELS
 from bundwall.models.manifest import check_installed
 
 
 def check(subject: Subject) -> Finding:
     folder = places.MODELS if subject.installed else models_folder()
     try:
-        names = [check_installed(folder, model).name for model in DEFAULT_MODELS]
+        names = [check_installed(folder, model).name for model in SMALL_MODELS]
     except (NotReady, Corrupt) as error:
         if isinstance(error.__cause__, PermissionError):
             raise error.__cause__ from None

@@ -3,13 +3,15 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
-from typing import Generic, Literal, TypeVar
+from typing import Any, Generic, Literal, TypeVar
 
 from pydantic import BaseModel
 
 from bundwall.errors import BundwallError
+from bundwall.messages import plain
 from bundwall.runtime.calls import current_call
 from bundwall.v1 import tasks_pb2
+from bundwall.v1.inference_pb2 import ModelIdentity
 from bundwall.v1.policy_pb2 import Resource
 
 Data = TypeVar("Data", bound=BaseModel)
@@ -56,6 +58,7 @@ class Header(BaseModel):
     post: str = ""
     hashes: dict[str, str] = {}  # What an approval would bind.
     decided_by: str = ""
+    models: dict[str, dict[str, Any]] = {}  # Each a ModelIdentity. See Task.note_model.
     requests: dict[str, str] = {}  # The changes that came with a request_id. See repeats.py.
 
     @property
@@ -77,6 +80,10 @@ class Task(Generic[Data]):
 
     def record(self, kind: str, /, **facts: str) -> None:
         self.entries.append((kind, facts))
+
+    def note_model(self, purpose: str, model: ModelIdentity) -> None:
+        """Keeps which model did something for the task, and the router's reason."""
+        self.header.models[purpose] = plain(model)
 
     def enter(self, state: State) -> None:
         self.header.state = state

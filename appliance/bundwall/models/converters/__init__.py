@@ -1,0 +1,1 @@
+"""One module for each family of network, with `convert(source, target)`. None needs torch."""
