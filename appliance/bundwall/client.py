@@ -16,6 +16,7 @@ from bundwall.runtime.transfer import join, split
 from bundwall.settings import MEGABYTE, Settings
 from bundwall.topology import LOCAL, socket_path
 from bundwall.v1 import (
+    api_keys_pb2_grpc,
     appliance_pb2_grpc,
     clients_pb2_grpc,
     documents_pb2_grpc,
@@ -65,6 +66,7 @@ class Client:
 
     def __init__(self, channel: grpc.Channel) -> None:
         self.channel = channel
+        self.api_keys = api_keys_pb2_grpc.ApiKeysStub(channel)
         self.appliance = appliance_pb2_grpc.ApplianceStub(channel)
         self.audit = ledger_pb2_grpc.AuditStub(channel)
         self.clients = clients_pb2_grpc.ClientsStub(channel)

@@ -29,6 +29,7 @@ class Settings:
     session_hours: int = 12
     link_minutes: int = 10
     calls_per_minute: int = 20_000  # For each account.
+    api_calls_per_minute: int = 600  # For each account, through the OpenAI-compatible API.
     failed_sign_ins_per_minute: int = 30  # For each address.
     plant_address: str = ""  # The IP address that faces the plant; 0.0.0.0 for all. Unset, none does.
     plant_names: str = ""  # The host names by which the plant reaches it, separated by commas.

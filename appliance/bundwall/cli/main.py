@@ -22,6 +22,7 @@ COMMANDS = {
         "users": ("users:app", "Keep accounts, passwords, groups and collection grants."),
         "policy": ("policy:app", "List, try, add or switch off the Cedar policies."),
         "clients": ("clients:app", "Issue, list or revoke plant systems' certificates."),
+        "api-keys": ("api_keys:app", "Issue, list or revoke keys for the OpenAI-compatible API."),
         "mcp": ("mcp:mcp", "Serve the reading and task-starting calls as MCP tools."),
         "models": ("models:app", "Show the models."),
         "doctor": ("doctor:doctor", "Check this machine, and say how to mend each fault."),

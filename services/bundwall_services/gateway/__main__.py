@@ -1,5 +1,7 @@
 from bundwall.runtime.node import Node, run_service
 from bundwall.v1.users_pb2_grpc import UsersStub
+from bundwall_services.gateway.api_keys import TABLES as KEY_TABLES
+from bundwall_services.gateway.api_keys import ApiKeys
 from bundwall_services.gateway.audit_view import AuditView
 from bundwall_services.gateway.clients import TABLES as CLIENT_TABLES
 from bundwall_services.gateway.clients import Clients
@@ -9,6 +11,7 @@ from bundwall_services.gateway.health import appliance_status
 from bundwall_services.gateway.keyring import TABLES as KEYRING_TABLES
 from bundwall_services.gateway.keyring import Keyring
 from bundwall_services.gateway.metrics import serve_metrics
+from bundwall_services.gateway.openai_api.door import Door
 from bundwall_services.gateway.plant import PlantListener
 from bundwall_services.gateway.reflection import reflection_handlers
 from bundwall_services.gateway.tls import TABLES as TLS_TABLES
@@ -16,14 +19,15 @@ from bundwall_services.gateway.tls import Tls
 
 
 def assemble(node: Node) -> None:
-    store = node.open_store([";".join([KEYRING_TABLES, TLS_TABLES, CLIENT_TABLES])])
+    store = node.open_store([";".join([KEYRING_TABLES, TLS_TABLES, CLIENT_TABLES, KEY_TABLES])])
     keyring, audit = Keyring(node, store), AuditView(node)
     users = UsersStub(node.channel("policy"))
     tls = Tls(store, node.state, node.settings.server_names())
     clients = Clients(store, tls, users)
     plant = PlantListener(node, tls, clients)
     metrics_url = serve_metrics(node)
-    console_url = serve_console(node, tls.https_context)
+    api_keys = ApiKeys(store, keyring.credentials, node.access, users)
+    console_url = serve_console(node, tls.https_context, Door(node, store, api_keys))
     if node.settings.otlp_endpoint:
         from bundwall_services.gateway.traces import export_forever
 
@@ -37,6 +41,7 @@ def assemble(node: Node) -> None:
         "Audit/ExportEntries": audit.export_entries,
         **keyring.answers(),
         **plant.answers(),
+        **api_keys.answers(),
     }
     front = Front(node, keyring.credentials, own)
     node.offer(

@@ -1,5 +1,5 @@
-"""Bearer tokens: saved credentials, sessions and one-time links. Each is 256 random bits, so its plain
-hash is safe to keep. An ended token's hash is kept too, so that its holder can be told what happened."""
+"""Bearer tokens: saved credentials, sessions, one-time links and API keys. Each is 256 random bits, so its
+plain hash is safe to keep. An ended token's hash is kept too, so its holder can be told what happened."""
 
 import math
 import sqlite3
@@ -30,6 +30,7 @@ CREATE INDEX tokens_by_expiry ON tokens (expires);
 _REMEMBERED_SECONDS = 30 * 86400
 _USE_NOTED_EVERY_SECONDS = 10  # Noting every call would put a disk write in its path.
 _SAVED = "saved credential"
+API_KEY = "API key"
 
 
 def rfc3339(seconds: float) -> str:
@@ -42,6 +43,15 @@ def origin_of(row: sqlite3.Row) -> Origin:
 
 def issued_now(method: str) -> Origin:
     return Origin(method, current_call().user, timestamp())
+
+
+def bearer_token(authorization: str) -> str:
+    scheme, _, token = authorization.partition(" ")
+    if scheme.lower() != "bearer" or not token.strip():
+        raise Unauthenticated(
+            "NO_CREDENTIAL", "The call carries no credential.", "Send `authorization: Bearer TOKEN`."
+        )
+    return token.strip()
 
 
 class Credentials:
@@ -58,12 +68,9 @@ class Credentials:
 
     def authenticate(self, authorization: str) -> Caller:
         """Whom an `authorization` header stands for."""
-        scheme, _, token = authorization.partition(" ")
-        if scheme.lower() != "bearer" or not token.strip():
-            raise Unauthenticated(
-                "NO_CREDENTIAL", "The call carries no credential.", "Send `authorization: Bearer TOKEN`."
-            )
-        row = self._find(token.strip())
+        row = self._find(bearer_token(authorization))
+        if row and row["kind"] == API_KEY:
+            raise Unauthenticated("BAD_CREDENTIAL", "An API key opens only the OpenAI-compatible API.")
         if row is None or row["kind"] == "link":
             raise Unauthenticated("BAD_CREDENTIAL", "The credential is unknown.", _remedy("saved"))
         if row["ended"]:
@@ -104,7 +111,7 @@ class Credentials:
         """Its token, and when it ends however busy it is."""
         token, expires = new_token(), min(by, self._clock() + self._session_seconds)
         db.execute("DELETE FROM tokens WHERE expires < ?", (self._clock() - _REMEMBERED_SECONDS,))
-        self._insert(db, token, "session", user, origin, expires)
+        self.insert(db, token, "session", user, origin, expires)
         with recording_as(user):
             outbox.record(db, "session.opened", account=user, **origin._asdict(), **facts)
         return token, expires
@@ -143,7 +150,7 @@ class Credentials:
         with self._store.transaction() as db:
             by = self._store.value("SELECT expires FROM tokens WHERE sha256 = ?", caller.session)
             by = by or now + self._link_seconds + self._session_seconds
-            self._insert(db, code, "link", caller.user, caller.origin, by)
+            self.insert(db, code, "link", caller.user, caller.origin, by)
             outbox.record(db, "link.created", account=caller.user)
         return code, min(by, now + self._link_seconds)
 
@@ -167,10 +174,10 @@ class Credentials:
     def _keep_saved(self, user: str, token: str, posts: str) -> None:
         with self._store.transaction() as db:
             _end_saved(db, user, "a new one replaced it")
-            self._insert(db, token, "saved", user, issued_now(_SAVED), math.inf)
+            self.insert(db, token, "saved", user, issued_now(_SAVED), math.inf)
             outbox.record(db, "credential.issued", account=user, posts=posts)
 
-    def _insert(
+    def insert(
         self, db: sqlite3.Connection, token: str, kind: str, user: str, origin: Origin, expires: float
     ) -> None:
         db.execute(
@@ -180,7 +187,7 @@ class Credentials:
 
 
 def end_sessions(db: sqlite3.Connection, user: str, why: str) -> None:
-    """Unused links too."""
+    """Unused links and API keys too, since whoever had a session could have made them."""
     ended = db.execute(
         "UPDATE tokens SET ended = ? WHERE user = ? AND kind != 'saved' AND ended ISNULL", (why, user)
     )
@@ -189,7 +196,7 @@ def end_sessions(db: sqlite3.Connection, user: str, why: str) -> None:
 
 
 def _end_saved(db: sqlite3.Connection, user: str, why: str) -> bool:
-    """With the links and sessions that came of it."""
+    """With the links, sessions and API keys that came of it."""
     ended = db.execute(
         "UPDATE tokens SET ended = ? WHERE (user, method) = (?, ?) AND ended ISNULL", (why, user, _SAVED)
     )

@@ -16,7 +16,7 @@ from bundwall_services.gateway.console.guard import Guard
 from bundwall_services.gateway.console.site import Site
 
 
-def create_app(site: Site) -> ASGIApp:
+def create_app(site: Site, api: ASGIApp) -> ASGIApp:
     app = FastAPI(
         openapi_url=None,  # Its pages load scripts from the internet.
         redirect_slashes=False,
@@ -31,4 +31,4 @@ def create_app(site: Site) -> ASGIApp:
     app.mount("/static", StaticFiles(packages=[(__package__, "static")]))
     for kind in (BundwallError, RequestValidationError, HTTPException, Exception):
         app.add_exception_handler(kind, failure)
-    return Guard(app, site)
+    return Guard(app, api, site)

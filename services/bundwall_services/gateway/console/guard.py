@@ -30,8 +30,9 @@ _HOST = re.compile(r"(?:\[(?P<six>[0-9a-f:.]+)\]|(?P<name>[a-z0-9.-]+))(?::[0-9]
 
 
 class Guard:
-    def __init__(self, app: ASGIApp, site: Site) -> None:
+    def __init__(self, app: ASGIApp, api: ASGIApp, site: Site) -> None:
         self._app = app
+        self._api = api
         self._site = site
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
@@ -50,6 +51,8 @@ class Guard:
         if not host or (host["six"] or host["name"]) not in self._site.hosts:
             text = "The console does not answer to this name. Use the address that `bundwall status` gives."
             return PlainTextResponse(text, 421)
+        if request.scope["path"].startswith("/v1/"):  # It takes no cookie, so no other site can act in it.
+            return self._api
         try:
             if request.method not in ("GET", "HEAD"):
                 self._check_origin(request, f"{self._site.scheme}://{host[0]}")

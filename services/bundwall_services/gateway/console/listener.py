@@ -11,12 +11,13 @@ from bundwall.runtime.node import Node
 from bundwall.runtime.systemd import under_systemd
 from bundwall.topology import LOCAL, socket_path
 from bundwall_services.gateway.console.site import Site
+from bundwall_services.gateway.openai_api.door import Door
 
 USUAL_PORT, USUAL_HTTPS_PORT = 8080, 8443
 _LOOPBACK = "127.0.0.1"
 
 
-def serve_console(node: Node, https: Callable[[], ssl.SSLContext]) -> str:
+def serve_console(node: Node, https: Callable[[], ssl.SSLContext], door: Door) -> str:
     """Returns its address. Plain HTTP is only ever served on loopback."""
     settings = node.settings
     secure = bool(settings.plant_address)
@@ -34,7 +35,7 @@ def serve_console(node: Node, https: Callable[[], ssl.SSLContext]) -> str:
         # Browsers share cookies between ports, and several appliances may run on one machine.
         cookie=f"{'__Host-' * secure}bundwall-{sha256(node.credential('gateway.key'))[:12]}",
     )
-    node.when_ready(lambda: _run(site, listening, https() if secure else None))
+    node.when_ready(lambda: _run(site, door, listening, https() if secure else None))
     host = f"[{names[0]}]" if ":" in names[0] else names[0]
     return f"{site.scheme}://{host}:{listening.getsockname()[1]}"
 
@@ -53,13 +54,14 @@ def _listen(address: str, ports: list[int]) -> socket.socket:
     )
 
 
-def _run(site: Site, listening: socket.socket, context: ssl.SSLContext | None) -> None:
+def _run(site: Site, door: Door, listening: socket.socket, context: ssl.SSLContext | None) -> None:
     import uvicorn
 
     from bundwall_services.gateway.console.app import create_app
+    from bundwall_services.gateway.openai_api.app import OpenAiApi
 
     config = uvicorn.Config(
-        create_app(site),
+        create_app(site, OpenAiApi(door)),
         http="h11",
         ws="none",
         lifespan="off",
