@@ -10,13 +10,14 @@ if TYPE_CHECKING:
 
 # Each Chinese character counts as a word.
 _WORD = re.compile(r"[\u3400-\u9fff]|\d+(?:[.,]\d+)+|[^\W_\u3400-\u9fff]+(?:['’][a-z]+)?")
-_IRREGULAR = {
-    **{"began": "begin", "begun": "begin", "brought": "bring", "came": "come", "gave": "give"},
-    **{"given": "give", "goes": "go", "gone": "go", "went": "go", "got": "get", "grew": "grow"},
-    **{"grown": "grow", "held": "hold", "kept": "keep", "made": "make", "ran": "run", "said": "say"},
-    **{"sent": "send", "shown": "show", "taken": "take", "took": "take", "thrown": "throw"},
-    **{"told": "tell", "forbidden": "forbid", "withdrawn": "withdraw"},
-}
+_IRREGULAR = dict(
+    re.findall(
+        r"(\w+)>(\w+)",
+        """began>begin begun>begin brought>bring came>come forbidden>forbid gave>give given>give goes>go
+        gone>go got>get grew>grow grown>grow held>hold kept>keep made>make ran>run said>say sent>send
+        shown>show taken>take thrown>throw told>tell took>take went>go withdrawn>withdraw""",
+    )
+)
 
 
 class Word(NamedTuple):
