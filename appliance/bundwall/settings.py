@@ -22,6 +22,18 @@ class Settings:
     parse_seconds: int = 600
     task_seconds: int = 1800
     concurrent_tasks: int = 4
+    sandbox: str = "bubblewrap"  # Or "docker".
+    docker_socket: str = "/run/docker.sock"
+    concurrent_sandboxes: int = 4
+    sandbox_memory_mb: int = 256
+    sandbox_cpus: int = 1
+    sandbox_processes: int = 64
+    sandbox_seconds: int = 30
+    sandbox_output_kb: int = 64
+    sandbox_disk_mb: int = 64
+    sandbox_returned_mb: int = 32
+    sql_memory_mb: int = 1000
+    sql_seconds: int = 60
     min_password_length: int = 12
     lockout_attempts: int = 5
     lockout_minutes: int = 15
@@ -106,6 +118,8 @@ def load_settings(path: Path) -> Settings:
         if name.endswith("_port") and value > _LAST_PORT:
             raise InvalidInput("BAD_SETTINGS", f"In {path}, {name} must be at most {_LAST_PORT}.")
     settings = Settings(**values)
+    if settings.sandbox not in ("bubblewrap", "docker"):
+        raise InvalidInput("BAD_SETTINGS", f'In {path}, sandbox must be "bubblewrap" or "docker".')
     settings.server_names()
     if settings.otlp_endpoint:
         collector_target(settings.otlp_endpoint)

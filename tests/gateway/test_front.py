@@ -17,7 +17,7 @@ from bundwall_services.policy.cedar import ACTIONS
 
 INTERNAL = {
     "Approvals", "Files", "Inference", "Intake", "Ledger", "Packets", "Policy",
-    "Identities", "Procedures", "Proofs", "Renderer", "Runtime", "Wall", "Executor",
+    "Identities", "Procedures", "Proofs", "Renderer", "Runtime", "Wall", "Executor", "ToolGrants",
 }  # fmt: skip
 
 
