@@ -1,6 +1,7 @@
 """The models that this release can install, each pinned by revision and by the SHA-256 of every file."""
 
 from bundwall.models.model import Model
+from bundwall.models.text_encoders import TEXT_ENCODERS
 
 _SMOLLM2_TOKENIZER = {
     "tokenizer.json": "9ca9acddb6525a194ec8ac7a87f24fbba7232a9a15ffa1af0c1224fcd888e47c",
@@ -43,7 +44,7 @@ SMOLLM2_1700M = Model(
     concurrency=4,
 )
 
-SMALL_MODELS: tuple[Model, ...] = (SMOLLM2_360M,)  # `setup --small`. The appliance is not whole without them.
+SMALL_MODELS = (SMOLLM2_360M, *TEXT_ENCODERS)  # `setup --small`. The appliance is not whole without them.
 DEFAULT_MODELS = (*SMALL_MODELS, SMOLLM2_1700M)  # `setup`
 OPTIONAL_MODELS: tuple[Model, ...] = ()  # `models add NAME`
 PINNED_MODELS = (*DEFAULT_MODELS, *OPTIONAL_MODELS)

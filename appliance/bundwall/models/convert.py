@@ -10,6 +10,9 @@ from pathlib import Path
 
 CONVERTERS = {  # The module in converters/ for each model_type.
     "llama": "llama",
+    "bert": "bert",
+    "roberta": "bert",
+    "xlm-roberta": "bert",
 }
 
 

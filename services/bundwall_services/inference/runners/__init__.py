@@ -14,4 +14,7 @@ The engine checks the prompt's length and applies its stop texts.
 
 RUNNERS = {  # "module:Class", by a model's first capability.
     "chat": "language:LanguageModel",
+    "embedding": "embedder:Embedder",
+    "reranking": "reranker:Reranker",
+    "reading": "span_finder:SpanFinder",
 }
