@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 from safetensors.numpy import load_file
-from tokenizers import Tokenizer
+from tokenizers import Tokenizer, models, pre_tokenizers, processors
 
 from bundwall.errors import InvalidInput
 from bundwall.models.converters.encoder_layers import (
@@ -38,14 +38,14 @@ def convert(source: Path, target: Path) -> None:
         raise _unsupported(f"its network ({', '.join(kind)}) is not a plain BERT or RoBERTa")
     weights = _weights(source, config)
     tokenizer = _tokenizer(source)
-    encoded = tokenizer.compile().encode(_SAMPLE, padding=None, truncation=None)
+    encoded = tokenizer.encode(*_SAMPLE)
     save_in_eight_bits(
         lambda layers: _network(layers, config, source),
         Layers(weights, config["num_attention_heads"], config["layer_norm_eps"]),
         [np.array([row], np.int32) for row in (encoded.ids, encoded.type_ids, encoded.attention_mask)],
         target / "encoder.xml",
     )
-    tokenizer.save(target / "tokenizer.json", pretty=False)
+    tokenizer.save(str(target / "tokenizer.json"), pretty=False)
     _write_settings(source, target, len(weights["embeddings.position_embeddings.weight"]))
 
 
@@ -124,22 +124,17 @@ def _pool(source: Path, states: Node, present: Node) -> Node:
 
 def _tokenizer(source: Path) -> Tokenizer:
     if (source / "tokenizer.json").exists():
-        return Tokenizer.from_file(source / "tokenizer.json")
-    if not (source / "merges.txt").exists():
+        tokenizer = Tokenizer.from_file(str(source / "tokenizer.json"))
+        tokenizer.no_padding()
+        tokenizer.no_truncation()
+    elif (source / "merges.txt").exists():
+        tokenizer = Tokenizer(models.BPE.from_file(str(source / "vocab.json"), str(source / "merges.txt")))
+        tokenizer.pre_tokenizer = pre_tokenizers.ByteLevel(add_prefix_space=False)
+        end, start = ((token, tokenizer.token_to_id(token)) for token in ("</s>", "<s>"))
+        tokenizer.post_processor = processors.RobertaProcessing(end, start, add_prefix_space=False)
+    else:
         raise _unsupported("it has neither tokenizer.json nor vocab.json with merges.txt")
-    vocabulary = _read(source / "vocab.json")
-    merges = (source / "merges.txt").read_text(encoding="utf-8").splitlines()
-    in_bytes = {"type": "ByteLevel", "add_prefix_space": False, "trim_offsets": True, "use_regex": True}
-    frame = {"cls": ["<s>", vocabulary["<s>"]], "sep": ["</s>", vocabulary["</s>"]]}
-    roberta = {
-        "version": "1.0",
-        "added_tokens": [],
-        "pre_tokenizer": in_bytes,
-        "model": {"type": "BPE", "vocab": vocabulary, "merges": merges[1:]},  # After the version line.
-        "post_processor": in_bytes | frame | {"type": "RobertaProcessing"},
-        "decoder": in_bytes,
-    }
-    return Tokenizer.from_str(json.dumps(roberta))
+    return tokenizer
 
 
 def _write_settings(source: Path, target: Path, positions: int) -> None:

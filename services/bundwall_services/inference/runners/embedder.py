@@ -17,5 +17,5 @@ class Embedder:
         """Of a text longer than the model was trained on, the beginning counts."""
         encoder = self._encoder
         prefix = encoder.settings["query_prefix" if queries else "passage_prefix"]
-        rows = encoder.rows([prefix + text for text in texts], encoder.max_tokens)
+        rows = [encoder.row(prefix + text) for text in texts]
         return np.array(encoder.run(rows)), sum(len(row.ids) for row in rows)

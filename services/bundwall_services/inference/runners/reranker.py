@@ -11,5 +11,5 @@ class Reranker:
         self._encoder = TextEncoder(folder)
 
     def rerank(self, query: str, passages: Sequence[str]) -> list[float]:
-        rows = self._encoder.rows([(query, passage) for passage in passages], self._encoder.max_tokens)
+        rows = [self._encoder.row(query, passage) for passage in passages]
         return [score.item() for score in self._encoder.run(rows)]

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from bundwall_services.inference.runners.text_encoder import Row, TextEncoder
+from bundwall_services.inference.runners.text_encoder import Row, TextEncoder, load_tokenizer
 
 _QUESTION_TOKENS = 96
 _ANSWER_TOKENS = 40
@@ -28,16 +28,17 @@ class _Token(NamedTuple):
 
 class SpanFinder:
     def __init__(self, folder: Path) -> None:
-        self._encoder = TextEncoder(folder)
+        self._encoder = TextEncoder(folder, _QUESTION_TOKENS)
+        self._passage_tokenizer = load_tokenizer(folder)
 
     def find(self, query: str, passages: Sequence[str]) -> list[_Span]:
         # The question with an empty passage. A passage's tokens go in before its last token.
-        (frame,) = self._encoder.rows([(query.strip(), "")], _QUESTION_TOKENS)
-        room = min(_WINDOW_TOKENS, self._encoder.max_tokens) - len(frame.ids)
+        frame = self._encoder.row(query.strip(), "")
+        room = min(_WINDOW_TOKENS, self._encoder.settings["max_tokens"]) - len(frame.ids)
         windows = [
             (number, window)
             for number, passage in enumerate(passages)
-            for window in _windows(list(self._tokens(passage)), room)
+            for window in _windows(self._tokens(passage), room)
         ]
         rows = [
             Row(
@@ -52,20 +53,11 @@ class SpanFinder:
             spans[number] = max(spans[number], span, key=lambda candidate: candidate[2])
         return spans
 
-    def _tokens(self, passage: str) -> Iterator[_Token]:
-        """The tokenizer gives no offsets, so each word is encoded alone and its tokens are found in it."""
-        tokenizer = self._encoder.tokenizer
-        for number, word in enumerate(re.finditer(r"\S+", passage)):
-            spaced = f" {word[0]}" if number else word[0]
-            at = word.start()
-            for token in tokenizer.encode(spaced, add_special_tokens=False, encode_special_tokens=True).ids:
-                spelling = tokenizer.decode([token]).strip().removeprefix("##")
-                end = at + len(spelling)
-                if passage[at:end].lower() == spelling.lower():
-                    yield _Token(token, at, end)
-                    at = end
-                else:  # Part of a character, or a letter less its accent: it stands for the rest of the word.
-                    yield _Token(token, at, word.end())
+    def _tokens(self, passage: str) -> list[_Token]:
+        # A line break would be a token of its own, which the model rarely saw in training.
+        encoding = self._passage_tokenizer.encode(re.sub(r"\s", " ", passage), add_special_tokens=False)
+        tokens = (_Token(token, *place) for token, place in zip(encoding.ids, encoding.offsets, strict=True))
+        return [token for token in tokens if passage[token.start : token.end].strip()]
 
 
 def _windows(tokens: list[_Token], room: int) -> Iterator[list[_Token]]:

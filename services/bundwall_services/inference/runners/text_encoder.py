@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
-from tokenizers import Tokenizer, Truncation
+from tokenizers import Tokenizer
 
 from bundwall.models.openvino_runtime import import_openvino
 
@@ -18,6 +18,7 @@ _BATCH_TOKENS = 384
 # Kernels are compiled and kept for each shape, so lengths are rounded up.
 _LENGTH_STEP = 8
 _MOST_STREAMS = 4
+_LONGEST_TOKEN = 24  # In characters, on average over any real text.
 
 
 class Row(NamedTuple):
@@ -25,13 +26,18 @@ class Row(NamedTuple):
     types: list[int]
 
 
+def load_tokenizer(folder: Path) -> Tokenizer:
+    tokenizer = Tokenizer.from_file(str(folder / "tokenizer.json"))
+    tokenizer.encode_special_tokens = True  # A text that spells a control token, such as [SEP], stays text.
+    return tokenizer
+
+
 class TextEncoder:
-    def __init__(self, folder: Path) -> None:
+    def __init__(self, folder: Path, most_tokens: int | None = None) -> None:
         self.settings = json.loads((folder / "encoder.json").read_bytes())
-        self.max_tokens: int = self.settings["max_tokens"]
-        tokenizer = Tokenizer.from_file(folder / "tokenizer.json")
-        tokenizer.padding = tokenizer.truncation = None
-        self.tokenizer = tokenizer.compile()
+        self._most_tokens: int = most_tokens or self.settings["max_tokens"]
+        self._tokenizer = load_tokenizer(folder)
+        self._tokenizer.enable_truncation(self._most_tokens)
         self._streams = min(len(os.sched_getaffinity(0)), _MOST_STREAMS)
         options = {
             "INFERENCE_PRECISION_HINT": "f32",  # Between the integer products, on every processor alike.
@@ -40,13 +46,10 @@ class TextEncoder:
         }
         self._network = import_openvino().Core().compile_model(folder / "encoder.xml", "CPU", options)
 
-    def rows(self, texts: Sequence[str | tuple[str, str]], max_tokens: int) -> list[Row]:
-        """Each text or pair, cut to fit. A text that spells a control token, such as [SEP], stays text."""
-        cut = Truncation(max_tokens)
-        encodings = (
-            self.tokenizer.encode(text, encode_special_tokens=True, truncation=cut) for text in texts
-        )
-        return [Row(encoding.ids, encoding.type_ids) for encoding in encodings]
+    def row(self, *texts: str) -> Row:
+        """The tokens of a text or a pair, cut to fit."""
+        encoding = self._tokenizer.encode(*(text[: self._most_tokens * _LONGEST_TOKEN] for text in texts))
+        return Row(encoding.ids, encoding.type_ids)
 
     def run(self, rows: Sequence[Row]) -> list[NDArray[np.float32]]:
         """The network's output for each row. Few batches are queued, so another caller's soon has a turn."""
