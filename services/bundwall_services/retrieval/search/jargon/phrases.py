@@ -75,20 +75,19 @@ def expansions(
         if entry.terms:
             by_place.setdefault(positions, []).append(entry)
     taken: set[int] = set()
-    found = []
+    chosen = []
     for positions in sorted(by_place, key=lambda positions: (-len(positions), positions[-1] - positions[0])):
         if taken.isdisjoint(positions):
             taken.update(positions)
-            entries = by_place[positions]
-            found.append(
-                Expansion(
-                    words=_as_typed(query, said, positions),
-                    terms=dict.fromkeys(term for entry in entries for term in entry.terms),
-                    offsets=[said[position].start for position in positions],
-                    technical=any(entry.subject != EVERYDAY for entry in entries),
-                )
-            )
-    return sorted(found, key=lambda expansion: expansion.offsets[0])
+            chosen.append(positions)
+    return [
+        Expansion(
+            words=_as_typed(query, said, positions),
+            terms=dict.fromkeys(term for entry in by_place[positions] for term in entry.terms),
+            technical=any(entry.subject != EVERYDAY for entry in by_place[positions]),
+        )
+        for positions in sorted(chosen)
+    ]
 
 
 def _as_typed(query: str, said: Sequence[Word], positions: tuple[int, ...]) -> str:
