@@ -3,31 +3,49 @@ BIN := .venv/bin
 STUBS := appliance/bundwall/v1/__init__.py
 
 RUN_PACKAGES := bubblewrap iproute2 nftables python3-nftables python3-venv
-TEST_PACKAGES := curl openssl chromium systemd python3-systemd slapd prometheus libreoffice-calc libreoffice-writer fonts-dejavu-core fonts-liberation
+TEST_PACKAGES := espeak-ng curl openssl chromium systemd python3-systemd slapd prometheus libreoffice-calc libreoffice-writer fonts-dejavu-core fonts-liberation
 BOOT_PACKAGES := mmdebstrap systemd-container
 BENCH_PACKAGES := tesseract-ocr
 IMAGE_PACKAGES := mmdebstrap dosfstools mtools fdisk e2fsprogs systemd
-TOOLS := .venv/tools/bin/grpcurl
+TOOLS := .venv/tools/bin/llama-server
+GPU_PROFILE ?= 24gb
 
-.PHONY: api api-baseline api-check test-appliance image setup demo test lint bench lock
+.PHONY: api api-baseline api-check test-appliance test-gpu test-models image setup setup-small demo test lint bench lock lock-vllm
 
-setup: $(STUBS)
+setup: setup-small
+	$(BIN)/bundwall setup
+
+# Without the largest language model.
+setup-small: $(STUBS)
 	@scripts/need-packages $(RUN_PACKAGES)
 	@# Services see the code read-only, so they cannot cache its bytecode themselves.
 	@$(BIN)/python -m compileall -q appliance services
-	$(BIN)/bundwall setup
+	$(BIN)/bundwall setup --small
 
-demo: setup
+demo: setup-small
 	$(BIN)/bundwall demo
 
-test: setup lint $(TOOLS)
+test: setup-small lint $(TOOLS)
 	@scripts/need-packages $(TEST_PACKAGES)
 	$(BIN)/pytest --numprocesses 3 --dist loadfile
 
 # Boots Debian under systemd-nspawn and installs a bundle there. Nothing is installed on this machine.
-test-appliance: setup
+test-appliance: setup-small .venv/docker
 	@scripts/need-packages $(BOOT_PACKAGES)
-	$$([ "$$(id -u)" = 0 ] || echo sudo --preserve-env) $(BIN)/pytest --exitfirst tests/appliance/test_booted.py
+	$$([ "$$(id -u)" = 0 ] || echo sudo --preserve-env) $(BIN)/pytest --exitfirst tests/appliance/test_docker.py tests/appliance/test_booted.py
+
+# The engines' contract on real vLLM. It needs an NVIDIA card, and downloads the profile's model.
+test-gpu: $(STUBS) .venv/vllm/bin/vllm
+	@scripts/need-packages gcc libc6-dev python3-dev
+	BUNDWALL_TEST_GPU=$(GPU_PROFILE) $(BIN)/pytest tests/inference/test_contract.py tests/inference/test_vllm_source.py -k 'gpu or source'
+
+.venv/vllm/bin/vllm: appliance/bundwall/gpu/requirements.txt | .venv/installed
+	$(PYTHON) -m venv --clear .venv/vllm
+	.venv/vllm/bin/pip install --quiet --no-deps --requirement $<
+
+# Downloads and converts models that would take too long in `make test`.
+test-models: setup-small
+	$(BIN)/pytest tests/large_models
 
 lint: $(STUBS)
 	$(BIN)/ruff check .
@@ -52,14 +70,25 @@ api-check: $(STUBS) $(TOOLS)
 api-baseline: $(STUBS)
 	$(BIN)/python proto/baseline.py --renew
 
-# Debian has neither program. Without them, the tests that use them skip.
+# Debian has none of these programs. Without them, the tests that use them skip.
 $(TOOLS): | .venv/installed
 	@if command -v micromamba >/dev/null; \
-	then micromamba create --quiet --yes --prefix $(CURDIR)/.venv/tools --channel conda-forge grpcurl=1.9 buf=1.66; \
-	else echo "micromamba is not installed, so grpcurl and buf are not."; fi
+	then micromamba create --quiet --yes --prefix $(CURDIR)/.venv/tools --channel conda-forge grpcurl=1.9 buf=1.66 'llama.cpp=9222=cpu*'; \
+	else echo "micromamba is not installed, so grpcurl, buf and llama.cpp are not."; fi
+
+# Unpacked and not installed, which would start a daemon and change this machine's firewall.
+.venv/docker: | .venv/installed
+	@scripts/need-packages libdevmapper1.02.1
+	rm -rf $@.partial && mkdir $@.partial
+	cd $@.partial && apt-get download -qq docker.io containerd runc && for deb in *.deb; do dpkg -x $$deb . && rm $$deb; done
+	mv $@.partial $@
 
 lock: $(STUBS)
 	$(BIN)/uv pip compile --quiet --no-header --no-annotate --extra dev pyproject.toml -o constraints.txt
+
+lock-vllm: | .venv/installed
+	echo vllm==$(VERSION) | $(BIN)/uv pip compile --quiet --no-header --no-annotate --only-binary :all: \
+	--python-version 3.11 --python-platform x86_64-manylinux_2_36 - -o appliance/bundwall/gpu/requirements.txt
 
 .venv/installed: pyproject.toml constraints.txt
 	@scripts/need-packages $(RUN_PACKAGES)

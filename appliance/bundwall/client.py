@@ -21,7 +21,9 @@ from bundwall.v1 import (
     clients_pb2_grpc,
     documents_pb2_grpc,
     equipment_pb2_grpc,
+    executor_pb2_grpc,
     ledger_pb2_grpc,
+    media_pb2_grpc,
     models_pb2_grpc,
     pages_pb2_grpc,
     permissions_pb2_grpc,
@@ -30,6 +32,7 @@ from bundwall.v1 import (
     sessions_pb2_grpc,
     sovereignty_pb2_grpc,
     tasks_pb2_grpc,
+    templates_pb2_grpc,
     users_pb2_grpc,
     workings_pb2_grpc,
 )
@@ -51,7 +54,7 @@ __all__ = ["Client", "Upload", "all_pages", "connect"]
 Response = TypeVar("Response")
 _UPLOAD_SECONDS = 3600  # The appliance's own limit on parsing is the one that counts.
 _RECONNECT_SECONDS = 30
-_NOT_DRAFTS = ("input", "packet.zip")
+_NOT_DRAFTS = ("input", "packet.zip", "task.json")
 
 
 class Upload(NamedTuple):
@@ -77,14 +80,17 @@ class Client:
         self.equipment = equipment_pb2_grpc.EquipmentStub(channel)
         self.groups = users_pb2_grpc.GroupsStub(channel)
         self.inspections = tasks_pb2_grpc.InspectionsStub(channel)
+        self.media = media_pb2_grpc.MediaStub(channel)
         self.models = models_pb2_grpc.ModelsStub(channel)
         self.permissions = permissions_pb2_grpc.PermissionsStub(channel)
         self.policies = policies_pb2_grpc.PoliciesStub(channel)
         self.report_pages = pages_pb2_grpc.ReportPagesStub(channel)
         self.rules = rules_pb2_grpc.RulesStub(channel)
+        self.sandbox = executor_pb2_grpc.SandboxStub(channel)
         self.sessions = sessions_pb2_grpc.SessionsStub(channel)
         self.sovereignty = sovereignty_pb2_grpc.SovereigntyStub(channel)
         self.tasks = tasks_pb2_grpc.TasksStub(channel)
+        self.templates = templates_pb2_grpc.TemplatesStub(channel)
         self.users = users_pb2_grpc.UsersStub(channel)
         self.workings = workings_pb2_grpc.WorkingsStub(channel)
 
@@ -154,10 +160,11 @@ class Client:
         return join(self.tasks.DownloadFile(DownloadFileRequest(task=task_id, name=name)))[1]
 
     def save_files(self, task: Task, folder: Path | str) -> list[Path]:
-        """The note, the workbook and the scan crops."""
+        """What the job made, such as a note, a workbook and scan crops."""
         Path(folder).mkdir(parents=True, exist_ok=True)
         paths = {name: Path(folder, name) for name in sorted(task.files) if name not in _NOT_DRAFTS}
         for name, path in paths.items():
+            path.parent.mkdir(parents=True, exist_ok=True)
             path.write_bytes(self.download(task.id, name))
         return list(paths.values())
 

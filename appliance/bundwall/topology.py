@@ -5,7 +5,10 @@ from pathlib import Path
 LOCAL = "local"  # Commands and programs on this machine.
 PLANT = "plant"  # Clients that reach the gateway over mutual TLS.
 
-_INNER = ("workflow", "retrieval", "intake", "inference", "artifact", "policy", "sovereignty", "ledger")
+_INNER = (
+    *("workflow", "retrieval", "intake", "inference", "artifact"),
+    *("executor", "policy", "sovereignty", "ledger"),
+)
 CALLS: dict[str, tuple[str, ...]] = {
     LOCAL: ("gateway",),
     "gateway": _INNER,
@@ -14,6 +17,7 @@ CALLS: dict[str, tuple[str, ...]] = {
     "intake": (),
     "inference": ("policy", "ledger"),
     "artifact": ("policy", "ledger"),
+    "executor": ("artifact", "policy", "ledger"),
     "policy": ("sovereignty", "ledger"),
     "sovereignty": ("ledger",),
     "ledger": (),

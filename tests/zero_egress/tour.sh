@@ -6,12 +6,16 @@ printf 'plant_address = "127.0.0.1"\notlp_endpoint = "127.0.0.1:4317"\n' > state
 bundwall up --sample
 bundwall status
 bundwall models list
+bundwall models use SmolLM2-360M-Instruct
 
 # One file of each format. The demo, at the end, reads a scanned PDF.
 bundwall read sample/reports/r03.docx
 bundwall read sample/reports/r05.xlsx
 bundwall read word.png
 bundwall read word.jpg
+# These two models are optional, and run if they are installed.
+espeak-ng -w round.wav 'Drain the low points weekly.' && bundwall transcribe round.wav 2> refusal || grep 'models add' refusal
+bundwall describe word.png 2> refusal || grep 'models add' refusal
 printf 'Drain the low points weekly.\n' > round.txt && bundwall docs add round.txt
 bundwall docs list
 bundwall docs show TBR-MNT-201_rev1_repairs_and_approvals.md
@@ -26,12 +30,19 @@ bundwall --as engineer export $task --out packet.zip
 bundwall key --out key.pem
 bundwall verify packet.zip --key key.pem
 bundwall due
+bundwall templates set sample/reports/r03.docx
+bundwall templates list
+bundwall templates remove docx
 
 bundwall inspect sample/reports/r07.csv --no-summary --collection plant --out table --json
 bundwall review $task --set 'points[P01].current_mm=8.0' --why retest
 bundwall --as senior-inspection-engineer reject $task --why 'Measure again'
 bundwall inspect sample/reports/r01.pdf --no-summary --out typed --json
 bundwall tasks cancel $task
+
+# Code that looks for a network finds none, and the wall sees no attempt.
+echo 'import socket; socket.socket()' > reach.py && ! bundwall exec reach.py
+echo 'print(6 * 7)' > sum.py && bundwall exec sum.py
 
 bundwall rules show
 bundwall rules draft

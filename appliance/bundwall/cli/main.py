@@ -24,7 +24,7 @@ COMMANDS = {
         "clients": ("clients:app", "Issue, list or revoke plant systems' certificates."),
         "api-keys": ("api_keys:app", "Issue, list or revoke keys for the OpenAI-compatible API."),
         "mcp": ("mcp:mcp", "Serve the reading and task-starting calls as MCP tools."),
-        "models": ("models:app", "Show the models."),
+        "models": ("models:app", "List, add or choose models."),
         "doctor": ("doctor:doctor", "Check this machine, and say how to mend each fault."),
         "bundle": ("bundle:bundle", "Write one signed file for an offline installation."),
         "install": ("install:install", "Install a bundle on this server, with its firewall."),
@@ -35,15 +35,21 @@ COMMANDS = {
     "Inspections": {
         "inspect": ("inspection:inspect", "Turn a thickness report into a draft note and workbook."),
         "review": ("review:review", "Settle a task's review items, or correct a value."),
-        "approve": ("approval:approve", "Sign a note."),
-        "reject": ("approval:reject", "Refuse to sign a note."),
+        "approve": ("approval:approve", "Sign a note or other draft."),
+        "reject": ("approval:reject", "Refuse to sign a draft."),
         "tasks": ("tasks:app", "List, show, watch or cancel tasks."),
         "due": ("due:due", "List equipment by when its next survey is due."),
         "rules": ("rules:app", "Draft, confirm or show the plant's rulebook."),
     },
     "Documents": {
         "docs": ("documents:app", "Add, list, show or remove procedures and other documents."),
+        "templates": ("templates:app", "Set, list or remove the site's Office templates."),
         "read": ("documents:read", "Show what the parser sees in a file."),
+        "transcribe": ("media:transcribe", "Write down what is said in a recording."),
+        "describe": ("media:describe", "Describe a picture, or answer a question about it."),
+    },
+    "Code": {
+        "exec": ("sandbox:execute", "Run a Python file in the sandbox."),
     },
     "Proof": {
         "export": ("approval:export", "Save an approved task's packet."),

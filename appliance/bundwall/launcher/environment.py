@@ -75,6 +75,10 @@ def service_environment(service: str, places: Places) -> dict[str, str]:
         values |= {"STATE_DIRECTORY": places.state, "XDG_CACHE_HOME": places.state / "cache"}
     if service == "inference":
         values["BUNDWALL_MODELS"] = places.models
+    if service == "executor":
+        from bundwall.sandbox_image import image_folder  # Slow to import, and most commands need none of it.
+
+        values["BUNDWALL_SANDBOX_IMAGE"] = image_folder(places.models)
     if service == "sovereignty":
         values["BUNDWALL_WATCH"] = places.watch / "plan.json"
     return {name: str(value) for name, value in values.items()}

@@ -4,18 +4,25 @@ from bundwall.runtime.node import Node, run_service
 from bundwall.v1.artifact_pb2_grpc import add_FilesServicer_to_server
 from bundwall.v1.packets_pb2_grpc import add_PacketsServicer_to_server
 from bundwall.v1.rendering_pb2_grpc import add_RendererServicer_to_server
-from bundwall_services.artifact.files import MIGRATIONS, FileStore
+from bundwall.v1.templates_pb2_grpc import add_TemplatesServicer_to_server
+from bundwall_services.artifact import templates
+from bundwall_services.artifact.files import TABLES, FileStore
 from bundwall_services.artifact.packets import PacketsServicer
 from bundwall_services.artifact.servicer import FilesServicer, RendererServicer, warm_up
+
+MIGRATIONS = [";".join([TABLES, templates.TABLES])]
 
 
 def assemble(node: Node) -> None:
     os.environ["MPLCONFIGDIR"] = str(node.state / "fonts")  # Where matplotlib may keep its font list.
     os.environ["OPENBLAS_NUM_THREADS"] = "1"  # Charts need no pool of threads, nor its memory.
-    files = FileStore(node.open_store(MIGRATIONS), node.state / "files", node.access.allows)
-    node.offer(add_FilesServicer_to_server, FilesServicer(files), to=["workflow", "retrieval"])
-    node.offer(add_RendererServicer_to_server, RendererServicer(files), to=["workflow"])
+    store = node.open_store(MIGRATIONS)
+    site_templates = templates.Templates(store, node.access, node.settings)
+    files = FileStore(store, node.state / "files", node.access.allows)
+    node.offer(add_FilesServicer_to_server, FilesServicer(files), to=["workflow", "retrieval", "executor"])
+    node.offer(add_RendererServicer_to_server, RendererServicer(files, site_templates), to=["workflow"])
     node.offer(add_PacketsServicer_to_server, PacketsServicer(node, files), to=["workflow"])
+    node.offer(add_TemplatesServicer_to_server, site_templates, to=["gateway"])
     node.when_ready(files.sweep)
     node.when_ready(warm_up)
 

@@ -30,7 +30,7 @@ def assemble(node: Node) -> None:
     node.offer(policy_pb2_grpc.add_PolicyServicer_to_server, PolicyServicer(gate, people, shelves))
     node.offer(policy_pb2_grpc.add_ApprovalsServicer_to_server, signing, to=["workflow"])
     tool_grants = ToolGrantsServicer(gate, shelves, store)
-    node.offer(add_ToolGrantsServicer_to_server, tool_grants, to=["workflow"])
+    node.offer(add_ToolGrantsServicer_to_server, tool_grants, to=["workflow", "executor"])
     for_gateway: dict[Any, object] = {
         policy_pb2_grpc.add_IdentitiesServicer_to_server: IdentitiesServicer(people),
         users_pb2_grpc.add_UsersServicer_to_server: UsersServicer(gate, people, shelves),

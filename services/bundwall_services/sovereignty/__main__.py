@@ -1,4 +1,5 @@
 import os
+from dataclasses import replace
 from pathlib import Path
 
 from prometheus_client import REGISTRY
@@ -18,6 +19,9 @@ from bundwall_services.sovereignty.servicer import SovereigntyServicer, WallServ
 
 def assemble(node: Node, plan: WatchPlan, gauges: list[Gauge]) -> None:
     store = node.open_store(MIGRATIONS)
+    if node.settings.sandbox == "docker":
+        docker = "Docker, which runs the sandboxes, and whose socket makes the executor as good as root"
+        plan = replace(plan, not_watched=[*plan.not_watched, docker])
     monitor = Monitor(store, plan, gauges, Installation.load() if under_systemd() else None)
     REGISTRY.register(WallMetrics(store, monitor))
     node.offer(add_SovereigntyServicer_to_server, SovereigntyServicer(monitor), to=["gateway"])

@@ -5,6 +5,7 @@ from prometheus_client import Gauge
 
 from bundwall.runtime.node import Node, run_service
 from bundwall.v1.equipment_pb2_grpc import add_EquipmentServicer_to_server
+from bundwall.v1.executor_pb2_grpc import add_SandboxServicer_to_server
 from bundwall.v1.pages_pb2_grpc import add_ReportPagesServicer_to_server
 from bundwall.v1.tasks_pb2_grpc import add_InspectionsServicer_to_server, add_TasksServicer_to_server
 from bundwall.v1.workings_pb2_grpc import add_WorkingsServicer_to_server
@@ -22,6 +23,7 @@ from bundwall_services.workflow.tasks.job import Job
 from bundwall_services.workflow.tasks.runner import Runner
 from bundwall_services.workflow.tasks.servicer import STATES, TasksServicer
 from bundwall_services.workflow.tasks.sign_off import SignOff
+from bundwall_services.workflow.tools.sandbox import SandboxServicer
 
 MIGRATIONS = [";".join([records.TABLES, rulebook.MIGRATION, history.TABLES, equipment.TABLES])]
 TASKS = Gauge("bundwall_tasks", "Stored tasks.", ["state"])
@@ -45,6 +47,7 @@ def assemble(node: Node) -> None:
     node.offer(add_ReportPagesServicer_to_server, ReportPagesServicer(desk, node.channel("intake")))
     node.offer(add_WorkingsServicer_to_server, WorkingsServicer(desk, sign_off, node.access))
     node.offer(add_InspectionsServicer_to_server, InspectionsServicer(desk, reader, node.settings))
+    node.offer(add_SandboxServicer_to_server, SandboxServicer(node))
 
     for state in STATES:
         TASKS.labels(state).set_function(partial(tasks.count, state))

@@ -1,0 +1,1 @@
+"""Runs code in sandboxes, each once, for a grant from the policy service."""
