@@ -122,4 +122,12 @@ def test_gpu(subject, tmp_path, monkeypatch):
     (driver := tmp_path / "module/nvidia").mkdir(parents=True)
     (driver / "version").write_text("535.1\n")
     (card / "driver").symlink_to(driver)
-    assert_finds("gpu", subject, "ok", "535.1")
+    assert_finds("gpu", subject, "warning", "535.1 is too old")
+    (driver / "version").write_text("580.126.09\n")
+    assert_finds("gpu", subject, "ok", "580.126.09")
+    monkeypatch.setattr(gpu.places, "CURRENT", tmp_path)
+    (tmp_path / "gpu-model").symlink_to("gone")
+    subject.installed = True
+    assert_finds("gpu", subject, "fault", "model is damaged")
+    (driver / "version").write_text("535.1\n")
+    assert_finds("gpu", subject, "fault", "too old")

@@ -5,10 +5,12 @@ import subprocess
 
 import pytest
 
-from bundwall.installer.places import PACKAGE, unit_of
+from bundwall.gpu.places import vllm_socket
+from bundwall.installer.places import PACKAGE, SOCKETS, unit_of
 from bundwall.installer.system_files import environment
 from bundwall.keys import CREDENTIALS
 from bundwall.launcher.environment import NO_TELEMETRY, STATELESS
+from bundwall.peers import CALLER_OF
 from bundwall.topology import SERVICES
 
 UNITS = (PACKAGE / "systemd").resolve()
@@ -28,6 +30,14 @@ def test_each_unit_is_within_its_exposure_score(unit):
     )
     assert str(UNITS) not in done.stderr  # systemd only warns of a setting that it does not know.
     assert float(re.search(r"exposure level for \S+: (\S+)", done.stdout)[1]) <= limit
+
+
+def test_vllm_is_in_the_inner_namespace_and_the_relay_is_not():
+    assert values("vllm", "NetworkNamespacePath") == values("inference", "NetworkNamespacePath")
+    assert not values("relay", "NetworkNamespacePath")
+    assert str(vllm_socket(SOCKETS)) in (UNITS / unit_of("vllm")).read_text()
+    assert unit_of("vllm") in values("inference", "Wants")[0]
+    assert all(unit_of("relay") in values(caller, "Wants")[0] for caller in CALLER_OF.values())
 
 
 def test_the_target_has_every_service_and_no_other():

@@ -35,6 +35,7 @@ class Bundle:
     version: str
     architecture: str  # As dpkg names it.
     packages: list[str]  # The Debian packages to ask apt for; `debs` holds what they depend on as well.
+    gpu_model: str = ""  # With a GPU profile, its folder among the models.
 
     @property
     def wheels(self) -> Path:
@@ -98,7 +99,12 @@ def open_bundle(path: Path, key_pem: bytes, into: Path) -> Bundle:
         shutil.rmtree(into, ignore_errors=True)
         unpacked.rename(into)
     return Bundle(
-        into, sha256(into / MANIFEST), release["version"], release["architecture"], release["packages"]
+        into,
+        sha256(into / MANIFEST),
+        release["version"],
+        release["architecture"],
+        release["packages"],
+        release.get("gpu_model", ""),
     )
 
 

@@ -6,6 +6,7 @@ import os
 import platform
 import sys
 import tempfile
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -13,9 +14,12 @@ from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
 
 from bundwall.bundle import debs, wheels
 from bundwall.bundle.archive import RELEASE, Content, write_bundle
-from bundwall.bundle.components import Component, component_list, licence_texts
+from bundwall.bundle.components import Component, component_list, licence_texts, merged
 from bundwall.bundle.tools import run_tool
 from bundwall.errors import NotReady
+from bundwall.gpu.places import VLLM
+from bundwall.gpu.profiles import DEBIAN_PACKAGES, REQUIREMENTS, Profile
+from bundwall.gpu.weights import ensure_gpu_model
 from bundwall.home import models_folder
 from bundwall.models.catalogue import SMALL_MODELS
 from bundwall.models.install import Progress
@@ -34,12 +38,19 @@ class Built:
 
 
 def build_bundle(
-    out: Path, key: Ed25519PrivateKey, progress: Progress = lambda step: None, wheel: Path | None = None
+    out: Path,
+    key: Ed25519PrivateKey,
+    progress: Progress = lambda step: None,
+    wheel: Path | None = None,
+    gpu: Profile | None = None,
+    carried: Sequence[Model] = SMALL_MODELS,
 ) -> Built:
     """`wheel` is the release of Bundwall to carry; by default, the one that is running."""
     _check_machine()
     progress("Checking the models")
-    models = [_describe_model(model) for model in SMALL_MODELS]
+    models = [_describe_model(model) for model in carried]
+    gpu_model = gpu and ensure_gpu_model(models_folder(), gpu, progress)
+    wanted = (*debs.PACKAGES, *(DEBIAN_PACKAGES if gpu else ()))
     cache = Path(os.environ.get("XDG_CACHE_HOME") or "~/.cache", "bundwall/downloads").expanduser().resolve()
     cache.mkdir(parents=True, exist_ok=True)
     with (cache / "lock").open("w") as lock, tempfile.TemporaryDirectory() as scratch:
@@ -48,14 +59,21 @@ def build_bundle(
         wheel = wheel or wheels.own_wheel(Path(scratch))
         product = wheels.describe_wheel(wheel)
         libraries = [wheels.describe_wheel(path) for path in wheels.dependency_wheels(wheel, cache / "pip")]
+        if gpu_model:
+            progress("Gathering vLLM's wheels")
+            models.append(_describe_model(gpu_model))
+            libraries += [
+                wheels.describe_wheel(path, VLLM) for path in wheels.listed_wheels(REQUIREMENTS, cache / VLLM)
+            ]
         progress("Gathering the Debian packages")
-        packages, index = debs.repository(debs.fetch_debs(cache / "apt"), cache / "apt")
+        packages, index = debs.repository(debs.fetch_debs(cache / "apt", wanted), cache / "apt")
         progress("Signing and writing")
-        parts = [*libraries, *packages, *models]
+        parts = merged([*libraries, *packages, *models])
         release = {
             "version": product.version,
             "architecture": run_tool("ask dpkg", "dpkg", "--print-architecture").strip(),
-            "packages": debs.PACKAGES,
+            "packages": wanted,
+            "gpu_model": model_folder(models_folder(), gpu_model).name if gpu_model else "",
         }
         members: dict[str, Content] = {
             BOOTSTRAP.name: BOOTSTRAP,

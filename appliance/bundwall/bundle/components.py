@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from bundwall.bundle.archive import sha256
@@ -17,6 +17,14 @@ class Component:
     licences: list[str]  # As the publisher names them.
     licence_text: str
     files: dict[str, Path]  # By name in the bundle.
+
+
+def merged(parts: Sequence[Component]) -> list[Component]:
+    """A library that both Bundwall and vLLM need is one component, in two places."""
+    found: dict[str, Component] = {}
+    for part in parts:
+        found[part.purl] = replace(part, files=found.get(part.purl, part).files | part.files)
+    return list(found.values())
 
 
 def component_list(product: Component, parts: Sequence[Component]) -> bytes:

@@ -50,11 +50,11 @@ Pin-Priority: -1
 """
 
 
-def fetch_debs(cache: Path) -> list[Path]:
+def fetch_debs(cache: Path, packages: tuple[str, ...]) -> list[Path]:
     archives, closure = cache / "archives", cache / "closure"
     if closure.exists() and time.time() - closure.stat().st_mtime < _INDEX_SECONDS:
         asked, *names = closure.read_text().splitlines()
-        if asked == repr(PACKAGES) and all((archives / name).exists() for name in names):
+        if asked == repr(packages) and all((archives / name).exists() for name in names):
             return [archives / name for name in names]
     for folder in (archives, cache / "lists"):
         (folder / "partial").mkdir(parents=True, exist_ok=True)
@@ -64,14 +64,14 @@ def fetch_debs(cache: Path) -> list[Path]:
     run_tool("read Debian's package index", *apt, "update")
     # Against an empty folder, apt names every file and not only those that it has yet to fetch.
     (cache / "empty/partial").mkdir(parents=True, exist_ok=True)
-    plan = ("-o", f"Dir::Cache::archives={cache}/empty", "install", "--print-uris", *PACKAGES)
+    plan = ("-o", f"Dir::Cache::archives={cache}/empty", "install", "--print-uris", *packages)
     names = sorted(line.split()[1] for line in run_tool("find Debian's packages", *apt, *plan).splitlines())
-    run_tool("fetch Debian's packages", *apt, "install", "--download-only", *PACKAGES)
+    run_tool("fetch Debian's packages", *apt, "install", "--download-only", *packages)
     for old in archives.glob("*.deb"):
         if old.name not in names:
             old.unlink()
     shutil.rmtree(cache / "facts", ignore_errors=True)
-    write_private(closure, "\n".join([repr(PACKAGES), *names]).encode())
+    write_private(closure, "\n".join([repr(packages), *names]).encode())
     return [archives / name for name in names]
 
 

@@ -50,21 +50,33 @@ def dependency_wheels(own: Path, cache: Path) -> list[Path]:
     """pip is asked only when the requirements or their pins have changed."""
     with zipfile.ZipFile(own) as wheel:
         needs = _metadata(wheel).get_all("Requires-Dist", [])
-    folder = cache / hashlib.sha256(repr(needs).encode() + CONSTRAINTS.read_bytes()).hexdigest()[:16]
+    return _downloaded(
+        cache, repr(needs).encode() + CONSTRAINTS.read_bytes(), "--constraint", CONSTRAINTS, own
+    )
+
+
+def listed_wheels(requirements: Path, cache: Path) -> list[Path]:
+    """Exactly those of a file that pins every one."""
+    return _downloaded(cache, requirements.read_bytes(), "--no-deps", "--requirement", requirements)
+
+
+def _downloaded(cache: Path, key: bytes, *wanted: str | Path) -> list[Path]:
+    folder = cache / hashlib.sha256(key).hexdigest()[:16]
     if not folder.exists():
         partial = cache / "partial"
         shutil.rmtree(partial, ignore_errors=True)
-        options = ("--only-binary", ":all:", "--constraint", CONSTRAINTS, "--dest", partial)
+        options = ("--only-binary", ":all:", "--dest", partial)
         earlier = [f"--find-links={old}" for old in cache.glob("*")]
-        run_tool("fetch the wheels", *_PYTHON, "pip", "download", *options, *earlier, own)
-        (partial / own.name).unlink()
+        run_tool("fetch the wheels", *_PYTHON, "pip", "download", *options, *earlier, *wanted)
+        for own in partial.glob("bundwall-*.whl"):
+            own.unlink()
         partial.rename(folder)
         for old in set(cache.iterdir()) - {folder}:
             shutil.rmtree(old)
     return sorted(folder.iterdir())
 
 
-def describe_wheel(path: Path) -> Component:
+def describe_wheel(path: Path, folder: str = "wheels") -> Component:
     with zipfile.ZipFile(path) as wheel:
         metadata = _metadata(wheel)
         texts = [
@@ -80,7 +92,7 @@ def describe_wheel(path: Path) -> Component:
         purl=f"pkg:pypi/{name}@{quote(version)}",
         licences=_declared_licences(metadata),
         licence_text="\n\n".join(texts),
-        files={f"wheels/{path.name}": path},
+        files={f"{folder}/{path.name}": path},
     )
 
 

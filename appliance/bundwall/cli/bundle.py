@@ -10,6 +10,9 @@ from bundwall.bundle.signing_key import public_key_path, signing_key
 from bundwall.cli import terminal
 from bundwall.cli.terminal import Json
 from bundwall.errors import InvalidInput
+from bundwall.gpu.profiles import find_profile
+from bundwall.home import models_folder
+from bundwall.models.selection import models_to_carry
 from bundwall.proof.checkpoint import fingerprint
 from bundwall.settings import MEGABYTE
 
@@ -17,9 +20,18 @@ from bundwall.settings import MEGABYTE
 def bundle(
     out: Annotated[Path, typer.Option(dir_okay=False, help="The file to write.")],
     key: Annotated[Path, typer.Option(dir_okay=False, help="The private signing key; made if it is new.")],
+    gpu: Annotated[
+        str, typer.Option(metavar="PROFILE", help="Add vLLM and the model for a 24gb or 80gb card.")
+    ] = "",
+    models: Annotated[
+        list[str] | None,
+        typer.Option("--model", help="Carry the small models and this, not the defaults. May be repeated."),
+    ] = None,
     as_json: Json = False,
 ) -> None:
     """Write one signed file with everything that a disconnected Debian 12 server needs."""
+    profile = find_profile(gpu) if gpu else None
+    carried = models_to_carry(models_folder(), models or [])
     public = public_key_path(key)
     if out.resolve() in (key.resolve(), public.resolve()):
         raise InvalidInput("BAD_OUT", f"{out} is where the key is kept.", "Give --out another name.")
@@ -29,7 +41,7 @@ def bundle(
         terminal.say(f"Made the signing key {key}. Keep it safe, and off the server.", stderr=True)
     out.parent.mkdir(parents=True, exist_ok=True)
     with terminal.working("Making the bundle") as progress:
-        built = build_bundle(out, signer, progress)
+        built = build_bundle(out, signer, progress, gpu=profile, carried=carried)
     size, mark = out.stat().st_size, fingerprint(signer.public_key())
     if as_json:
         places = {"bundle": str(out), "public_key": str(public)}

@@ -7,6 +7,7 @@ import subprocess
 import sys
 from dataclasses import asdict, replace
 
+from bundwall.gpu.places import VLLM
 from bundwall.installer import places
 from bundwall.launcher.kernel import Firewall, ruleset_hash
 from bundwall.launcher.wall import build_wall
@@ -41,12 +42,13 @@ def hold_inner() -> None:
     subprocess.run(["ip", "link", "set", "lo", "down"], check=True)  # The builder wants an unused one.
     inner = build_wall()
     programs = {f"host account {user.pw_name}": user.pw_uid for user in pwd.getpwall()}
-    services = {name: pwd.getpwnam(places.user_of(name)).pw_uid for name in SERVICES}
+    watched = (*SERVICES, VLLM)
+    services = {name: pwd.getpwnam(places.user_of(name)).pw_uid for name in watched}
     plan = replace(
         inner,
         rulesets=[*inner.rulesets, host],
         not_watched=_NOT_WATCHED,
-        pid_files={name: str(places.PIDS / name) for name in SERVICES},
+        pid_files={name: str(places.PIDS / name) for name in watched},
         uids={name: uid for name, uid in programs.items() if uid < _FIRST_PERSON} | services,
     )
     (places.WALL / "plan.json").write_text(plan.to_json())

@@ -14,6 +14,7 @@ from bundwall.bundle import Bundle, open_bundle
 from bundwall.doctor.encryption import is_encrypted, nearest_existing
 from bundwall.errors import Denied, InvalidInput, NotReady, OverLimit
 from bundwall.installer import lockout, places
+from bundwall.installer.relayed import relay_routes
 from bundwall.installer.site import parse_site
 from bundwall.installer.system_files import USERS
 from bundwall.installer.tools import run
@@ -55,6 +56,7 @@ def checked_site(path: Path) -> bytes:
                 f"{path} is refused: peers.{name}.user: this server has no account {peer.user}.",
                 "Nothing was changed.",
             )
+    relay_routes(site.peers)
     lockout.check_session(site, lockout.ssh_connection())
     lockout.check_leases(site)
     load_settings(places.SETTINGS)

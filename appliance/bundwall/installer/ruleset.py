@@ -45,11 +45,12 @@ def _peers(site: Site, uid_of: Callable[[str], int]) -> Iterator[str]:
     for name in site.named_peers():
         yield f"add counter {_TABLE} peer_{name}"
     # Those kept for one user come first, or a wider rule for the same address would count their bytes.
-    for name, peer in sorted(site.peers.items(), key=lambda item: not item[1].user):
+    for name, peer in sorted(site.peers.items(), key=lambda item: not item[1].reached_by):
+        user = peer.reached_by
         match = f"{'ip' if peer.address.version == 4 else 'ip6'} daddr {peer.address}"
         match += f" {peer.protocol} dport {peer.port}"
-        yield allow(name, f"{match} meta skuid {uid_of(peer.user)}" if peer.user else match)
-        if peer.user and peer.protocol == "tcp":  # A connection's last packets outlive its socket and user.
+        yield allow(name, f"{match} meta skuid {uid_of(user)}" if user else match)
+        if user and peer.protocol == "tcp":  # A connection's last packets outlive its socket and user.
             yield allow(name, f"{match} ct state established")
     if site.dhcp:
         yield allow(DHCP, "meta nfproto ipv4 udp sport 68 udp dport 67")

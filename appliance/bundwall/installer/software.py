@@ -4,10 +4,13 @@ import os
 import shutil
 import tempfile
 from collections.abc import Collection
+from contextlib import suppress
 from pathlib import Path
 
 from bundwall.bundle import Bundle
 from bundwall.bundle.archive import sha256
+from bundwall.errors import NotReady
+from bundwall.gpu.places import MODEL_LINK, VLLM
 from bundwall.installer import places
 from bundwall.installer.tools import run, systemctl
 
@@ -59,6 +62,9 @@ def install_code(bundle: Bundle) -> None:
     (release / _SITE_PACKAGES / "systemd").symlink_to(_SYSTEMD_BINDING)
     run("install Bundwall", release / "bin/python", "-m", "pip", *_PIP_INSTALL, own)
     _compile(release)
+    if bundle.gpu_model:  # In an environment of its own, since it pins other versions of many libraries.
+        (release / VLLM).symlink_to(_install_libraries(sorted((bundle.root / VLLM).glob("*.whl"))))
+        (release / MODEL_LINK).symlink_to(places.MODELS / bundle.gpu_model)
 
 
 def _install_libraries(wheels: list[Path]) -> Path:
@@ -66,7 +72,8 @@ def _install_libraries(wheels: list[Path]) -> Path:
     if not (whole := folder / "complete").exists():
         run("make the libraries' environment", _PYTHON, "-m", "venv", "--clear", folder)
         run("install the libraries", folder / "bin/pip", *_PIP_INSTALL, "--no-deps", *wheels)
-        _compile(folder)
+        with suppress(NotReady):  # PyTorch ships a file for a later Python, and bytecode is only a cache.
+            _compile(folder)
         os.sync()
         whole.touch()
     return folder
@@ -99,7 +106,7 @@ def keep_only(releases: Collection[str]) -> None:
     for release in places.RELEASES.glob("*"):
         if release.name not in releases:
             shutil.rmtree(release)
-    used = {(release / "libraries").resolve() for release in places.RELEASES.glob("*")}
+    used = {link.resolve() for name in ("libraries", VLLM) for link in places.RELEASES.glob(f"*/{name}")}
     for libraries in places.LIBRARIES.glob("*"):
         if libraries.resolve() not in used:
             shutil.rmtree(libraries)

@@ -9,17 +9,22 @@ from pathlib import Path
 
 from bundwall.errors import BundwallError
 from bundwall.files import write_private
+from bundwall.gpu.places import MODEL_LINK, MODEL_VARIABLE, VLLM, vllm_socket
 from bundwall.home import ADMIN
 from bundwall.installer import places
 from bundwall.installer.places import HOME, OPERATORS, PACKAGE, user_of
+from bundwall.installer.relayed import relay_routes
 from bundwall.installer.ruleset import host_ruleset
 from bundwall.installer.site import Site, load_site
 from bundwall.installer.tools import run
 from bundwall.keys import ensure_keys
 from bundwall.launcher.environment import Places, service_environment
+from bundwall.peers import CALLER_OF, RELAY, relay_socket
+from bundwall.relay import CREDENTIAL, routes_json
+from bundwall.sandbox_image import ensure_image
 from bundwall.topology import LOCAL, SERVICES, callers_of, socket_path
 
-USERS = [user_of(name) for name in (*SERVICES, "wall")]
+USERS = [user_of(name) for name in (*SERVICES, "wall", RELAY, VLLM)]
 _SYSUSERS = Path("/etc/sysusers.d/bundwall.conf")
 _TMPFILES = Path("/etc/tmpfiles.d/bundwall.conf")
 _TIME_SOURCES = Path("/etc/systemd/timesyncd.conf.d/bundwall.conf")
@@ -31,7 +36,7 @@ exec {places.CURRENT}/bin/bundwall "$@"
 """
 
 
-def folders() -> list[str]:
+def folders(site: Site) -> list[str]:
     """As tmpfiles.d(5) lines. A socket's folder is the callee's to write, and the caller's to enter."""
     lines = [
         *(f"d {folder} 0755 root root" for folder in (places.PIDS, HOME.root, HOME.root / "services")),
@@ -39,12 +44,16 @@ def folders() -> list[str]:
         # So that the state folder looks to every command as it does under `bundwall up`.
         f"L {HOME.sockets} - - - - {places.SOCKETS}",
         f"L {HOME.settings} - - - - {places.SETTINGS}",
+        f"d {vllm_socket(places.SOCKETS).parent} 2750 {user_of(VLLM)} {user_of('inference')}",
     ]
     for callee in SERVICES:
         for caller in callers_of(callee):
             group = OPERATORS if caller == LOCAL else user_of(caller)
             folder = socket_path(places.SOCKETS, caller, callee).parent
             lines.append(f"d {folder} 2750 {user_of(callee)} {group}")
+    for kind in (peer.relay for peer in site.peers.values() if peer.relay):
+        folder = relay_socket(places.SOCKETS, kind).parent
+        lines.append(f"d {folder} 2750 {user_of(RELAY)} {user_of(CALLER_OF[kind])}")
     return lines
 
 
@@ -63,6 +72,8 @@ def environment(service: str) -> list[str]:
         ),
     )
     del values["PYTHONPATH"]  # The release's own environment has everything.
+    if service == "inference" and (gpu_model := places.CURRENT / MODEL_LINK).is_symlink():
+        values[MODEL_VARIABLE] = str(gpu_model.readlink())
     return [f"{name}={value}" for name, value in (values | {"TMPDIR": str(home)}).items()]
 
 
@@ -76,14 +87,17 @@ def write_system_files() -> None:
     site = load_site(places.SITE)
     _write(_SYSUSERS, f"g {OPERATORS}", *(f"u {user} - Bundwall" for user in USERS))
     run("make the users", "systemd-sysusers", _SYSUSERS)
-    _write(_TMPFILES, *folders())
+    _write(_TMPFILES, *folders(site))
+    shutil.rmtree(places.SOCKETS / RELAY, ignore_errors=True)  # A folder there says that a peer is named.
     run("make the folders", "systemd-tmpfiles", "--create", _TMPFILES)
     _provide_keys()
+    _provide_routes(site)
     _write(places.HOST_RULESET, host_ruleset(site, lambda user: pwd.getpwnam(user).pw_uid))
     _write(places.PEERS, json.dumps(site.named_peers()))
     _write(_TIME_SOURCES, *time_sources(site))
     if not places.SETTINGS.exists():
         _write(places.SETTINGS, "# After a change, run `systemctl restart bundwall.target`.")
+    ensure_image(places.MODELS)
     for service in SERVICES:
         _write(places.CONFIGURATION / "environment" / service, *environment(service))
     _write(places.COMMAND, _COMMAND, mode=0o755)
@@ -105,6 +119,13 @@ def _provide_keys() -> None:
         shutil.chown(shared, group=OPERATORS)
         shared.chmod(0o640)
         shared.replace(credential)
+
+
+def _provide_routes(site: Site) -> None:
+    if routes := relay_routes(site.peers):
+        write_private(HOME.keys / CREDENTIAL, routes_json(routes))
+    else:
+        (HOME.keys / CREDENTIAL).unlink(missing_ok=True)
 
 
 def _replace_units() -> None:

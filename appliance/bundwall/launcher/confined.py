@@ -23,6 +23,9 @@ from bundwall.launcher.environment import (
 )
 from bundwall.launcher.requirements import cannot_confine, tool
 from bundwall.launcher.watch_plan import WatchPlan
+from bundwall.peers import CALLER_OF, relay_socket
+from bundwall.sandbox_image import images_folder
+from bundwall.settings import load_settings
 from bundwall.topology import CALLS, SERVICES, socket_path
 
 _INSIDE = Path("/run/bundwall")
@@ -36,6 +39,7 @@ _RESOLVERS = {service: f"192.0.2.{100 + number}" for number, service in enumerat
 class Confined:
     def __init__(self, home: Home) -> None:
         self._home = home
+        self._settings = load_settings(home.settings)
         self._places = Places(
             home=_INSIDE / "home",
             state=_INSIDE / "state",
@@ -46,7 +50,7 @@ class Confined:
             watch=_INSIDE / "watch",
         )
         with suppress(OSError):  # So that a later `setup` is seen without a restart.
-            self._places.models.mkdir(parents=True, exist_ok=True)
+            images_folder(self._places.models).mkdir(parents=True, exist_ok=True)
         baseline, self._owner, self._network = _make_inner_namespace()
         self.plan = replace(
             baseline,
@@ -77,10 +81,14 @@ class Confined:
             *self._made_files(service),
             *("--remount-ro", "/", "--chdir", "/", "--die-with-parent", "--", *program),
         ]
-        return Launch(command, service_environment(service, self._places), descriptors)
+        environment = service_environment(service, self._places)
+        if service == "executor":  # Docker's daemon finds a folder by its path outside.
+            environment["BUNDWALL_STATE_ON_HOST"] = str(self._home.service_state(service))
+        return Launch(command, environment, descriptors)
 
     def _shared_files(self, service: str) -> list[str | Path]:
         models = [self._places.models] if service == "inference" else []
+        models += [images_folder(self._places.models)] if service == "executor" else []
         return mounts.read_only([*mounts.system_and_code(), *models], layout.private_folders(self._home))
 
     def _own_files(self, service: str) -> list[str | Path]:
@@ -90,10 +98,15 @@ class Confined:
         for callee in CALLS[service]:
             folders = [socket_path(root, service, callee).parent for root in (home.sockets, inside.sockets)]
             options += ["--ro-bind", *folders]
+        for kind in (kind for kind, caller in CALLER_OF.items() if caller == service):
+            folders = [relay_socket(root, kind).parent for root in (home.sockets, inside.sockets)]
+            options += ["--ro-bind-try", *folders]
         for name in CREDENTIALS.get(service, ()):
             options += ["--ro-bind", home.keys / name, inside.credentials / name]
         if service not in STATELESS:
             options += ["--bind", home.service_state(service), inside.state]
+        if service == "executor" and self._settings.sandbox == "docker":
+            options += ["--ro-bind-try", self._settings.docker_socket, self._settings.docker_socket]
         if service == "sovereignty":
             options += [
                 "--ro-bind",

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from bundwall.errors import InvalidInput
 from bundwall.home import ADMIN, Home
+from bundwall.peers import RELAY
 from bundwall.topology import SERVICES
 
 
@@ -49,5 +50,5 @@ def make_private(home: Home) -> None:
 
 
 def clear_run_files(home: Home) -> None:
-    for folder in (scratch(home), *(home.sockets / service for service in SERVICES)):
+    for folder in (scratch(home), *(home.sockets / service for service in (*SERVICES, RELAY))):
         shutil.rmtree(folder, ignore_errors=True)

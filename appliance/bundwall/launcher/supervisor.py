@@ -19,6 +19,7 @@ from bundwall.launcher.confined import Confined
 from bundwall.launcher.environment import STATELESS
 from bundwall.launcher.keeper import Keeper, bounded_log
 from bundwall.launcher.locks import hold_supervisor_lock
+from bundwall.launcher.relays import open_relays
 from bundwall.launcher.unconfined import Unconfined
 from bundwall.topology import SERVICES, callers_of, socket_path
 
@@ -34,7 +35,8 @@ async def supervise(home: Home, unconfined: bool, turn: int) -> None:
         asyncio.get_running_loop().add_signal_handler(number, stop.set)
     _make_folders(home)
     way = Unconfined(home) if unconfined else Confined(home)
-    (layout.watch_folder(home) / "plan.json").write_text(way.plan.to_json())
+    plan = await open_relays(home, way.plan)
+    (layout.watch_folder(home) / "plan.json").write_text(plan.to_json())
     keepers = {name: Keeper(home, name, way.launch) for name in SERVICES}
     try:
         await asyncio.gather(*(_until_serving(keeper, _START_SECONDS) for keeper in keepers.values()))

@@ -31,10 +31,11 @@ class EmbeddedBackend:
         self._folder = folder
         self._known = lru_cache(1)(lambda stamp: known_models(folder))
         self._verdicts: dict[str, _Verdict] = {}
+        self._engines: dict[str, EmbeddedEngine] = {}
         self._hashing: defaultdict[str, threading.Lock] = defaultdict(threading.Lock)
 
     def models(self) -> Sequence[Model]:
-        return self._known(_stamp(self._folder))
+        return [model for model in self._known(_stamp(self._folder)) if model.engine == "embedded"]
 
     def check(self, model: Model, *, thorough: bool) -> Manifest:
         """Files are hashed again only when they have been touched, or after an hour."""
@@ -46,7 +47,8 @@ class EmbeddedBackend:
             return self._remembered(model) or self._hash(model)
 
     def load(self, model: Model) -> EmbeddedEngine:
-        return EmbeddedEngine(model_folder(self._folder, model), model)
+        self._engines[model.name] = EmbeddedEngine(model_folder(self._folder, model), model)
+        return self._engines[model.name]
 
     def _remembered(self, model: Model) -> Manifest | None:
         verdict = self._verdicts.get(model.name)
@@ -60,6 +62,8 @@ class EmbeddedBackend:
 
     def _hash(self, model: Model) -> Manifest:
         stamp, until = _stamp(model_folder(self._folder, model)), time.monotonic() + _TRUSTED_SECONDS
+        if (engine := self._engines.get(model.name)) and self._verdicts[model.name].stamp != stamp:
+            engine.outdated = True
         try:
             manifest = check_installed(self._folder, model)
         except Corrupt as error:

@@ -78,6 +78,11 @@ class Backend(Protocol):
         """Returns at once; the engine's first call waits for the model."""
 
 
+def inert(text: str) -> str:
+    """Unbroken, "<|im_end|>" inside a message would end it, and could start one from another role."""
+    return text.replace("<|", "< |")
+
+
 def whole(pieces: Iterable[Completion]) -> Completion:
     every = [Completion(), *pieces]
     return replace(every[-1], text="".join(piece.text for piece in every))

@@ -11,8 +11,13 @@ from typing import Any
 
 from bundwall.errors import InvalidInput
 from bundwall.models.openvino_runtime import import_openvino_genai
-from bundwall_services.inference.engine import Completion, Prompt
+from bundwall_services.inference.engine import Completion, Prompt, inert
 
+_OPTIONS = {
+    "INFERENCE_PRECISION_HINT": "f32",  # With bf16, OpenVINO would not multiply as integers.
+    "ENABLE_CPU_PINNING": False,
+    "prompt_lookup": True,
+}
 _QUOTED_DRAFT = 10  # Tokens guessed at each step, from what followed the last few in the prompt.
 _MATCHED_TOKENS = 3
 _UNFINISHED_CHARACTER = "\ufffd"
@@ -33,9 +38,7 @@ class LanguageModel:
         self._genai = import_openvino_genai()
         scheduler = self._genai.SchedulerConfig()
         scheduler.enable_prefix_caching = True
-        self._pipeline = self._genai.ContinuousBatchingPipeline(
-            folder, scheduler, "CPU", {"ENABLE_CPU_PINNING": False, "prompt_lookup": True}
-        )
+        self._pipeline = self._genai.ContinuousBatchingPipeline(folder, scheduler, "CPU", _OPTIONS)
         self._tokenizer = self._pipeline.get_tokenizer()
         self._arrivals: queue.SimpleQueue[_Sequence] = queue.SimpleQueue()
         self._running: list[_Sequence] = []
@@ -66,9 +69,11 @@ class LanguageModel:
         yield Completion(self._tokenizer.decode(unsaid) if unsaid else "", read, written, truncated=not news)
 
     def _encode(self, prompt: Prompt) -> Any:
-        messages = [{"role": each.role, "content": _inert(each.content)} for each in prompt.messages]
+        messages = [{"role": each.role, "content": inert(each.content)} for each in prompt.messages]
         text = self._tokenizer.apply_chat_template(messages, add_generation_prompt=True)
-        return self._tokenizer.encode(text + _inert(prompt.opening), add_special_tokens=False).input_ids
+        text += inert(prompt.opening)
+        # Without max_length, the tokenizer cuts the text to the context and says nothing.
+        return self._tokenizer.encode(text, add_special_tokens=False, max_length=2**30).input_ids
 
     def _config(self, prompt: Prompt) -> Any:
         config = self._genai.GenerationConfig(max_new_tokens=prompt.max_tokens)
@@ -126,8 +131,3 @@ class LanguageModel:
             return True
         sequence.news.put(finished)
         return False
-
-
-def _inert(text: str) -> str:
-    """Unbroken, "<|im_end|>" inside a message would end it, and could start one from another role."""
-    return text.replace("<|", "< |")

@@ -1,0 +1,99 @@
+"""The engine for GPUs: a client of one model on a vLLM server."""
+
+import base64
+import json
+import threading
+from collections.abc import Generator
+
+from bundwall.errors import OverLimit
+from bundwall.models.model import Model
+from bundwall_services.inference.engine import Completion, Message, Prompt, inert, prompt_too_long
+from bundwall_services.inference.vllm_http import VllmServer, bad_schema
+
+_COUNT_SECONDS = 60
+_SILENT_SECONDS = 600  # Between two events.
+
+
+class VllmEngine:
+    alive = True  # Each call has a connection of its own, so nothing here outlasts a server's restart.
+
+    def __init__(self, server: VllmServer, model: Model) -> None:
+        self._server = server
+        self._name = model.name.partition("@")[0]
+        self._context_tokens = model.context_tokens
+
+    def count_tokens(self, prompt: Prompt) -> int:
+        try:
+            counted = self._server.fetch("/tokenize", _COUNT_SECONDS, self._conversation(prompt))
+            return int(json.loads(counted)["count"])
+        except OverLimit:  # vLLM stops counting far past the context, and fitting needs only to know that.
+            return self._context_tokens + 1
+        except (ValueError, LookupError, TypeError) as error:
+            raise self._server.failure("does not count tokens as vLLM does") from error
+
+    def generate(self, prompt: Prompt, cancelled: threading.Event) -> Generator[Completion, None, None]:
+        request = self._conversation(prompt) | _sampling(prompt)
+        # vLLM would lower max_tokens to fit, and say nothing.
+        if (read := self.count_tokens(prompt)) + prompt.max_tokens > self._context_tokens:
+            raise prompt_too_long(read, prompt.max_tokens, self._context_tokens)
+        written, ending = 0, None
+        for event in self._server.events("/v1/chat/completions", request, _SILENT_SECONDS, cancelled):
+            if usage := event.get("usage"):
+                read, written = usage["prompt_tokens"], usage["completion_tokens"]
+            for choice in event["choices"]:
+                ending = choice.get("finish_reason") or ending
+                if text := choice["delta"].get("content"):
+                    yield Completion(text, read, written)
+        if cancelled.is_set():
+            return
+        if ending not in ("stop", "length"):  # Such as "abort", when it is shut down.
+            raise self._server.failure("gave up its reply")
+        yield Completion("", read, written, truncated=ending == "length")
+
+    def close(self) -> None:
+        """vLLM keeps its model."""
+
+    def _conversation(self, prompt: Prompt) -> dict[str, object]:
+        opening = [Message("assistant", prompt.opening)] if prompt.opening else []
+        return {
+            "model": self._name,
+            "messages": [_message(each) for each in (*prompt.messages, *opening)],
+            "add_generation_prompt": not opening,
+            "continue_final_message": bool(opening),
+            # Thinking aloud would use up max_tokens, and a schema would bind the thoughts.
+            "chat_template_kwargs": {"enable_thinking": False},
+        }
+
+
+def _message(message: Message) -> dict[str, object]:
+    text = inert(message.content)
+    pictures = [{"type": "image_url", "image_url": {"url": _data_url(image)}} for image in message.images]
+    return {
+        "role": message.role,
+        "content": [*pictures, {"type": "text", "text": text}] if pictures else text,
+    }
+
+
+def _data_url(image: bytes) -> str:
+    return f"data:image/{'png' if image[1:4] == b'PNG' else 'jpeg'};base64,{base64.b64encode(image).decode()}"
+
+
+def _sampling(prompt: Prompt) -> dict[str, object]:
+    fields: dict[str, object] = {
+        "max_completion_tokens": prompt.max_tokens,
+        "temperature": prompt.temperature,
+        "seed": prompt.seed % 2**32,  # To vLLM, -1 is no seed.
+        "stop": prompt.stop,
+        "stream": True,
+        "stream_options": {"include_usage": True, "continuous_usage_stats": True},
+    }
+    if prompt.json_schema:
+        try:
+            schema = dict(**json.loads(prompt.json_schema))
+        except (ValueError, TypeError, RecursionError):
+            raise bad_schema() from None
+        fields["response_format"] = {
+            "type": "json_schema",
+            "json_schema": {"name": "reply", "schema": schema},
+        }
+    return fields
