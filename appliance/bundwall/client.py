@@ -29,6 +29,7 @@ from bundwall.v1 import (
     permissions_pb2_grpc,
     policies_pb2_grpc,
     rules_pb2_grpc,
+    search_pb2_grpc,
     sessions_pb2_grpc,
     sovereignty_pb2_grpc,
     tasks_pb2_grpc,
@@ -84,9 +85,11 @@ class Client:
         self.models = models_pb2_grpc.ModelsStub(channel)
         self.permissions = permissions_pb2_grpc.PermissionsStub(channel)
         self.policies = policies_pb2_grpc.PoliciesStub(channel)
+        self.quarantine = search_pb2_grpc.QuarantineStub(channel)
         self.report_pages = pages_pb2_grpc.ReportPagesStub(channel)
         self.rules = rules_pb2_grpc.RulesStub(channel)
         self.sandbox = executor_pb2_grpc.SandboxStub(channel)
+        self.search = search_pb2_grpc.SearchStub(channel)
         self.sessions = sessions_pb2_grpc.SessionsStub(channel)
         self.sovereignty = sovereignty_pb2_grpc.SovereigntyStub(channel)
         self.tasks = tasks_pb2_grpc.TasksStub(channel)

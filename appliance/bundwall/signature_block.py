@@ -1,4 +1,4 @@
-"""The one change that approval makes to a note: the signature block takes the place of DRAFT.
+"""The one change that approval makes to a Word document: the signature block takes the place of DRAFT.
 
 The verifier repeats the change and compares, so the markup written here is part of the packet format.
 It needs only the standard library.
@@ -20,7 +20,7 @@ SIGNED_MARK = "SignedMark"
 SIGNED_BLOCK = "SignedBlock"
 
 _BODY = "word/document.xml"
-_HEADER = "word/header1.xml"
+_HEADER = re.compile(r"word/header\d*\.xml")
 _MARK = re.compile(f'<w:r><w:rPr><w:rStyle w:val="{STATUS_MARK}"/>.*?</w:r>'.encode(), re.DOTALL)
 _BLOCK = re.compile(f'<w:p><w:pPr><w:pStyle w:val="{SIGNATURE_BLOCK}"/>.*?</w:p>'.encode(), re.DOTALL)
 # What XML forbids, and the controls that would make the figures beside a text read backwards.
@@ -32,16 +32,20 @@ _HASH_LABELS = {"note": "unsigned note"}
 def sign_note(draft: bytes, *, approver: str, post: str, time: str, hashes: Mapping[str, str]) -> bytes:
     """The same arguments always give the same document."""
     parts = unpack(draft)
-    bound = [f"{_HASH_LABELS.get(name, name):<14}{digest}" for name, digest in sorted(hashes.items())]
+    bound = [f"{_HASH_LABELS.get(name, name):<13} {digest}" for name, digest in sorted(hashes.items())]
     small = '<w:sz w:val="15"/>'
+    approved = "Note approved" if "note" in hashes else "Approved"
+    who = f"{approved} by {approver}, {post}" if post else f"Confirmed by {approver}, who requested it"
     runs = [
-        run_xml(f"Note approved by {approver}, {post}\n", "<w:b/>"),
+        run_xml(f"{who}\n", "<w:b/>"),
         run_xml(f"Signed at {time}, over these SHA-256 hashes. To check them: bundwall verify\n", small),
         run_xml("\n".join(bound), f'<w:rFonts w:ascii="Courier New" w:hAnsi="Courier New"/>{small}'),
     ]
     block = f'<w:p><w:pPr><w:pStyle w:val="{SIGNED_BLOCK}"/></w:pPr>{"".join(runs)}</w:p>'
     mark = run_xml(" SIGNED ", f'<w:rStyle w:val="{SIGNED_MARK}"/>')
-    for name, marker, replacement in ((_BODY, _BLOCK, block), (_HEADER, _MARK, mark)):
+    # A site's template may have a header for the first page, and one for even pages.
+    headers = [name for name in parts if _HEADER.fullmatch(name)] or ["no header"]
+    for name, marker, replacement in [(_BODY, _BLOCK, block), *((name, _MARK, mark) for name in headers)]:
         around = marker.split(parts.get(name, b""))
         if len(around) != 2:
             raise InvalidInput("NOT_A_DRAFT", "The note is not a draft with one place for a signature.")

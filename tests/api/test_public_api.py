@@ -23,7 +23,7 @@ def test_the_reference_is_up_to_date():
 
 def test_the_reference_has_comments_permissions_and_no_broken_link():
     page = reference.render()
-    assert re.search(r"\| `ApproveTask` \|.*\| `task.approve` \| Signs the draft", page)
+    assert re.search(r"\| `StartInspection` \|.*\| `task.start` \| Uploads a", page)
     anchors = {
         re.sub(r"[^a-z0-9-]", "", title.lower().replace(" ", "-"))
         for title in re.findall(r"(?m)^#+ (.*)", page)

@@ -6,7 +6,7 @@ from bundwall.errors import Corrupt, Denied, InvalidInput, NotFound
 from bundwall.records import sha256
 from bundwall.runtime.store import Store
 from bundwall.v1.policy_pb2 import Resource
-from bundwall_services.artifact.files import MIGRATIONS, FileStore
+from bundwall_services.artifact.files import TABLES, FileStore
 
 TASK = Resource(name="tasks/1", owner="ana")
 DOCUMENT = Resource(name="documents/1", owner="ana", collection="plant")
@@ -34,7 +34,7 @@ def folder(tmp_path):
 
 @pytest.fixture
 def files(tmp_path, folder, policy):
-    return FileStore(Store(tmp_path / "artifact.sqlite", MIGRATIONS), folder, policy)
+    return FileStore(Store(tmp_path / "artifact.sqlite", [TABLES]), folder, policy)
 
 
 def test_a_file_is_kept_once_and_erased_with_its_last_holder(files, folder):

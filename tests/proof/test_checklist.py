@@ -44,7 +44,12 @@ def test_a_sound_packet_says_who_approved_what(packet):
         ({"receipt": {"from": APPROVED}}, "RECEIPT_GAP", "receipt.json"),
         ({"receipt": {"to": STARTED}}, "RECEIPT_GAP", "receipt.json"),
         ({"receipt": {"format": 2}}, "NEWER_FORMAT", "receipt.json"),
-        ({"kind": "handover"}, "NEWER_FORMAT", "manifest.json"),
+        ({"kind": "permit"}, "NEWER_FORMAT", "manifest.json"),
+        ({"kind": "handover"}, "WRONG_KIND", "manifest.json"),
+        ({"approval": {"kind": "code"}}, "WRONG_KIND", "manifest.json"),
+        ({"approval": {"signer": "requester"}}, "WRONG_SIGNER", "approval.json"),
+        ({"approval": {"signer": "any_post"}}, "WRONG_SIGNER", "approval.json"),
+        ({"result": {"approver_post": None}}, "WRONG_POST", "approval.json"),
     ],
 )
 def test_each_check_fails_on_its_own(tmp_path, wrong, reason, member):
@@ -52,6 +57,36 @@ def test_each_check_fails_on_its_own(tmp_path, wrong, reason, member):
         verify_packet(make_packet(tmp_path, **wrong), KEY_PEM)
     assert caught.value.reason == reason
     assert caught.value.message.startswith(member)
+
+
+@pytest.mark.parametrize(
+    ("wrong", "reason"),
+    [
+        ({"swapped": {"extra.txt": b"rides along"}}, "NOT_APPROVED"),
+        ({"swapped": {"change.diff": b"+other"}}, "NOT_APPROVED"),
+        ({"swapped": {"report.docx": draft("Other words.")}}, "NOTE_DIFFERS"),
+        ({"kind": "inspection"}, "WRONG_KIND"),
+        ({"kind": "handover", "approval": {"kind": "handover"}}, "WRONG_KIND"),
+        ({"about": {"requester": "eli"}}, "WRONG_SIGNER"),
+        ({"approval": {"signer": "any_post"}, "about": {}}, "WRONG_SIGNER"),
+        ({"kind": "data", "about": {"kind": "data"}}, "WRONG_SIGNER"),
+        ({"about": {"signer": "any_post"}, "approval": {"signer": "any_post", "post": ""}}, "WRONG_POST"),
+    ],
+)
+def test_each_check_of_another_kind_fails_on_its_own(tmp_path, wrong, reason):
+    honest = {
+        "kind": "code",
+        "signer": "requester",
+        "post": "",
+        "requester": "hana",
+        "title": "",
+        "headline": "",
+    }
+    assert verify_packet(make_packet(tmp_path, kind="code", about=honest), KEY_PEM).kind == "code"
+    with pytest.raises(BundwallError) as caught:
+        changes = {"kind": "code", **wrong, "about": honest | wrong.get("about", {})}
+        verify_packet(make_packet(tmp_path, **changes), KEY_PEM)
+    assert caught.value.reason == reason
 
 
 def test_a_signed_note_with_other_words_fails(tmp_path, packet):

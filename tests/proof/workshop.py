@@ -10,7 +10,7 @@ from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
 from bundwall import signature_block
 from bundwall.assertions import sign_assertion
 from bundwall.keys import public_pem
-from bundwall.proof.approval import final_note
+from bundwall.proof.approval import signed_documents
 from bundwall.proof.archive import pack
 from bundwall.proof.manifest import seal_facts, write_manifest
 from bundwall.receipts import make_receipt
@@ -56,9 +56,19 @@ def draft(text):
 
 
 def make_packet(
-    folder, *, result=(), claims=(), approval=(), receipt=(), swapped=(), sources=(), kind="approval"
+    folder,
+    *,
+    result=(),
+    claims=(),
+    approval=(),
+    receipt=(),
+    swapped=(),
+    sources=(),
+    kind="inspection",
+    about=None,
 ):
-    """Each argument overrides part of an honest packet. `swapped` members are put in after the approval."""
+    """Each argument overrides part of an honest packet. `swapped` members are put in after the approval.
+    With `about`, it is the packet of a job other than the inspection."""
     log = Log(Store(folder / f"{uuid.uuid4().hex}.sqlite", MIGRATIONS), LEDGER_KEY)
 
     def record(source, event_kind, **facts):
@@ -81,6 +91,13 @@ def make_packet(
         "note": "note.draft.docx",
         "workbook": "calculation.xlsx",
     }
+    if about:
+        roles = {"task.json": "task.json", "change.diff": "change.diff", "report.docx": "report.draft.docx"}
+        contents = (canonical_json(about), b"+new", draft("Change it."))
+        members = dict(
+            zip(roles.values(), contents, strict=True), **{"receipt.json": members["receipt.json"]}
+        )
+        approval = {"kind": about["kind"], "signer": about["signer"], **dict(approval)}
     signed = {
         "task": TASK,
         "time": APPROVED,
@@ -89,6 +106,8 @@ def make_packet(
     members["approval.json"] = canonical_json(
         {
             **signed,
+            "kind": "inspection",
+            "signer": "post",
             "approver": "hana",
             "post": "head-of-inspection",
             "preparers": ["eli"],
@@ -101,7 +120,7 @@ def make_packet(
     record("workflow", "review.corrected")
     record("policy", "approval.granted", approval=salted(SALT, sha256(members["approval.json"])))
     record("sovereignty", "receipt.issued", receipt=salted(SALT, sha256(members["receipt.json"])))
-    members = {**members, "note.docx": final_note(members), **dict(swapped)}
+    members = {**members, **signed_documents(members), **dict(swapped)}
     members = {name: content for name, content in members.items() if content is not None}
     manifest = write_manifest(kind, TASK, SALT, members)
     record("artifact", "packet.sealed", **seal_facts(SALT, manifest))

@@ -16,14 +16,16 @@ from bundwall.v1.tasks_pb2_grpc import TasksStub
 def approve(
     task_id: TaskId,
     note: Annotated[
-        Path | None, typer.Option(help="The draft that you read; refused if it is not the latest.")
+        Path | None,
+        typer.Option("--note", "--file", help="The draft that you read; refused if it is not the latest."),
     ] = None,
-    out: Annotated[Path | None, typer.Option(help="Where to write the signed note and the workbook.")] = None,
+    out: Annotated[Path | None, typer.Option(help="Where to write the signed files.")] = None,
     as_json: terminal.Json = False,
 ) -> None:
-    """Sign a note. You must hold the post that it names, and not have prepared or corrected it."""
+    """Sign a draft that you did not prepare, in an approving post; or confirm your own change or handover."""
     task = task_view.get_task(task_id)
-    if note and task.state == "approval" and sha256(note.read_bytes()) != task.hashes["note"]:
+    drafts = [task.hashes.get("note")] if task.job == "inspection" else list(task.hashes.values())
+    if note and task.state == "approval" and sha256(note.read_bytes()) not in drafts:
         raise Stale(
             "DRAFT_CHANGED",
             f"{note} is not the task's latest draft.",
@@ -40,7 +42,7 @@ def reject(
     why: Annotated[str, typer.Option(help="Shown to the preparer.")] = "No reason was given.",
     as_json: terminal.Json = False,
 ) -> None:
-    """Refuse to sign a note. The task ends."""
+    """Refuse to sign a draft. The task ends."""
     task = TasksStub(terminal.connection()).RejectTask(RejectTaskRequest(task=task_id, why=why))
     task_view.show(task, None, as_json)
 
@@ -52,7 +54,13 @@ def export(
 ) -> None:
     """Save an approved task's packet."""
     task = task_view.get_task(task_id)
-    if task.state != "complete":
+    if task.state == "complete" and not task.decided_by:
+        raise NotReady(
+            "NO_PACKET",
+            f"Task {task.id} needed no approval, so it has no packet.",
+            f"`bundwall tasks show {task.id} --out DIR` saves its files.",
+        )
+    if "packet.zip" not in task.files:
         raise NotReady(
             "NOT_APPROVED",
             f"Task {task.id} is in the state {task.state}; only an approved one has a packet.",

@@ -8,7 +8,7 @@ from typing import Annotated
 import typer
 
 from bundwall import launcher, sample
-from bundwall.cli import task_view, terminal
+from bundwall.cli import inspection_view, task_view, terminal
 from bundwall.cli.console import sign_in_link
 from bundwall.client import Client, connect
 from bundwall.errors import BundwallError
@@ -85,7 +85,7 @@ def _conclude(task: Task, home: Home, out: Path, as_json: bool) -> None:
         terminal.print_json({"task": task.id, "verified": True, "link": link} | paths)
         return
     terminal.say("\nThe packet verifies.", "bold green")
-    task_view.show_inspection(task.inspection)
+    inspection_view.show_inspection(task.inspection)
     terminal.say()
     for name, path in files.items():
         terminal.say(f"{name.capitalize():9} {path}")

@@ -44,6 +44,8 @@ COMMANDS = {
     "Documents": {
         "docs": ("documents:app", "Add, list, show or remove procedures and other documents."),
         "templates": ("templates:app", "Set, list or remove the site's Office templates."),
+        "search": ("search:search", "Find passages by words, meaning or tag."),
+        "quarantine": ("search:quarantine", "List or release the passages that searches withhold."),
         "read": ("documents:read", "Show what the parser sees in a file."),
         "transcribe": ("media:transcribe", "Write down what is said in a recording."),
         "describe": ("media:describe", "Describe a picture, or answer a question about it."),

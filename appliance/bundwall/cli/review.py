@@ -8,7 +8,7 @@ from typing import Annotated
 
 import typer
 
-from bundwall.cli import task_view, terminal
+from bundwall.cli import inspection_view, task_view, terminal
 from bundwall.errors import Denied, InvalidInput
 from bundwall.v1.inspection_pb2 import ReviewItem
 from bundwall.v1.tasks_pb2 import ReviewInspectionRequest
@@ -83,7 +83,7 @@ def _ask(items: Sequence[ReviewItem], out: Path | None) -> dict[str, str]:
     answers = {}
     for number, item in enumerate(items, 1):
         if item.field != "rules":
-            task_view.show_review_item(number, item, out)
+            inspection_view.show_review_item(number, item, out)
             if typed := typer.prompt("   Answer (Enter skips)", default="", show_default=False).strip():
                 answers[item.key] = typed
     return answers

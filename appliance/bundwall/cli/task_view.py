@@ -1,7 +1,7 @@
 """Showing a task's progress and result. Shared by the commands that handle tasks."""
 
-import math
 from collections.abc import Callable
+from importlib import import_module
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -12,11 +12,13 @@ from bundwall.cli import terminal
 from bundwall.client import Client
 from bundwall.errors import BundwallError, error_for_status
 from bundwall.posts import post_key
-from bundwall.v1.evidence_pb2 import Evidence
-from bundwall.v1.inspection_pb2 import Inspection, ReviewItem
 from bundwall.v1.tasks_pb2 import GetTaskRequest, Task, TaskEvent
 
 TaskId = Annotated[str, typer.Argument(metavar="TASK")]
+# By job, the module in cli/ whose `show(task, folder)` prints its result and returns any next step.
+VIEWS = {
+    "inspection": "inspection_view",
+}
 
 
 def get_task(task_id: str) -> Task:
@@ -50,7 +52,8 @@ def follow_with_progress(
 def as_json(task: Task) -> dict[str, Any]:
     """The job's result at the top level, beside the task's own fields."""
     data = terminal.plain(task)
-    return {"task": data.pop("id"), **(data.pop("inspection") or {}), **data}
+    details = [data.pop(field.name) for field in Task.DESCRIPTOR.oneofs_by_name["details"].fields]
+    return {"task": data.pop("id"), **next(filter(None, details), {}), **data}
 
 
 def show(task: Task, folder: Path | None, json_only: bool, **extra: object) -> None:
@@ -58,76 +61,41 @@ def show(task: Task, folder: Path | None, json_only: bool, **extra: object) -> N
     if json_only:
         terminal.print_json(as_json(task) | extra)
         return
-    terminal.say(f"Task {task.id}, {task.title}: {_STATES.get(task.state, task.state)}", "bold")
+    terminal.say(f"Task {task.id}, {task.title}: {_state(task)}", "bold")
     if task.alert:
         terminal.say(f"BELOW MINIMUM. {task.alert}", "bold red")
-    if task.HasField("inspection"):
-        show_inspection(task.inspection)
-        for number, item in enumerate(task.inspection.review, 1):
-            show_review_item(number, item, folder)
+    view = import_module(f"bundwall.cli.{VIEWS[task.job]}").show if task.job in VIEWS else _show_plainly
+    own_step = view(task, folder)
+    for purpose, model in sorted(task.models.items()):
+        terminal.say(f"Model for the {purpose}: {model.name}. {model.reason}", "dim")
     if task.HasField("error"):
         terminal.say(f"{task.error.message} {task.error.remedy}")
     if documents := [str(path) for path in saved if path.suffix != ".png"]:
         terminal.say(f"\nSaved {' and '.join(documents)}")
-    if step := _next_step(task):
+    if step := own_step or _next_step(task):
         terminal.say(f"Next: {step}")
 
 
-def show_review_item(number: int, item: ReviewItem, folder: Path | None) -> None:
-    terminal.say(f"\n{number}. {item.key}", "bold yellow")
-    terminal.say(f"   {item.question}")
-    crop = item.crop and (str(folder / item.crop) if folder else "saved with --out DIR")
-    details = {
-        "Read as": item.read,
-        "Choices": ", ".join(item.choices),
-        "Where": _where(item.source),
-        "Crop": crop,
-    }
-    for label, text in details.items():
-        if text:
-            terminal.say(f"   {label}: {text}")
-
-
-_STATES = {"review": "waits for review", "approval": "waits for approval", "complete": "approved"}
-
-
-def show_inspection(result: Inspection) -> None:
-    kind = f"Class {result.piping_class} piping" if result.piping_class else result.equipment_type
-    life = f"{_down(result.remaining_life_y)} years" if result.HasField("remaining_life_y") else ""
-    interval = f" ({_down(result.next_inspection_years)} years)"
-    rows = {
-        "Equipment": ", ".join(filter(None, [result.equipment_tag, kind])),
-        "Inspected": f"{result.inspection_date or 'date unknown'}, {len(result.points)} locations",
-        "Disposition": result.disposition.replace("_", " ") + (" (provisional)" if result.review else ""),
-        "Remaining life": life and f"{life} at {result.governing_point}",
-        "Next inspection": result.next_inspection_date and result.next_inspection_date + interval,
-        "Flags": ", ".join(flag.replace("_", " ") for flag in result.flags),
-        "To be signed by": result.approver_post,
-        "Corrections": "; ".join(f"{each.key} = {each.new} ({each.by})" for each in result.corrections),
-        "Model's summary": result.summary,
-        "Rules": "SAMPLE rulebook: never use it on a real plant" if result.sample_rules else "",
-    }
-    if not result.disposition:
-        del rows["Disposition"]
+def _show_plainly(task: Task, folder: Path | None) -> str:
+    rows = {"Job": task.job, "Result": task.headline, "Files": ", ".join(sorted(task.files))}
     terminal.table(["", ""], [row for row in rows.items() if row[1]])
+    return ""
 
 
-def _down(years: float) -> str:
-    return f"{math.floor(round(years * 100, 6)) / 100:.2f}"
-
-
-def _where(source: Evidence) -> str:
-    return ", ".join(filter(None, [f"page {source.page}" if source.page else "", source.cell]))
+def _state(task: Task) -> str:
+    if task.state == "complete" and task.decided_by:
+        return "confirmed" if task.signer == "requester" else "approved"
+    return f"waits for {task.state}" if task.state in ("review", "approval") else task.state
 
 
 def _next_step(task: Task) -> str:
-    if task.state == "review":
-        if all(item.field == "rules" for item in task.inspection.review):
-            return f"once `bundwall rules show` finds the rules in force, `bundwall review {task.id}`"
-        return f'bundwall review {task.id} --set NUMBER=VALUE --why "..."'
-    return {
-        "running": f"bundwall tasks watch {task.id}",
-        "approval": f"read the note, then `bundwall --as {post_key(task.approver_post)} approve {task.id}`"
-        " (or any account that holds that post)",
-        "complete": f"bundwall export {task.id} --out packet.zip",
-    }.get(task.state, "")
+    if task.state == "approval":
+        account, who = {
+            "requester": (task.owner, ""),
+            "any_post": ("NAME", " (anyone else who holds an approving post)"),
+        }.get(task.signer, (post_key(task.approver_post), " (or any account that holds that post)"))
+        work = "the note" if task.job == "inspection" else "its files"
+        return f"read {work}, then `bundwall --as {account} approve {task.id}`{who}"
+    if "packet.zip" in task.files:
+        return f"bundwall export {task.id} --out packet.zip"
+    return f"bundwall tasks watch {task.id}" if task.state == "running" else ""

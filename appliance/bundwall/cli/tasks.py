@@ -49,9 +49,7 @@ def list_tasks(
 @app.command()
 def show(
     task_id: TaskId,
-    out: Annotated[
-        Path | None, typer.Option(help="Where to write its note, workbook and scan crops.")
-    ] = None,
+    out: Annotated[Path | None, typer.Option(help="Where to write its files.")] = None,
     as_json: terminal.Json = False,
 ) -> None:
     """Show a task's result."""

@@ -10,6 +10,7 @@ from bundwall.cli import terminal
 from bundwall.errors import BundwallError, InvalidInput, NotFound
 from bundwall.proof import Verified, verify_packet
 from bundwall.proof.archive import LARGEST_PACKET
+from bundwall.proof.kinds import INSPECTION, KINDS
 from bundwall.receipts import receipt_lines
 
 _LARGEST_KEY = 100_000
@@ -55,11 +56,17 @@ def _show(verified: Verified) -> None:
     for warning in verified.warnings:
         terminal.say(f"  {warning}", "bold red")
     terminal.say()
+    subject = {"Title": approval.title, "Result": approval.headline, "Files": ", ".join(approval.hashes)}
+    if verified.kind == INSPECTION:
+        subject = {
+            "Equipment": approval.equipment_tag,
+            "Disposition": approval.disposition and approval.disposition.replace("_", " "),
+            "Report": approval.report,
+        }
     rows = {
-        "Equipment": approval.equipment_tag,
-        "Disposition": approval.disposition and approval.disposition.replace("_", " "),
-        "Report": approval.report,
-        "Approved by": f"{approval.approver}, {approval.post}",
+        "Kind": KINDS[verified.kind].title,
+        **subject,
+        "Approved by": f"{approval.approver}, {approval.post or 'who requested it; nobody else has signed'}",
         "Approved at": f"{approval.time[:10]} {approval.time[11:19]} UTC",
         "Signed with": _credential(approval.credential),
         "Prepared by": ", ".join(approval.preparers),

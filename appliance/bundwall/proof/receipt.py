@@ -7,9 +7,8 @@ from typing import Any
 
 from bundwall import receipts
 from bundwall.proof.archive import fault
+from bundwall.proof.kinds import RECEIPT
 from bundwall.proof.packet import Packet, check_format, reading
-
-RECEIPT = "receipt.json"
 
 
 def check_receipt(packet: Packet, finished: str) -> dict[str, Any]:

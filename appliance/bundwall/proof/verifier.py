@@ -5,11 +5,12 @@ from typing import Any
 
 from bundwall.errors import NotReady
 from bundwall.keys import load_public_key
-from bundwall.proof.approval import KIND, Approval, check_approval
+from bundwall.proof.approval import Approval, check_approval
 from bundwall.proof.checkpoint import Checkpoint, fingerprint
+from bundwall.proof.kinds import KINDS, RECEIPT
 from bundwall.proof.manifest import MANIFEST
 from bundwall.proof.packet import LATER_RELEASE, open_packet, reading
-from bundwall.proof.receipt import RECEIPT, check_receipt, receipt_warnings
+from bundwall.proof.receipt import check_receipt, receipt_warnings
 
 _SAMPLE_WARNING = (
     "SAMPLE: the note was made under the sample plant's rulebook, and is not for real equipment."
@@ -19,6 +20,7 @@ _SAMPLE_WARNING = (
 @dataclass(frozen=True)
 class Verified:
     warnings: list[str]  # A genuine packet can still bring bad news.
+    kind: str
     task: str
     key: str  # The fingerprint.
     approval: Approval
@@ -37,17 +39,17 @@ def verify_packet(content: bytes, key_pem: bytes) -> Verified:
     5. They are all of one task's entries, from its first.
     6. The last is the artifact service's seal over the manifest.
     7. The members are exactly those of the manifest.
-    8. The policy service recorded the approval.
-    9. It is for this task, and for the report, rules, draft and workbook that are here.
+    8. The policy service recorded the approval, for this kind of packet.
+    9. It is for this task, and for the files that are here.
     10. The gateway signed that this person approved exactly these hashes.
-    11. The approver prepared nothing, and signed in the post that the result calls for.
-    12. The final note is the draft with only the signature block added.
+    11. The approver is one whom this kind of packet, and this task, call for.
+    12. Each signed document is its draft with only the signature block added.
     13. The sovereignty service recorded the receipt.
     14. It covers the task from its first entry to the approval.
     """
     key = load_public_key(key_pem)
     packet = open_packet(content, key)
-    if packet.kind != KIND:
+    if packet.kind not in KINDS:
         raise NotReady("NEWER_FORMAT", f"{MANIFEST} gives an unknown kind, {packet.kind!r}.", LATER_RELEASE)
     approval = check_approval(packet)
     receipt = check_receipt(packet, finished=approval.time)
@@ -55,6 +57,7 @@ def verify_packet(content: bytes, key_pem: bytes) -> Verified:
         warnings = receipt_warnings(receipt)
     return Verified(
         warnings=[*warnings, _SAMPLE_WARNING] if approval.sample_rules else warnings,
+        kind=packet.kind,
         task=packet.task,
         key=fingerprint(key),
         approval=approval,

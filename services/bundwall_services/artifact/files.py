@@ -13,16 +13,14 @@ from bundwall.runtime.store import Store
 from bundwall.v1.artifact_pb2 import StoredFile
 from bundwall.v1.policy_pb2 import Resource
 
-MIGRATIONS = [
-    """
+TABLES = """
     CREATE TABLE holders (name TEXT PRIMARY KEY, owner TEXT NOT NULL, collection TEXT NOT NULL);
     CREATE TABLE holdings (
         holder TEXT NOT NULL REFERENCES holders, sha256 TEXT NOT NULL, size INTEGER NOT NULL,
         PRIMARY KEY (holder, sha256)
     );
     CREATE INDEX holdings_by_file ON holdings (sha256)
-    """
-]
+"""
 STORED = Gauge("bundwall_artifact_bytes", "Size of the stored files, each counted once.")
 CORRUPT = Counter("bundwall_artifact_corrupt_reads", "Reads that found a stored file changed or gone.")
 

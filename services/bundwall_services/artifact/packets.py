@@ -1,12 +1,14 @@
 """Seals an approved task's files and ledger entries into a packet."""
 
+import json
 import threading
 from collections.abc import Mapping
 
 from bundwall.errors import InvalidInput, NotFound
 from bundwall.proof import verify_packet
-from bundwall.proof.approval import APPROVAL, DRAFT, KIND, NOTE, final_note
+from bundwall.proof.approval import signed_documents
 from bundwall.proof.archive import pack
+from bundwall.proof.kinds import APPROVAL, check_member_name, signed_name
 from bundwall.proof.manifest import MANIFEST, PROOF, SEALED, seal_facts, write_manifest
 from bundwall.runtime import outbox
 from bundwall.runtime.node import Node
@@ -28,20 +30,21 @@ class PacketsServicer(packets_pb2_grpc.PacketsServicer):
 
     def Seal(self, request: SealRequest, context: object) -> SealedPacket:
         _check(request)
-        packet, note, key = self._assemble(request)
+        packet, signed, key = self._assemble(request)
         verify_packet(packet, key)  # So that no packet leaves that an outsider would reject.
         holder = request.holder
-        return SealedPacket(note=self._files.put(holder, note), packet=self._files.put(holder, packet))
+        stored = {name: self._files.put(holder, content).sha256 for name, content in signed.items()}
+        return SealedPacket(signed=stored, packet=self._files.put(holder, packet))
 
-    def _assemble(self, request: SealRequest) -> tuple[bytes, bytes, bytes]:
-        """The packet, its final note and the key that checks it."""
+    def _assemble(self, request: SealRequest) -> tuple[bytes, dict[str, bytes], bytes]:
+        """The packet, its signed documents and the key that checks it."""
         holder = request.holder.name
         members = {name: self._files.get(holder, digest) for name, digest in request.members.items()}
-        members[NOTE] = final_note(members)
-        manifest = write_manifest(KIND, request.task, request.salt, members)
+        members |= (signed := signed_documents(members))
+        manifest = write_manifest(json.loads(members[APPROVAL])["kind"], request.task, request.salt, members)
         proof = self._record_once(request.task, seal_facts(request.salt, manifest))
         packet = pack({**members, MANIFEST: manifest, PROOF: proof.record})
-        return packet, members[NOTE], proof.key.pem.encode()
+        return packet, signed, proof.key.pem.encode()
 
     def _record_once(self, task: str, facts: Mapping[str, str]) -> TaskProof:
         """After a crash the seal is in the outbox, in the ledger or nowhere."""
@@ -58,8 +61,8 @@ class PacketsServicer(packets_pb2_grpc.PacketsServicer):
 
 
 def _check(request: SealRequest) -> None:
-    if not (request.task and request.salt and {APPROVAL, DRAFT} <= set(request.members)):
-        raise InvalidInput("BAD_SEAL", f"A seal needs a task, its salt, {APPROVAL} and {DRAFT}.")
+    if not (request.task and request.salt and APPROVAL in request.members):
+        raise InvalidInput("BAD_SEAL", f"A seal needs a task, its salt and {APPROVAL}.")
+    signed = list(filter(None, map(signed_name, request.members)))
     for name in request.members:
-        if name in (MANIFEST, PROOF, NOTE) or "\\" in name or {"", ".", ".."} & set(name.split("/")):
-            raise InvalidInput("BAD_SEAL", f"{name!r} cannot be the name of a packet's member.")
+        check_member_name(name, *signed)

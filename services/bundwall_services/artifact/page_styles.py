@@ -1,5 +1,7 @@
 """The look of every rendered document: the page, its type styles and its table style."""
 
+from typing import Any
+
 from bundwall.signature_block import SIGNATURE_BLOCK, SIGNED_BLOCK, SIGNED_MARK, STATUS_MARK
 
 # In points.
@@ -10,8 +12,21 @@ EDGE_TO_HEADER = 30
 CELL_PADDING = 4
 
 INK, MUTED, ALARM, RULE, TINT, ALARM_TINT = "1F3347", "555555", "A01818", "B4BAC0", "EDF0F3", "FBEEEE"
+ACCENTS = ("2F5D8A", "B5541C", "5B8C5A")  # Of charts.
+_LIBRARY_ACCENTS = ("4F81BD", "C0504D", "9BBB59")
 NAMESPACE = 'xmlns:w="http://schemas.openxmlformats.org/wordprocessingml/2006/main"'
 SIDES = ("top", "left", "bottom", "right")
+
+
+def recolour_theme(owner: Any) -> None:
+    """Gives the theme of a python-pptx or python-docx default file the built-in colours and type."""
+    (theme,) = [each.target_part for each in owner.rels.values() if each.reltype.endswith("/theme")]
+    for old, new in (
+        *zip(_LIBRARY_ACCENTS, ACCENTS, strict=True),
+        ("Calibri", "Arial"),
+        ("Cambria", "Arial"),
+    ):
+        theme._blob = theme.blob.replace(old.encode(), new.encode())
 
 
 def twips(points: float) -> int:

@@ -5,6 +5,7 @@ import time
 
 from bundwall.v1 import artifact_pb2, artifact_pb2_grpc, rendering_pb2, rendering_pb2_grpc
 from bundwall_services.artifact.files import FileStore
+from bundwall_services.artifact.templates import Templates
 
 _OTHERS_START_SECONDS = 1.5  # Until then, the other services need the cores to become ready.
 
@@ -29,15 +30,16 @@ class FilesServicer(artifact_pb2_grpc.FilesServicer):
 class RendererServicer(rendering_pb2_grpc.RendererServicer):
     """Imports the renderers on first use: their libraries take longer to load than the service to start."""
 
-    def __init__(self, files: FileStore) -> None:
+    def __init__(self, files: FileStore, templates: Templates) -> None:
         self._files = files
+        self._templates = templates
 
     def RenderDocument(
         self, request: rendering_pb2.RenderDocumentRequest, context: object
     ) -> artifact_pb2.StoredFile:
         from bundwall_services.artifact.document import render_document
 
-        content = render_document(request.spec)
+        content = render_document(request.spec, self._template("docx", request.site_template))
         gc.collect()  # A chart leaves megabytes in reference cycles.
         return self._files.put(request.holder, content)
 
@@ -46,7 +48,19 @@ class RendererServicer(rendering_pb2_grpc.RendererServicer):
     ) -> artifact_pb2.StoredFile:
         from bundwall_services.artifact.workbook import render_workbook
 
-        return self._files.put(request.holder, render_workbook(request.spec))
+        content = render_workbook(request.spec, self._template("xlsx", request.site_template))
+        return self._files.put(request.holder, content)
+
+    def RenderSlides(
+        self, request: rendering_pb2.RenderSlidesRequest, context: object
+    ) -> artifact_pb2.StoredFile:
+        from bundwall_services.artifact.slides import render_slides
+
+        content = render_slides(request.spec, self._template("pptx", request.site_template))
+        return self._files.put(request.holder, content)
+
+    def _template(self, file_format: str, wanted: bool) -> bytes | None:
+        return self._templates.content(file_format) if wanted else None
 
 
 def warm_up() -> None:

@@ -9,17 +9,21 @@ from itertools import pairwise
 from typing import Any
 
 import xlsxwriter
+from xlsxwriter.color import Color
 from xlsxwriter.utility import quote_sheetname, xl_rowcol_to_cell
 
 from bundwall.errors import InvalidInput
 from bundwall.signature_block import printable
+from bundwall.v1.rendering_pb2 import CategoryChart
 from bundwall.v1.rendering_pb2 import WorkbookSpec as Spec
-from bundwall_services.artifact.page_styles import ALARM, INK, MUTED, RULE, TINT
+from bundwall_services.artifact.page_styles import ACCENTS, ALARM, INK, MUTED, RULE, TINT
+from bundwall_services.artifact.workbook_template import WorkbookLook, look_of
 
 # Excel 2016 and LibreOffice both have these, and none of them reaches outside the workbook.
 FUNCTIONS = {
     *("AND", "IF", "IFERROR", "ISNUMBER", "NOT", "OR"),
     *("AVERAGE", "COUNT", "COUNTA", "COUNTIF", "MAX", "MIN", "ROWS", "SUM"),
+    *("ABS", "COUNTIFS", "MEDIAN", "SQRT", "STDEV", "SUMIF", "SUMIFS", "SUMPRODUCT"),
     *("INT", "ROUND", "ROUNDDOWN", "INDEX", "MATCH", "VLOOKUP"),
 }
 _CALL = re.compile(r"(?<![\w.])([\w.]+)\s*\(")
@@ -49,12 +53,17 @@ _EXCEL_EPOCH = date(1899, 12, 30)
 _LINE_POINTS, _TALLEST_ROW = 12, 409
 _LETTERS_PER_DIGIT = 1.15  # Columns are measured in digits, and running text is narrower.
 _A4, _DIGITS_ACROSS_PAGE = 9, 138
+MOST_MARKED_POINTS = 40
+_DASHES = ("solid", "dash", "dash_dot")  # For black and white.
 
 
-def render_workbook(spec: Spec) -> bytes:
+def render_workbook(spec: Spec, template: bytes | None = None) -> bytes:
+    site = look_of(template) if template else WorkbookLook()
     saved = io.BytesIO()
-    defaults = {"font_name": "Arial", "font_size": 9, "valign": "top"}
+    defaults = {"font_name": "Arial", "font_size": 9, "valign": "top", **site.font}
     book = xlsxwriter.Workbook(saved, {"in_memory": True, "default_format_properties": defaults})
+    if site.theme:
+        book.use_custom_theme(io.StringIO(site.theme))
     created = datetime.fromisoformat(spec.date)
     book.set_properties(
         {"title": printable(spec.title), "author": printable(spec.author), "created": created}
@@ -62,11 +71,14 @@ def render_workbook(spec: Spec) -> bytes:
 
     @cache
     def cell_format(style: int, number_format: str) -> Any:
-        return book.add_format({**_STYLES[style], "num_format": number_format or "General"})
+        own = site.heading if style == Spec.Cell.HEADING else {}
+        return book.add_format({**_STYLES[style], **own, "num_format": number_format or "General"})
 
     for sheet in spec.sheets:
         page = book.add_worksheet(sheet.name)
-        _lay_out(page, sheet, spec.notice)
+        _lay_out(page, sheet, spec.notice, site)
+        if sheet.HasField("chart"):
+            page.insert_chart(sheet.chart.heading_row + 1, len(sheet.widths) + 1, _chart(book, sheet, site))
         for row, cells in enumerate(sheet.rows):
             column, lines = 0, 1
             for cell in cells.cells:
@@ -82,13 +94,20 @@ def render_workbook(spec: Spec) -> bytes:
                 column = last + 1
             # Previewers do not fit rows to wrapped text, and Excel does not for merged cells.
             page.set_row(row, min(lines * _LINE_POINTS + 2, _TALLEST_ROW))
+    if site.logo:
+        picture = {
+            "image_data": io.BytesIO(site.logo),
+            "x_scale": site.logo_scale,
+            "y_scale": site.logo_scale,
+        }
+        book.worksheets()[0].insert_image(0, len(spec.sheets[0].widths), "logo", picture)
     for name, cells_named in sorted(spec.names.items()):
         book.define_name(name, f"={_checked(cells_named)}")
     book.close()
     return saved.getvalue()
 
 
-def _lay_out(page: Any, sheet: Spec.Sheet, notice: str) -> None:
+def _lay_out(page: Any, sheet: Spec.Sheet, notice: str, site: WorkbookLook) -> None:
     for column, width in enumerate(sheet.widths):
         page.set_column(column, column, width)
     page.hide_gridlines(2)
@@ -108,8 +127,51 @@ def _lay_out(page: Any, sheet: Spec.Sheet, notice: str) -> None:
         page.set_print_scale(max(10, min(100, int(100 * _DIGITS_ACROSS_PAGE / widest))))
     else:
         page.fit_to_pages(1, 0)
-    page.set_header("&R " + printable(notice).replace("&", "&&"))
-    page.set_footer("&L&A&RPage &P of &N")
+    page.set_header(
+        site.header + ("" if "&R" in site.header else "&R") + " " + printable(notice).replace("&", "&&")
+    )
+    page.set_footer(site.footer or "&L&A&RPage &P of &N")
+
+
+def _chart(book: Any, sheet: Spec.Sheet, site: WorkbookLook) -> Any:
+    spec, last_row, last_column = sheet.chart, len(sheet.rows) - 1, len(sheet.widths) - 1
+    if last_row <= spec.heading_row or last_column < 1 + (spec.kind == CategoryChart.PARETO):
+        raise InvalidInput("BAD_SPEC", "A chart needs rows, and a column for each series.")
+    chart = book.add_chart({"type": "line" if spec.kind == CategoryChart.LINE else "column"})
+    shares = book.add_chart({"type": "line"}) if spec.kind == CategoryChart.PARETO else None
+    for index, column in enumerate(range(1, last_column + 1)):
+        colour = Color((4 + index % 6, 0)) if site.theme or index >= len(ACCENTS) else f"#{ACCENTS[index]}"
+        is_share = shares is not None and column == last_column
+        series = {
+            "name": [sheet.name, spec.heading_row, column],
+            "categories": [sheet.name, spec.heading_row + 1, 0, last_row, 0],
+            "values": [sheet.name, spec.heading_row + 1, column, last_row, column],
+            "y2_axis": is_share,
+        }
+        if is_share or spec.kind == CategoryChart.LINE:
+            series["line"] = {"color": colour, "width": 1.75, "dash_type": _DASHES[index % len(_DASHES)]}
+            if last_row - spec.heading_row <= MOST_MARKED_POINTS:
+                series["marker"] = {"type": "circle", "fill": {"color": colour}, "border": {"none": True}}
+        else:
+            series |= {"fill": {"color": colour}, "gap": 60}
+        (shares if shares and is_share else chart).add_series(series)
+    if shares:
+        shares.set_y2_axis({"min": 0, "max": 1, "num_format": "0%"})
+        chart.combine(shares)
+    below_zero = any(cell.number < 0 for row in sheet.rows for cell in row.cells)
+    floor = {} if below_zero or spec.kind == CategoryChart.LINE else {"min": 0}
+    grid = {"visible": True, "line": {"color": f"#{TINT}"}}
+    chart.set_title({"name": _label(spec.title), "name_font": {"size": 11}})
+    chart.set_x_axis({"label_position": "low"})
+    chart.set_y_axis({"name": _label(spec.y_label), "major_gridlines": grid, **floor})
+    chart.set_legend({"position": "bottom"} if last_column > 1 else {"none": True})
+    chart.set_size({"width": 720, "height": 380})
+    return chart
+
+
+def _label(text: str) -> str:
+    """XlsxWriter would take a title such as "Sheet!A1" for a reference. A full-width mark keeps it text."""
+    return printable(text).replace("!", "！")
 
 
 def _write(page: Any, row: int, column: int, cell: Spec.Cell, look: Any) -> None:

@@ -18,6 +18,10 @@ permit (
     resource
 ) when { principal.roles.contains("administrator") };
 
+@id("administrators-set-templates")
+permit (principal, action == Action::"template.manage", resource)
+when { principal.roles.contains("administrator") };
+
 @id("auditors-read-the-ledger")
 permit (principal, action == Action::"audit.read", resource)
 when { principal.roles.contains("auditor") };
@@ -57,3 +61,20 @@ unless { principal.posts.contains(context.post) };
 @id("a-preparer-never-signs") @fixed
 forbid (principal, action == Action::"sign", resource)
 when { context.preparers.contains(principal) };
+
+// Where a site forbids this, the work goes to the holder of an approving post instead.
+@id("requesters-confirm-their-own")
+permit (principal, action == Action::"confirm", resource)
+when { resource.owner == principal };
+
+@id("only-code-and-handovers-are-self-confirmed") @fixed
+forbid (principal, action == Action::"confirm", resource)
+unless { resource.owner == principal && ["code", "handover"].contains(context.kind) };
+
+@id("only-office-files-need-approval")
+permit (principal, action == Action::"release", resource)
+unless { context.formats.containsAny(["docx", "xlsx", "pptx"]) };
+
+@id("notes-code-and-handovers-are-always-signed") @fixed
+forbid (principal, action == Action::"release", resource)
+when { ["inspection", "code", "handover"].contains(context.kind) };

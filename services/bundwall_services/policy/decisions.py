@@ -9,6 +9,7 @@ import cedarpy
 
 from bundwall.home import ADMIN
 from bundwall.posts import post_key
+from bundwall.proof.kinds import INSPECTION
 from bundwall.runtime.access import SHARED_COLLECTION
 from bundwall.v1.policies_pb2 import AccessPolicy
 from bundwall.v1.policy_pb2 import Resource
@@ -20,10 +21,12 @@ _ALWAYS_ADMINS = ("appliance.use", "account.manage")
 
 
 class Signing(NamedTuple):
-    """The context of the action "sign"."""
+    """The context of the actions "sign", "confirm" and "release"."""
 
     post: str
     preparers: tuple[str, ...]
+    kind: str = INSPECTION
+    formats: tuple[str, ...] = ("docx", "xlsx")
 
 
 class Verdict(NamedTuple):
@@ -93,6 +96,8 @@ class _InForce:
         people = {each.name: each.entity() for each in (owner, person)}
         entities = [*people.values(), {"uid": resource, "attrs": attributes, "parents": []}]
         context = signing and {
+            "kind": signing.kind,
+            "formats": signing.formats,
             "post": post_key(signing.post),
             "preparers": [{"__entity": _uid(name)} for name in signing.preparers],
         }

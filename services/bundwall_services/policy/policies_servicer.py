@@ -12,7 +12,8 @@ from bundwall_services.policy.decisions import Signing
 from bundwall_services.policy.policies import Policies, checked
 
 _KINDS = ("tasks", "documents")
-_ON_A_RESOURCE = ("read", "change", "sign")
+_TRIED_KINDS = {"sign": "inspection", "confirm": "code", "release": "request"}
+_ON_A_RESOURCE = ("read", "change", *_TRIED_KINDS)
 
 
 class PoliciesServicer(policies_pb2_grpc.PoliciesServicer):
@@ -59,7 +60,8 @@ class PoliciesServicer(policies_pb2_grpc.PoliciesServicer):
         for user in map(as_principal, everyone):
             for action in [request.action] if request.action else cedar.ACTIONS:
                 post = request.post or next(iter(user.posts), "")
-                signing = Signing(post, tuple(request.preparers)) if action == "sign" else None
+                kind = _TRIED_KINDS.get(action)
+                signing = Signing(post, tuple(request.preparers), kind) if kind else None
                 on = [resource if action in _ON_A_RESOURCE else Resource()]
                 (before,), (after,) = (each.explain(user, action, on, signing) for each in (now, tried))
                 if request.user or request.action or not request.text or before.allowed != after.allowed:

@@ -50,6 +50,9 @@ class ApprovalsServicer(policy_pb2_grpc.ApprovalsServicer):
         self._approvals = approvals
         self._flush_outbox = flush_outbox
 
+    def ChooseSigner(self, request: policy_pb2.ApprovalRequest, context: object) -> policy_pb2.ChosenSigner:
+        return policy_pb2.ChosenSigner(signer=self._approvals.choose_signer(self._gate.user(), request))
+
     def CheckSigner(
         self, request: policy_pb2.ApprovalRequest, context: object
     ) -> policy_pb2.CheckSignerResponse:

@@ -26,7 +26,7 @@ Stub = TypeVar("Stub")
 PAGE_SIZE = 50
 LONG_SECONDS = 3600  # For work that the appliance bounds by its own limits.
 _FRAME_SECONDS = 3  # A service that is down must not hold up the pages that can say so.
-ACTIONS = sorted({route.action for route in ROUTES.values()} - {ANYONE})
+ACTIONS = sorted({route.action for route in ROUTES.values()} - {ANYONE} | {"task.approve"})
 
 
 def csrf_token(session_token: str) -> str:

@@ -117,6 +117,8 @@ class InspectionJob(Job[Inspection]):
             return
         data.summary = write_summary(self._inference, task.header.id, data.report, data.assessed)
         SUMMARIES.labels("kept" if data.summary.text else "dropped").inc()
+        if data.summary.model:
+            task.note_model("summary", data.summary.identity)
         if data.summary.text:
             self._drafts.render(task)
         else:
@@ -124,17 +126,16 @@ class InspectionJob(Job[Inspection]):
 
     def _await_approval(self, task: InspectionTask) -> Waiting:
         header = task.header
-        self._files.drop_superseded(header)
-        header.hashes = {
+        hashes = {
             "report": header.files[INPUT],
             "rules": header.working_files[_RULES],
             "note": header.files[NOTE],
             "workbook": header.files[WORKBOOK],
         }
         task.record(
-            "approval.requested", **{name: salted(header.salt, each) for name, each in header.hashes.items()}
+            "approval.requested", **{name: salted(header.salt, each) for name, each in hashes.items()}
         )
-        return "approval"
+        return self._sign_off.await_approval(task, hashes, to_read=[NOTE])
 
     def _seal(self, task: InspectionTask) -> None:
         header, data = task.header, task.data

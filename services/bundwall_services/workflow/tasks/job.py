@@ -1,6 +1,5 @@
 """A job is a short list of named steps. A task is one run of a job."""
 
-from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Generic, Literal, TypeVar
@@ -9,6 +8,7 @@ from pydantic import BaseModel
 
 from bundwall.errors import BundwallError
 from bundwall.messages import plain
+from bundwall.proof.kinds import Signer
 from bundwall.runtime.calls import current_call
 from bundwall.v1 import tasks_pb2
 from bundwall.v1.inference_pb2 import ModelIdentity
@@ -55,7 +55,10 @@ class Header(BaseModel):
     files: dict[str, str] = {}  # What its readers may download.
     working_files: dict[str, str] = {}
     preparers: list[str] = []
+    kind: str = ""  # Of its packet.
+    signer: Signer = "post"
     post: str = ""
+    to_read: list[str] = []  # Files of which a signer must not have last downloaded an older version.
     hashes: dict[str, str] = {}  # What an approval would bind.
     decided_by: str = ""
     models: dict[str, dict[str, Any]] = {}  # Each a ModelIdentity. See Task.note_model.
@@ -114,17 +117,17 @@ class Step(Generic[Data]):
     run: Callable[[Task[Data]], Waiting | None]
 
 
-class Job(ABC, Generic[Data]):
+class Job(Generic[Data]):
     name: str
     data: type[Data]
     steps: Sequence[Step[Data]]
 
-    @abstractmethod
-    def add_details(self, task: Task[Data], message: tasks_pb2.Task) -> None: ...
+    def add_details(self, task: Task[Data], message: tasks_pb2.Task) -> None:
+        """Fills in the job's own field of `details`, if it has one."""
 
-    @abstractmethod
     def restart_if_outdated(self, task: Task[Data]) -> str:
         """Just before approval: if what the draft rests on has changed, goes back a step and says why."""
+        return ""
 
     def step_after(self, name: str) -> str | None:
         names = [step.name for step in self.steps]

@@ -32,6 +32,7 @@ CREATE TABLE task_readers (
 ) WITHOUT ROWID;
 """
 NEWEST = 1 << 59
+_ANY_POST = "*"
 # ?1 is a JSON list of [owner, collection].
 IN_SCOPES = """(owner, collection) IN (
     SELECT json_extract(value, '$[0]'), json_extract(value, '$[1]') FROM json_each(?1)
@@ -85,7 +86,7 @@ class TaskRecords:
         self, scopes: Sequence[Scope], position: int, count: int, wanted: ListTasksRequest
     ) -> list[tuple[int, Header]]:
         """From before a position, newest first."""
-        posts = json.dumps([post_key(post) for post in wanted.posts])
+        posts = json.dumps([*map(post_key, wanted.posts), _ANY_POST] if wanted.posts else [])
         rows = self._store.rows(
             _MATCHING, json.dumps(scopes), position, wanted.state, wanted.containing.casefold(), posts, count
         )
@@ -105,7 +106,7 @@ class TaskRecords:
                 ON CONFLICT (id) DO UPDATE SET state = ?5, post = ?6, words = ?7, header = ?8""",
                 (
                     *(header.id, request, header.owner, header.collection, header.state),
-                    post_key(header.post),
+                    _ANY_POST if header.signer == "any_post" else post_key(header.post),
                     "\n".join([header.id, header.title, header.headline]).casefold(),
                     header.model_dump_json(),
                 ),

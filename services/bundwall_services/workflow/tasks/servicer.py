@@ -56,14 +56,17 @@ class TasksServicer(tasks_pb2_grpc.TasksServicer):
             self._desk.runner.cancel(self._desk.find(request.task, "change").id, request)
         return self._desk.describe(request.task)
 
+    def GetSigning(self, request: tasks_pb2.GetTaskRequest, context: object) -> tasks_pb2.TaskSigning:
+        return tasks_pb2.TaskSigning(obstacle=self._sign_off.obstacle(self._desk.find(request.task)))
+
     def ApproveTask(self, request: tasks_pb2.ApproveTaskRequest, context: object) -> tasks_pb2.Task:
         with suppress(AlreadyDone):
-            self._sign_off.approve(self._desk.find(request.task).id, request)
+            self._sign_off.approve(request)
         return self._desk.describe(request.task)
 
     def RejectTask(self, request: tasks_pb2.RejectTaskRequest, context: object) -> tasks_pb2.Task:
         with suppress(AlreadyDone):
-            self._sign_off.reject(self._desk.find(request.task).id, request)
+            self._sign_off.reject(request)
         return self._desk.describe(request.task)
 
     def DownloadFile(self, request: tasks_pb2.DownloadFileRequest, context: object) -> Iterator[Chunk]:

@@ -12,7 +12,9 @@ router = APIRouter(prefix="/admin/policies")
 @router.get("")
 def policies(visit: Visitor, after: str = "") -> Response:
     listed = visit.api(PoliciesStub).ListPolicies(pb.ListPoliciesRequest(page_token=after))
-    return visit.page("policies.html", policies=listed, actions=[*ACTIONS, "read", "change", "sign"])
+    return visit.page(
+        "policies.html", policies=listed, actions=[*ACTIONS, "read", "change", "sign", "confirm", "release"]
+    )
 
 
 @router.post("")

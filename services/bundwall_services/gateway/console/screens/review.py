@@ -1,6 +1,5 @@
-"""A task: the report beside its figures, the open questions, and corrections."""
+"""An inspection: the report beside its figures, the open questions, and corrections."""
 
-import re
 from collections.abc import Iterator
 from contextlib import suppress
 from typing import Annotated
@@ -8,23 +7,21 @@ from typing import Annotated
 from fastapi import APIRouter, Form, Response
 
 from bundwall.errors import InvalidInput, NotFound, NotReady, Stale
-from bundwall.runtime.transfer import join
 from bundwall.v1 import tasks_pb2 as pb
-from bundwall.v1.tasks_pb2_grpc import InspectionsStub, TasksStub
+from bundwall.v1.tasks_pb2_grpc import InspectionsStub
 from bundwall.v1.workings_pb2 import Figure, GetWorkingsRequest, InspectionWorkings
 from bundwall.v1.workings_pb2_grpc import WorkingsStub
-from bundwall_services.gateway.console.visit import Field, Fields, Visitor, attachment, done
+from bundwall_services.gateway.console.visit import Field, Fields, Visit, Visitor, done
 
 router = APIRouter()
 EventNumber = Annotated[int, Form(ge=1, lt=2**31)]
 
 
-@router.get("/tasks/{task_id}")
-def review(visit: Visitor, task_id: str) -> Response:
-    task, workings = visit.api(TasksStub).GetTask(pb.GetTaskRequest(task=task_id)), None
+def inspection(visit: Visit, task: pb.Task) -> Response:
+    workings = None
     if task.HasField("inspection"):
         with suppress(NotReady):  # It is being calculated again.
-            workings = visit.api(WorkingsStub).GetWorkings(GetWorkingsRequest(task=task_id))
+            workings = visit.api(WorkingsStub).GetWorkings(GetWorkingsRequest(task=task.id))
     return visit.page("review.html", task=task, workings=workings)
 
 
@@ -56,22 +53,6 @@ def answer(
     request = pb.ReviewInspectionRequest(task=task_id, answers=answers, why=why, last_event=seen)
     visit.api(InspectionsStub).ReviewInspection(request)
     return done()
-
-
-@router.post("/tasks/{task_id}/cancel")
-def cancel(visit: Visitor, task_id: str) -> Response:
-    visit.api(TasksStub).CancelTask(pb.CancelTaskRequest(task=task_id))
-    return done("The task is cancelled.")
-
-
-@router.get("/tasks/{task_id}/files/{name}")
-def download(visit: Visitor, task_id: str, name: str) -> Response:
-    tasks = visit.api(TasksStub)
-    _, content = join(tasks.DownloadFile(pb.DownloadFileRequest(task=task_id, name=name)))
-    if re.fullmatch(r"crop-\d+\.png", name):
-        return Response(content, media_type="image/png")
-    original = name == "input" and tasks.GetTask(pb.GetTaskRequest(task=task_id)).title
-    return attachment(original or f"{task_id}-{name}", content)
 
 
 def _figures(workings: InspectionWorkings) -> Iterator[tuple[str, str, Figure]]:
