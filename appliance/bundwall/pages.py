@@ -1,5 +1,6 @@
 """Shows a parsed page with a cited place marked, the same for a task's report and a stored document."""
 
+import re
 from collections.abc import Sequence
 from itertools import accumulate
 
@@ -19,7 +20,7 @@ def page_number(at: Evidence, name: str, pages: int) -> int:
 
 
 def view_page(name: str, pages: int, page: Page, at: Evidence) -> PageView:
-    cells = _cells(page)
+    cells = page_cells(page)
     view = PageView(document=name, pages=pages, page=page)
     view.has_picture = page.scanned or any(cell.HasField("box") for cell in cells)
     if at.HasField("box"):
@@ -36,7 +37,7 @@ def draw_page(intake: IntakeStub, content: bytes, page: Page) -> PagePicture:
     return PagePicture(jpeg=intake.Crop(CropRequest(content=content, regions=[whole])).images[0])
 
 
-def _cells(page: Page) -> list[Cell]:
+def page_cells(page: Page) -> list[Cell]:
     cells: list[Cell] = []
     for block in page.blocks:
         cells += [*block.line.cells, *(cell for row in block.table.rows for cell in row.cells)]
@@ -45,11 +46,11 @@ def _cells(page: Page) -> list[Cell]:
 
 def _quoting(cells: Sequence[Cell], quote: str) -> list[int]:
     """A quote from a table is its heading and one row, which need not be neighbours: so, line by line."""
-    texts = [_letters(cell.text) for cell in cells]
+    texts = [letters(cell.text) for cell in cells]
     whole, ends = "".join(texts), list(accumulate(map(len, texts)))
     marked: list[int] = []
     position = 0
-    for wanted in filter(None, map(_letters, quote.splitlines())):
+    for wanted in filter(None, map(letters, quote.splitlines())):
         start = whole.find(wanted, position)
         if start < 0 and (start := whole.find(wanted[:_OPENING], position)) < 0:
             continue
@@ -62,6 +63,6 @@ def _quoting(cells: Sequence[Cell], quote: str) -> list[int]:
     return marked
 
 
-def _letters(text: str) -> str:
+def letters(text: str) -> str:
     """Line breaks, hyphens and cell borders differ between a page and a quote from it."""
-    return "".join(filter(str.isalnum, text.casefold()))
+    return re.sub(r"[\W_]+", "", text.casefold())

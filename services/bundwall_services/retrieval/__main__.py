@@ -4,12 +4,17 @@ from bundwall.v1.pages_pb2_grpc import add_DocumentPagesServicer_to_server
 from bundwall_services.retrieval.catalogue import MIGRATIONS
 from bundwall_services.retrieval.library import Library
 from bundwall_services.retrieval.pages import DocumentPagesServicer
+from bundwall_services.retrieval.search.jargon import TABLES as JARGON_TABLES
+from bundwall_services.retrieval.search.jargon import Jargon
+from bundwall_services.retrieval.search.service import serve_search
+from bundwall_services.retrieval.search.tables import TABLES as SEARCH_TABLES
 from bundwall_services.retrieval.servicer import DocumentsServicer, ProceduresServicer
 
 
 def assemble(node: Node) -> None:
-    store = node.open_store(MIGRATIONS)
-    library = Library(node, store)
+    store = node.open_store([";".join([*MIGRATIONS, SEARCH_TABLES, JARGON_TABLES])])
+    jargon = Jargon(store, node.access)
+    library = Library(node, store, serve_search(node, store, jargon.expand))
     node.offer(add_DocumentPagesServicer_to_server, DocumentPagesServicer(node, store), to=["gateway"])
     node.offer(add_DocumentsServicer_to_server, DocumentsServicer(node, library), to=["gateway"])
     node.offer(add_ProceduresServicer_to_server, ProceduresServicer(library), to=["workflow"])

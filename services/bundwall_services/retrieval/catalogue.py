@@ -104,7 +104,7 @@ def insert(
     read: Document,
     block: TitleBlock,
     clauses: list[Clause],
-) -> None:
+) -> int:
     warnings = [f"Page {page.number}: {warning}" for page in read.pages for warning in page.warnings]
     position = db.execute(
         "INSERT INTO documents VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
@@ -133,6 +133,7 @@ def insert(
         db.execute("INSERT INTO editions VALUES (?, ?, ?, ?, ?)", edition)
         replaced = [(number_key(number), position) for number in block.replaces]
         db.executemany("INSERT INTO replacements VALUES (?, ?)", replaced)
+    return position or 0
 
 
 def delete(db: sqlite3.Connection, position: int) -> None:

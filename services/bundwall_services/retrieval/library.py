@@ -24,6 +24,8 @@ from bundwall.v1.intake_pb2_grpc import IntakeStub
 from bundwall.v1.policy_pb2 import Resource
 from bundwall_services.retrieval import catalogue
 from bundwall_services.retrieval.clauses import split_clauses
+from bundwall_services.retrieval.search.index import Index, keep_passages
+from bundwall_services.retrieval.search.passages import cut_passages
 from bundwall_services.retrieval.title_block import read_title_block
 
 DOCUMENTS = Gauge("bundwall_documents", "Documents stored, of all revisions.")
@@ -35,8 +37,9 @@ _OBSTACLES = {  # The first status that any file of the number has explains why 
 
 
 class Library:
-    def __init__(self, node: Node, store: Store) -> None:
+    def __init__(self, node: Node, store: Store, index: Index) -> None:
         self._store = store
+        self._index = index
         self._catalogue = catalogue.Catalogue(store)
         self._access = node.access
         self._intake = IntakeStub(node.channel("intake"))
@@ -54,6 +57,7 @@ class Library:
         collection = self._access.open_collection(collection or SHARED_COLLECTION)
         same_file = ("collection = ? AND sha256 = ?", collection, sha256(content))
         if known := self._catalogue.where(*same_file):
+            self._index.add(known[0]["position"])  # An earlier call may have been cut short.
             return self._catalogue.describe(known[0]), False
 
         read = self.read(name, content)
@@ -64,6 +68,7 @@ class Library:
             raise InvalidInput(
                 "NO_TEXT", f"No text could be read in {name}.", "Check it with `bundwall read`."
             )
+        passages = cut_passages(read, clauses, block.title)
         salt = secrets.token_hex(16)
         holder = Resource(
             name=f"documents/{secrets.token_hex(6)}", owner=current_call().user, collection=collection
@@ -74,13 +79,15 @@ class Library:
         try:
             with self._store.transaction() as db:
                 if not (known := self._catalogue.where(*same_file)):  # Another call may have been quicker.
-                    catalogue.insert(db, holder, salt, read, block, clauses)
+                    keep_passages(db, catalogue.insert(db, holder, salt, read, block, clauses), passages)
                     outbox.record(db, "document.added", document=holder.name, file=salted(salt, read.sha256))
             added = not known
         finally:
             if not added:
                 self._files.Release(ReleaseFilesRequest(holder=holder.name))
-        return self._catalogue.describe(self._catalogue.where(*same_file)[0]), added
+        row = self._catalogue.where(*same_file)[0]
+        self._index.add(row["position"])
+        return self._catalogue.describe(row), added
 
     def page(
         self, collection: str, containing: str, after: int, size: int
@@ -115,6 +122,7 @@ class Library:
                 db, "document.removed", document=holder.name, file=salted(row["salt"], row["sha256"])
             )
         self._store.erase_deleted()
+        self._index.erase_deleted()
         return document
 
     def reinstate(self, name: str) -> StoredDocument:

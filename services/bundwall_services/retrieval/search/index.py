@@ -1,0 +1,62 @@
+"""Both indexes, as the library sees them: it says what has changed, and they follow the store."""
+
+import shutil
+import sqlite3
+import threading
+from collections.abc import Callable, Sequence
+from pathlib import Path
+
+from prometheus_client import Gauge
+
+from bundwall.runtime.store import Store
+from bundwall.v1.inference_pb2_grpc import InferenceStub
+from bundwall_services.retrieval.search.embedders import Embedder, Embedders
+from bundwall_services.retrieval.search.jargon import harvest
+from bundwall_services.retrieval.search.meaning import Meaning
+from bundwall_services.retrieval.search.passages import Passage
+from bundwall_services.retrieval.search.tables import insert_passages
+from bundwall_services.retrieval.search.vectors import VectorIndex
+from bundwall_services.retrieval.search.words import WordIndex
+
+PASSAGES = Gauge("bundwall_passages", "Passages stored, of all revisions.")
+_REBUILDING = "The word index is being rebuilt, so this search may have missed passages."
+_PATIENCE_SECONDS = 3
+
+
+def keep_passages(db: sqlite3.Connection, document: int, passages: Sequence[Passage]) -> None:
+    """Call in the transaction that stores the document, and `Index.add` after it."""
+    insert_passages(db, document, passages)
+    harvest(db, document, passages)
+
+
+class Index:
+    def __init__(
+        self,
+        store: Store,
+        folder: Path,
+        inference: InferenceStub,
+        open_vectors: Callable[[Embedder], VectorIndex],
+    ) -> None:
+        shutil.rmtree(folder / "vectors", ignore_errors=True)
+        self.words = WordIndex(store, folder / "words")
+        self.meaning = Meaning(Embedders(store, inference), open_vectors)
+        self._recovered = threading.Event()
+        PASSAGES.set_function(lambda: store.value("SELECT count(*) FROM passages"))
+
+    def recover(self) -> None:
+        """After a start: whatever a crash cut short, or the index has lost, is made good."""
+        self.erase_deleted()
+        self.words.catch_up()
+        self._recovered.set()
+
+    def add(self, document: int) -> None:
+        """Returns once the stored document can be found."""
+        self._recovered.wait()
+        self.words.catch_up()
+        self.meaning.add(document)
+
+    def erase_deleted(self) -> None:
+        self.meaning.remove(self.words.erase_deleted())
+
+    def cautions(self) -> list[str]:
+        return [] if self._recovered.wait(_PATIENCE_SECONDS) else [_REBUILDING]

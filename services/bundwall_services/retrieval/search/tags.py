@@ -1,0 +1,66 @@
+"""Tags such as PT-1087 or 6"-P-1203-A1A: when two spellings are one tag, and when two tags are neighbours."""
+
+import re
+from collections.abc import Iterator
+
+_JOINT = r"""(?:["”″']?[-_]|["”″](?=[A-Za-z])|\.|/(?=\d))"""
+_PLAIN_WORD = r"(?i:rev)|[A-Z]?[a-z]{3,}+(?![-_.]?\d)"  # It ends a tag, as in "PT-1087-related".
+_JOINED = (
+    rf"(?:[A-Za-z]++[-_./]){{0,4}}[A-Za-z]*+\d[A-Za-z\d]*+(?:{_JOINT}(?!{_PLAIN_WORD})[A-Za-z\d]++){{0,8}}"
+)
+_TAG = re.compile(rf"(?<![A-Za-z\d])(?P<tag>{_JOINED})(?P<twins>(?<=\d[A-Z])(?:/[A-Z]\b)+)?")
+_SPACED = re.compile(r"(?<![\w-])(?:[A-Z]{1,5} ){1,2}(?:- )?\d{2,6}(?:[A-Z]{1,2}| [A-Z](?! [a-z]))?(?![\w-])")
+_INNER_START = re.compile(r"(?<=[-_./])[A-Za-z]")
+_PARTS = re.compile(r"[a-z]+|\d+")
+_EQUIPMENT = re.compile(r"[A-Za-z][-_./ ]*\d{3}|(?<![a-z])[A-Z][-_]\d|[a-z][-_]\d\d")
+_MOST_WORDS = 6
+
+
+def tag_key(spelling: str) -> str:
+    """The same for "PT-1087", "pt 1087" and "PT1087". Only a break between figures matters: 1-23, 12-3."""
+    return re.sub(r"(?<!\d)-|-(?!\d)", "", "-".join(_PARTS.findall(spelling.lower())))
+
+
+def tags_in(text: str) -> list[str]:
+    """The keys by which a text is found. 10-P-101A is also found as P-101A, and P-101A/B as both pumps."""
+    spellings = _SPACED.findall(text)
+    for found in _TAG.finditer(text):
+        tag = found["tag"]
+        if not tag.isdigit():
+            inner = [tag[start.start() :] for start in _INNER_START.finditer(tag)]
+            twins = [tag[:-1] + letter for letter in (found["twins"] or "")[1::2]]
+            spellings += [tag, *inner, *twins]
+    return [key for key in map(tag_key, spellings) if _is_mixed(key)]
+
+
+def possible_tags(query: str) -> Iterator[tuple[str, bool]]:
+    """Each run of a query's words that may be a tag, longest first, and whether it is surely meant as one."""
+    words = [word for word in (w.strip("?!,;:.()[]'“”") for w in re.split(r"[^!-~”″]+", query)) if word]
+    spaced = set(_SPACED.findall(query))
+    for length in range(min(len(words), _MOST_WORDS), 1, -1):
+        for start in range(len(words) - length + 1):
+            run = words[start : start + length]
+            if _is_mixed(key := tag_key(" ".join(run))) and not any(len(word) > 12 for word in run):
+                whole = length == len(words) == 2 and len(run[0]) <= 4
+                yield key, (whole or " ".join(run) in spaced) and bool(_EQUIPMENT.search(" ".join(run)))
+    for found in _TAG.finditer(query):
+        if _is_mixed(key := tag_key(found["tag"])):
+            yield key, bool(_EQUIPMENT.search(found["tag"]))
+
+
+def are_neighbours(key: str, other: str) -> bool:
+    """Different tags of one series, such as PT-1087 and PT-1088, or P-101 and P-101A."""
+    return key != other and _series(key) == _series(other)
+
+
+def extends(key: str, shorter: str) -> bool:
+    """Whether it is the shorter tag with more parts, as P-101A is to P-101 and P-1011 is not."""
+    return f" {' '.join(_PARTS.findall(shorter))} " in f" {' '.join(_PARTS.findall(key))} "
+
+
+def _series(key: str) -> str:
+    return re.split(r"[\d-]", key.lstrip("0123456789-"))[0]
+
+
+def _is_mixed(key: str) -> bool:
+    return key.islower() and not key.isalpha()

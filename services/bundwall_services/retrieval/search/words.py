@@ -1,0 +1,245 @@
+"""The tantivy index of words and tags. It holds no text, and no term of a passage that has been deleted."""
+
+import json
+import logging
+import math
+import shutil
+import sqlite3
+import threading
+import zlib
+from collections.abc import Collection, Iterable, Sequence
+from pathlib import Path
+
+from tantivy import DocAddress, Document, Index, IndexWriter, Occur, Query, SchemaBuilder, Searcher
+
+from bundwall.runtime.store import Store
+from bundwall_services.retrieval.search import tokens
+from bundwall_services.retrieval.search.tables import AMONG, PASSAGES, listed, shelf, with_headings
+from bundwall_services.retrieval.search.tags import tags_in
+from bundwall_services.retrieval.search.terms import Term
+from bundwall_services.retrieval.search.view import View
+
+log = logging.getLogger(__name__)
+_SCHEMA = (
+    SchemaBuilder()
+    .add_integer_field("id", indexed=True, fast=True)
+    .add_integer_field("document", indexed=True)
+    .add_integer_field("shelf", indexed=True)
+    .add_text_field("words", tokenizer_name="words")
+    .add_text_field("tags", tokenizer_name="raw", index_option="basic")
+    .build()
+)
+_BATCH = 20_000
+_HEAP_BYTES = 30_000_000
+
+
+def passage_tags(row: sqlite3.Row) -> set[str]:
+    """Those in its text and headings, and those that name its document."""
+    return set(tags_in(tokens.plain(f"{row['number']}\n{Path(row['name']).stem}\n{with_headings(row)}")))
+
+
+class WordIndex:
+    def __init__(self, store: Store, parent: Path) -> None:
+        self._store = store
+        self._folder = parent / str(tokens.VERSION)
+        self._changing = threading.Lock()
+        self._index: Index | None = None
+        self._writer: IndexWriter | None = None
+
+    def catch_up(self) -> None:
+        """Adds the passages that it lacks. Those who come at once share a commit."""
+        with self._changing:
+            self._add_new()
+
+    def erase_deleted(self) -> list[int]:
+        """Drops the passages that the store no longer has, and says which those were.
+
+        A deleted entry's terms would stay in its segment's files, so the whole segment is written anew.
+        """
+        with self._changing:
+            index = self._opened()
+            if self._writer:
+                self._writer, writer = None, self._writer
+                writer.wait_merging_threads()
+                index.reload()
+            segments = _segments(index.searcher())
+            gone = segments.keys() - {row[0] for row in self._store.rows("SELECT id FROM passages")}
+            stale = {segments[passage] for passage in gone}
+            rewritten = sorted(passage for passage, segment in segments.items() if segment in stale)
+            if rewritten:
+                self._writing().delete_documents_by_query(Query.term_set_query(_SCHEMA, "id", rewritten))
+                for start in range(0, len(rewritten), _BATCH):
+                    batch = listed(rewritten[start : start + _BATCH])
+                    self._write(self._store.rows(f"{PASSAGES} WHERE passages.id {AMONG}", batch))
+                self._commit()
+            self._writing().garbage_collect_files()
+            return list(gone)
+
+    def known_tags(self, keys: Sequence[str], view: View) -> list[str]:
+        searcher = self._searcher()
+        return [
+            key
+            for key in keys
+            if searcher.doc_freq("tags", key) and searcher.search(_within(_tag(key), view), 1, False).hits
+        ]
+
+    def find(
+        self, terms: Sequence[Term], tags: Collection[str], view: View, depth: int, required: str = ""
+    ) -> dict[int, float]:
+        """BM25 by passage. With a `required` tag, exactly those that have it."""
+        searcher = self._searcher()
+        rarity = _Rarity(searcher, view.closed_shelves)
+        scoring = [
+            *(Query.boost_query(_words(s), w * rarity.correction("words", s)) for s, w in terms if s),
+            *(Query.const_score_query(_tag(key), rarity.weight("tags", key)) for key in tags),
+        ]
+        clauses = [(Occur.Should, query) for query in scoring]
+        if required:
+            clauses.append((Occur.Must, Query.const_score_query(_tag(required), 0)))
+        query = Query.boolean_query(clauses)
+        # Filters keep tantivy from skipping weak matches, so they are used only if they would change the result.
+        if not view.required:
+            found = _best(searcher, query, 2 * depth)
+            seen = self._less_documents(found, view.left_out)
+            if len(seen) >= depth or len(found) < 2 * depth:
+                return dict(seen[:depth])
+        return dict(_best(searcher, _within(query, view), depth))
+
+    def _less_documents(
+        self, found: list[tuple[int, float]], documents: Collection[int]
+    ) -> list[tuple[int, float]]:
+        if not documents:
+            return found
+        rows = self._store.rows(f"SELECT id, document FROM passages WHERE id {AMONG}", listed(dict(found)))
+        seen = {passage for passage, document in rows if document not in documents}
+        return [each for each in found if each[0] in seen]
+
+    def _searcher(self) -> Searcher:
+        if self._index is None:
+            with self._changing:
+                return self._opened().searcher()
+        return self._index.searcher()
+
+    def _opened(self) -> Index:
+        if self._index is None:
+            try:
+                _check_files(self._folder)
+                index = Index(_SCHEMA, str(self._folder))
+            except (OSError, ValueError, KeyError):
+                log.info("making the word index afresh")
+                shutil.rmtree(self._folder.parent, ignore_errors=True)
+                self._folder.mkdir(parents=True)
+                index = Index(_SCHEMA, str(self._folder))
+            index.register_tokenizer("words", tokens.ANALYZER)
+            index.config_reader("manual")
+            self._index = index
+        return self._index
+
+    def _add_new(self) -> None:
+        while True:
+            newest = self._opened().searcher().search(Query.all_query(), 1, False, order_by_field="id").hits
+            after = newest[0][0] if newest else 0
+            rows = self._store.rows(
+                f"{PASSAGES} WHERE passages.id > ? ORDER BY passages.id LIMIT ?", after, _BATCH
+            )
+            if rows:
+                self._write(rows)
+                self._commit()
+            if len(rows) < _BATCH:
+                return
+
+    def _writing(self) -> IndexWriter:
+        self._writer = self._writer or self._opened().writer(_HEAP_BYTES, 1)
+        return self._writer
+
+    def _write(self, rows: Iterable[sqlite3.Row]) -> None:
+        writer, self._writer = self._writing(), None  # If this fails, what it has written goes with it.
+        for row in rows:
+            entry = Document()
+            entry.add_integer("id", row["id"])
+            entry.add_integer("document", row["document"])
+            entry.add_integer("shelf", shelf(row["collection"], row["added_by"]))
+            entry.add_text("words", tokens.spaced(tokens.plain(with_headings(row))))
+            for key in passage_tags(row):
+                entry.add_text("tags", key)
+            writer.add_document(entry)
+        self._writer = writer
+
+    def _commit(self) -> None:
+        writer, self._writer = self._writing(), None
+        writer.commit()
+        self._writer = writer
+        self._opened().reload()
+
+
+class _Rarity:
+    """How rare a term is among the passages that the user may read. Closed ones must not show in scores."""
+
+    def __init__(self, searcher: Searcher, closed_shelves: Collection[int]) -> None:
+        self._searcher = searcher
+        self._closed = _any("shelf", closed_shelves) if closed_shelves else None
+        self._total = searcher.num_docs - sum(searcher.doc_freq("shelf", each) for each in closed_shelves)
+
+    def weight(self, field: str, term: str) -> float:
+        count = self._searcher.doc_freq(field, term)
+        if self._closed and count:
+            closed = Query.term_query(_SCHEMA, field, term, "basic").and_must_match(self._closed)
+            count -= self._searcher.search(closed, 1).count  # type: ignore[attr-defined]
+        return _idf(count, self._total)
+
+    def correction(self, field: str, terms: Sequence[str]) -> float:
+        """What turns tantivy's weight, which counts all passages, into ours."""
+        if not self._closed:
+            return 1
+        theirs = sum(_idf(self._searcher.doc_freq(field, term), self._searcher.num_docs) for term in terms)
+        return sum(self.weight(field, term) for term in terms) / theirs
+
+
+def _idf(count: int, total: int) -> float:
+    return math.log(1 + (total - count + 0.5) / (count + 0.5))
+
+
+def _words(stems: Sequence[str]) -> Query:
+    if len(stems) == 1:
+        return Query.term_query(_SCHEMA, "words", stems[0], "freq")
+    return Query.phrase_query(_SCHEMA, "words", list(stems), slop=2)  # The commonest words leave gaps.
+
+
+def _tag(key: str) -> Query:
+    return Query.term_query(_SCHEMA, "tags", key, "basic")
+
+
+def _any(field: str, values: Collection[int]) -> Query:
+    return Query.const_score_query(Query.term_set_query(_SCHEMA, field, list(values)), 0)
+
+
+def _within(query: Query, view: View) -> Query:
+    clauses = [(Occur.Must, query), *((Occur.Must, _any(*each)) for each in view.required.items())]
+    if view.left_out:
+        clauses.append((Occur.MustNot, _any("document", view.left_out)))
+    return Query.boolean_query(clauses)
+
+
+def _best(searcher: Searcher, query: Query, depth: int) -> list[tuple[int, float]]:
+    hits = searcher.search(query, depth, count=False).hits
+    return list(zip(_ids(searcher, [address for _, address in hits]), (s for s, _ in hits), strict=True))
+
+
+def _ids(searcher: Searcher, addresses: list[DocAddress]) -> list[int]:
+    return [int(value or 0) for value in searcher.fast_field_values("id", addresses)]
+
+
+def _segments(searcher: Searcher) -> dict[int, int]:
+    """By passage."""
+    hits = searcher.search(Query.all_query(), searcher.num_docs + 1, False, order_by_field="id").hits
+    return {passage: address.segment_ord for passage, address in hits}
+
+
+def _check_files(folder: Path) -> None:
+    """tantivy ends each file with a checksum, but does not read it back."""
+    for segment in json.loads((folder / "meta.json").read_bytes())["segments"]:
+        for kind in ("term", "idx", "pos", "fast", "fieldnorm", "store"):
+            content = (folder / f"{segment['segment_id'].replace('-', '')}.{kind}").read_bytes()
+            end = len(content) - 8 - int.from_bytes(content[-8:-4], "little")
+            if json.loads(content[end:-8])["crc"] != zlib.crc32(memoryview(content)[:end]):
+                raise ValueError("a damaged file")
