@@ -10,6 +10,8 @@ def _running(state, *options):
     appliance = Appliance(state)
     try:
         appliance.run("up", *options)
+        if "--sample" in options:  # The same answers, as quickly, whether or not a larger model is installed.
+            appliance.run("models", "use", "SmolLM2-360M-Instruct")
         yield appliance
     finally:
         appliance.run("down")

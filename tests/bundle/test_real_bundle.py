@@ -24,7 +24,8 @@ from tests.driver import Appliance
 @pytest.fixture(scope="module")
 def bundle(tmp_path_factory):
     folder = tmp_path_factory.mktemp("bundle")
-    made = Appliance(folder / "state").json("bundle", "--out", folder / "b", "--key", folder / "site.key")
+    options = ("--out", folder / "b", "--key", folder / "site.key", "--model", SMOLLM2_360M.name)
+    made = Appliance(folder / "state").json("bundle", *options)
     opened = open_bundle(folder / "b", Path(made["public_key"]).read_bytes(), folder / "open")
     der = subprocess.check_output(["openssl", "pkey", "-pubin", "-in", made["public_key"], "-outform", "DER"])
     assert (made["digest"], made["fingerprint"]) == (opened.digest, sha256(der))

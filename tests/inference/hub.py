@@ -3,12 +3,16 @@
 import json
 import struct
 import threading
+from dataclasses import replace
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import numpy as np
 from gguf.vocab import bytes_to_unicode
+from tokenizers import Tokenizer
+from tokenizers.models import BPE
+from tokenizers.pre_tokenizers import ByteLevel
 
-from bundwall.models.catalogue import Model
+from bundwall.models.catalogue import SMOLLM2_360M
 from bundwall.records import sha256
 
 REVISION = "1" * 40
@@ -19,6 +23,7 @@ def tiny_llama():
     special = ["<|endoftext|>", "<|im_start|>", "<|im_end|>"]
     tokens = [*special, *bytes_to_unicode().values(), "in"]
     config = {
+        "model_type": "llama",
         "hidden_size": WIDTH,
         "intermediate_size": WIDTH,
         "num_hidden_layers": 1,
@@ -31,14 +36,13 @@ def tiny_llama():
         "bos_token_id": 1,
         "eos_token_id": 2,
     }
-    tokenizer = {
-        "added_tokens": [{"id": number, "content": token} for number, token in enumerate(special)],
-        "model": {"vocab": {token: number for number, token in enumerate(tokens)}, "merges": ["i n"]},
-    }
+    tokenizer = Tokenizer(BPE({token: number for number, token in enumerate(tokens)}, [("i", "n")]))
+    tokenizer.pre_tokenizer = ByteLevel(add_prefix_space=False)
+    tokenizer.add_special_tokens(special)
     return {
         "config.json": json.dumps(config).encode(),
         "model.safetensors": _safetensors(len(tokens)),
-        "tokenizer.json": json.dumps(tokenizer).encode(),
+        "tokenizer.json": tokenizer.to_str().encode(),
         "tokenizer_config.json": json.dumps({"chat_template": "{{ messages[0]['content'] }}"}).encode(),
     }
 
@@ -63,7 +67,15 @@ class Hub(ThreadingHTTPServer):
         super().__init__(("127.0.0.1", 0), _Handler)
         self.files = tiny_llama()
         hashes = {name: sha256(content) for name, content in self.files.items()}
-        self.model = Model("tiny", "tests/tiny", REVISION, "MIT", 128, hashes, install_bytes=1)
+        self.model = replace(
+            SMOLLM2_360M,
+            name="tiny",
+            repository="tests/tiny",
+            revision=REVISION,
+            licence="MIT",
+            source_hashes=hashes,
+            install_bytes=1,
+        )
         self.downloads = []
         threading.Thread(target=self.serve_forever, args=(0.01,), daemon=True).start()
 
@@ -75,17 +87,21 @@ class Hub(ThreadingHTTPServer):
 class _Handler(BaseHTTPRequestHandler):
     def do_HEAD(self):
         self.name = self.path.removeprefix(f"/tests/tiny/resolve/{REVISION}/")
-        content = self.server.files[self.name]
-        self.send_response(200)
+        if self.path.startswith("/api/models/tests/tiny"):
+            siblings = [{"rfilename": name} for name in self.server.files]
+            self.content = json.dumps({"id": "tests/tiny", "sha": REVISION, "siblings": siblings}).encode()
+        else:
+            self.content = self.server.files.get(self.name, b"")
+        self.send_response(200 if self.content else 404)
         self.send_header("X-Repo-Commit", REVISION)
-        self.send_header("ETag", sha256(content))
-        self.send_header("Content-Length", len(content))
+        self.send_header("ETag", sha256(self.content))
+        self.send_header("Content-Length", len(self.content))
         self.end_headers()
 
     def do_GET(self):
         self.do_HEAD()
         self.server.downloads.append(self.name)
-        self.wfile.write(self.server.files[self.name])
+        self.wfile.write(self.content)
 
     def log_message(self, *arguments):
         pass

@@ -10,25 +10,14 @@ from bundwall.errors import Corrupt, NotReady, OverLimit
 from bundwall.models.install import ensure_model
 from bundwall.models.manifest import check_installed, model_folder
 from tests.driver import COMMAND
-from tests.inference.hub import Hub
 
 # In a process of its own, since the hub's client reads its address at import.
 SETUP = """
 import json, pathlib, sys
-from bundwall.models.catalogue import Model
+from bundwall.models.model import Model
 from bundwall.models.install import ensure_model
 ensure_model(pathlib.Path(sys.argv[1]), Model(**json.loads(sys.argv[2])), lambda s: print(s, flush=True))
 """
-
-
-@pytest.fixture
-def hub(monkeypatch, tmp_path_factory):
-    hub = Hub()
-    monkeypatch.setenv("HF_ENDPOINT", f"http://127.0.0.1:{hub.server_port}")
-    monkeypatch.setenv("HF_HOME", str(tmp_path_factory.mktemp("hub-cache")))
-    monkeypatch.setenv("no_proxy", "127.0.0.1")
-    yield hub
-    hub.stop()
 
 
 def start_setup(hub, folder):
@@ -50,7 +39,8 @@ def test_two_setups_at_once_install_once_and_leave_only_the_model(hub, tmp_path)
     assert manifest.licence == "MIT"
     assert all(name.startswith("openvino_") for name in manifest.hashes)
     assert {path.name for path in tmp_path.iterdir()} == {".lock", model_folder(tmp_path, hub.model).name}
-    assert finish(start_setup(hub, tmp_path)) == ""
+    assert ensure_model(tmp_path, hub.model, pytest.fail) == manifest
+    any_damage_is_named_and_setup_repairs_it(hub, tmp_path)
 
 
 def test_a_killed_setup_installs_nothing_and_the_next_keeps_its_downloads(hub, tmp_path):
@@ -64,8 +54,7 @@ def test_a_killed_setup_installs_nothing_and_the_next_keeps_its_downloads(hub, t
     assert check_installed(tmp_path, hub.model).revision == hub.model.revision
 
 
-def test_any_damage_is_named_and_setup_repairs_it(hub, tmp_path):
-    finish(start_setup(hub, tmp_path))
+def any_damage_is_named_and_setup_repairs_it(hub, tmp_path):
     folder = model_folder(tmp_path, hub.model)
     weights = (folder / "openvino_model.bin").read_bytes()
     damage = [
@@ -110,7 +99,9 @@ def test_without_the_hub_setup_says_so_unless_the_model_is_there(models, hub, tm
 
     def setup(folder):
         environment = {**os.environ, "BUNDWALL_MODELS": str(folder)}
-        return subprocess.run([COMMAND, "setup", "--json"], env=environment, capture_output=True, text=True)
+        return subprocess.run(
+            [COMMAND, "setup", "--small", "--json"], env=environment, capture_output=True, text=True
+        )
 
     refused = setup(tmp_path)
     assert refused.returncode == 1

@@ -1,5 +1,6 @@
 """The models that this release can install, each pinned by revision and by the SHA-256 of every file."""
 
+from bundwall.models.media_models import MEDIA_MODELS
 from bundwall.models.model import Model
 from bundwall.models.text_encoders import TEXT_ENCODERS
 
@@ -46,5 +47,5 @@ SMOLLM2_1700M = Model(
 
 SMALL_MODELS = (SMOLLM2_360M, *TEXT_ENCODERS)  # `setup --small`. The appliance is not whole without them.
 DEFAULT_MODELS = (*SMALL_MODELS, SMOLLM2_1700M)  # `setup`
-OPTIONAL_MODELS: tuple[Model, ...] = ()  # `models add NAME`
+OPTIONAL_MODELS = MEDIA_MODELS  # `models add NAME`
 PINNED_MODELS = (*DEFAULT_MODELS, *OPTIONAL_MODELS)

@@ -8,11 +8,17 @@ import json
 import sys
 from pathlib import Path
 
+from bundwall.errors import InvalidInput
+
+REFUSED = 65  # The exit status with which the last line of output is a message for the user.
+
 CONVERTERS = {  # The module in converters/ for each model_type.
     "llama": "llama",
     "bert": "bert",
     "roberta": "bert",
     "xlm-roberta": "bert",
+    "whisper": "whisper",
+    "idefics3": "smolvlm",
 }
 
 
@@ -22,4 +28,8 @@ def convert(source: Path, target: Path) -> None:
 
 
 if __name__ == "__main__":
-    convert(Path(sys.argv[1]), Path(sys.argv[2]))
+    try:
+        convert(Path(sys.argv[1]), Path(sys.argv[2]))
+    except InvalidInput as error:
+        print(f"\n{error}", file=sys.stderr)
+        sys.exit(REFUSED)

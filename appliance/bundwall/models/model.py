@@ -6,6 +6,7 @@ from typing import Literal, get_args
 # "reading" finds the words of a passage that answer a question.
 Capability = Literal["chat", "code", "vision", "speech", "embedding", "reranking", "reading"]
 CAPABILITIES: tuple[Capability, ...] = get_args(Capability)
+LONGEST_EMBEDDED_CONTEXT = 8192  # Tokens. A CPU takes minutes to read more.
 
 
 @dataclass(frozen=True)

@@ -1,4 +1,4 @@
-"""What every call to a model goes through: permission, routing, the check of its files, a turn, the record."""
+"""What every call to a model goes through: permission, routing, a check of its files, a turn, a record."""
 
 import re
 import threading

@@ -19,6 +19,11 @@ class EmbeddedEngine(Worker):
         kind = model.capabilities[0]
         super().__init__(RUNNERS[kind], folder, _NICENESS.get(kind, 0))
         self._context_tokens = model.context_tokens
+        self.outdated = False  # Its files, which it has mapped into memory, have been touched since.
+
+    @property
+    def alive(self) -> bool:
+        return super().alive and not self.outdated
 
     def count_tokens(self, prompt: Prompt) -> int:
         return int(self.call("count_tokens", prompt))

@@ -2,9 +2,10 @@
 
 from collections.abc import Sequence
 
-from bundwall.errors import InvalidInput, NotFound
+from bundwall.errors import InvalidInput
 from bundwall.models.manifest import Manifest
 from bundwall.models.model import CAPABILITIES, Model
+from bundwall.models.selection import named
 from bundwall.runtime import outbox
 from bundwall.runtime.store import Store
 from bundwall_services.inference.engine import Backend, Engine
@@ -22,12 +23,7 @@ class Registry:
         return [model for backend in self._backends.values() for model in backend.models()]
 
     def find(self, name: str) -> Model:
-        for model in self.models():
-            if name.lower() in (model.name.lower(), model.repository.lower()):
-                return model
-        raise NotFound(
-            "NO_SUCH_MODEL", f"No model is called {name[:100]!r}.", "`bundwall models list` names them."
-        )
+        return named(name, self.models())
 
     def check(self, model: Model, *, thorough: bool) -> Manifest:
         return self._backends[model.engine].check(model, thorough=thorough)

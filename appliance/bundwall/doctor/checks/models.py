@@ -5,17 +5,17 @@ from bundwall.doctor.subject import Subject
 from bundwall.errors import Corrupt, NotReady
 from bundwall.home import models_folder
 from bundwall.installer import places
-from bundwall.models.catalogue import SMALL_MODELS
 from bundwall.models.manifest import check_installed
+from bundwall.models.selection import expected_models
 
 
 def check(subject: Subject) -> Finding:
     folder = places.MODELS if subject.installed else models_folder()
     try:
-        names = [check_installed(folder, model).name for model in SMALL_MODELS]
+        names = [check_installed(folder, model).name for model in expected_models(folder)]
     except (NotReady, Corrupt) as error:
         if isinstance(error.__cause__, PermissionError):
             raise error.__cause__ from None
-        offline = f"Verify the bundle, and copy its models folder over {folder}."
+        offline = "Verify the bundle, and give the model's folder in it to `sudo bundwall models add`."
         return fault(error.message, offline if subject.installed else error.remedy)
     return ok(f"Every hash is as recorded for {', '.join(names)}.")

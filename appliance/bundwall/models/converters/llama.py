@@ -4,6 +4,7 @@ OpenVINO GenAI builds the network from a GGUF file and saves it; the saved form 
 """
 
 import json
+import tempfile
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -11,27 +12,61 @@ from typing import Any
 import gguf
 import numpy as np
 from numpy.typing import NDArray
+from tokenizers import Tokenizer
 
+from bundwall.models.converters.row_scales import scale_by_row
+from bundwall.models.describe import unsupported
 from bundwall.models.openvino_runtime import import_openvino_genai
 
+_NETWORK = "openvino_model.xml"
 _EIGHT_BIT = gguf.GGMLQuantizationType.Q8_0
+_SAMPLE = "It's 12.75 mm at CML-04 (±0.1 mm; 1,250 °C).\n\ndef rate(a,  b):\n    return a / b  # DON'T round"
 
 
 def convert(source: Path, target: Path) -> None:
-    between = target / "model.gguf"
-    _write_gguf(source, between)
-    import_openvino_genai().LLMPipeline(between, "CPU", enable_save_ov_model=True)
-    between.unlink()
+    _check_supported(source)
+    genai = import_openvino_genai()
+    with tempfile.TemporaryDirectory(dir=target) as scratch:
+        between = Path(scratch, "model.gguf")
+        write_gguf(source, between)
+        genai.LLMPipeline(between, "CPU", enable_save_ov_model=True)
+        between.unlink()
+        scale_by_row(between.with_name(_NETWORK), target / _NETWORK)
+        for path in between.parent.glob("*tokenizer.*"):
+            path.rename(target / path.name)
+    ours = genai.Tokenizer(target).encode(_SAMPLE, add_special_tokens=False).input_ids.data[0].tolist()
+    publishers = Tokenizer.from_file(str(source / "tokenizer.json"))
+    if ours != publishers.encode(_SAMPLE, add_special_tokens=False).ids:
+        raise unsupported("its tokenizer splits text in a way that the engine's does not")
 
 
-def _write_gguf(source: Path, target: Path) -> None:
+def _check_supported(source: Path) -> None:
+    """The engine would load such a model, and then write nonsense."""
+    config = json.loads((source / "config.json").read_bytes())
+    plain = {"hidden_act": "silu", "head_dim": config["hidden_size"] // config["num_attention_heads"]}
+    for setting in ("rope_scaling", "attention_bias", "mlp_bias", "quantization_config", *plain):
+        if config.get(setting) and config[setting] != plain.get(setting):
+            raise unsupported(f"the embedded engine does not run a Llama with this {setting}")
+    if _rope(config).get("rope_type", "default") != "default":
+        raise unsupported("the embedded engine does not run a Llama with this rope_type")
+    if not (source / "tokenizer.json").exists():
+        raise unsupported("it has no tokenizer.json")
+    if not gguf.SpecialVocab(source).chat_template:
+        raise unsupported("it has no chat template, so it is not tuned to follow instructions")
+
+
+def _rope(config: dict[str, Any]) -> dict[str, Any]:
+    return config.get("rope_parameters") or config
+
+
+def write_gguf(source: Path, target: Path) -> None:
     config = json.loads((source / "config.json").read_bytes())
     writer = gguf.GGUFWriter(target, "llama")
     _describe_network(writer, config)
     _describe_tokenizer(writer, source, config)
     names = gguf.get_tensor_name_map(gguf.MODEL_ARCH.LLAMA, config["num_hidden_layers"])
     heads = {"q_proj": config["num_attention_heads"], "k_proj": config["num_key_value_heads"]}
-    for name, weights in _tensors(source / "model.safetensors"):
+    for name, weights in _tensors(source):
         gguf_name = names.get_name(name, try_suffixes=[".weight"])
         assert gguf_name, f"GGUF has no name for {name}"
         if count := heads.get(name.split(".")[-2]):
@@ -56,7 +91,7 @@ def _describe_network(writer: gguf.GGUFWriter, config: dict[str, Any]) -> None:
     writer.add_head_count(config["num_attention_heads"])
     writer.add_head_count_kv(config["num_key_value_heads"])
     writer.add_layer_norm_rms_eps(config["rms_norm_eps"])
-    writer.add_rope_freq_base(config["rope_theta"])
+    writer.add_rope_freq_base(_rope(config).get("rope_theta", 10000))
     writer.add_rope_dimension_count(config["hidden_size"] // config["num_attention_heads"])
     writer.add_vocab_size(config["vocab_size"])
 
@@ -75,8 +110,10 @@ def _describe_tokenizer(writer: gguf.GGUFWriter, source: Path, config: dict[str,
     gguf.SpecialVocab(source, load_merges=True).add_to_gguf(writer, quiet=True)
 
 
-def _tensors(path: Path) -> Iterator[tuple[str, NDArray[np.float32]]]:
-    for name, tensor in gguf.utility.SafetensorsLocal(path).tensors.items():
-        assert tensor.dtype == "BF16", f"{name} is {tensor.dtype}"
-        weights = gguf.dequantize(tensor.mmap_bytes(), gguf.GGMLQuantizationType.BF16)
-        yield name, weights.reshape(tensor.shape)
+def _tensors(source: Path) -> Iterator[tuple[str, NDArray[np.float32]]]:
+    for path in sorted(source.glob("model*.safetensors")):
+        for name, tensor in gguf.utility.SafetensorsLocal(path).tensors.items():
+            if tensor.dtype not in ("BF16", "F16", "F32"):
+                raise unsupported(f"its weights are {tensor.dtype}, and not 16- or 32-bit floats")
+            weights = gguf.dequantize(tensor.mmap_bytes(), gguf.GGMLQuantizationType[tensor.dtype])
+            yield name, weights.reshape(tensor.shape)

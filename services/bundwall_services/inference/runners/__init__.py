@@ -17,4 +17,6 @@ RUNNERS = {  # "module:Class", by a model's first capability.
     "embedding": "embedder:Embedder",
     "reranking": "reranker:Reranker",
     "reading": "span_finder:SpanFinder",
+    "speech": "transcriber:Transcriber",
+    "vision": "vision:VisionModel",
 }

@@ -4,7 +4,7 @@ import grpc
 from pydantic import BaseModel
 
 from bundwall.errors import BundwallError
-from bundwall.v1.inference_pb2 import GenerateRequest, Routing
+from bundwall.v1.inference_pb2 import GenerateRequest, ModelIdentity, Routing
 from bundwall.v1.inference_pb2_grpc import InferenceStub
 from bundwall_services.workflow.inspection.assessment import Assessment
 from bundwall_services.workflow.inspection.report import Report
@@ -23,6 +23,12 @@ class Summary(BaseModel):
     revision: str = ""
     hashes: dict[str, str] = {}  # SHA-256 of the files that the engine loaded.
     source_hashes: dict[str, str] = {}  # And of the publisher's files that they were converted from.
+    reason: str = ""  # Why the router took that model.
+
+    @property
+    def identity(self) -> ModelIdentity:
+        fields = self.model_dump(include={"revision", "hashes", "source_hashes", "reason"})
+        return ModelIdentity(name=self.model, **fields)
 
 
 def write_summary(
@@ -49,6 +55,7 @@ def write_summary(
         revision=model.revision,
         hashes=dict(model.hashes),
         source_hashes=dict(model.source_hashes),
+        reason=model.reason,
     )
     text = " ".join(generation.text.split())
     try:
