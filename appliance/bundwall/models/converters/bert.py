@@ -6,12 +6,9 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from safetensors.numpy import load_file
 from tokenizers import Tokenizer, models, pre_tokenizers, processors
 
-from bundwall.errors import InvalidInput
 from bundwall.models.converters.encoder_layers import (
-    Floats,
     Layers,
     Node,
     constant,
@@ -19,6 +16,8 @@ from bundwall.models.converters.encoder_layers import (
     ov,
     save_in_eight_bits,
 )
+from bundwall.models.converters.weights import Floats, read_weights
+from bundwall.models.describe import CARD, unsupported
 
 _FAMILY_PREFIX = re.compile(r"^(bert|roberta)\.")
 _ATTENTION = ("self.query", "self.key", "self.value", "output.dense")
@@ -35,7 +34,7 @@ def convert(source: Path, target: Path) -> None:
     config = _read(source / "config.json")
     kind = (config["hidden_act"], config.get("position_embedding_type", "absolute"))
     if kind != ("gelu", "absolute"):
-        raise _unsupported(f"its network ({', '.join(kind)}) is not a plain BERT or RoBERTa")
+        raise unsupported(f"its network ({', '.join(kind)}) is not a plain BERT or RoBERTa")
     weights = _weights(source, config)
     tokenizer = _tokenizer(source)
     encoded = tokenizer.encode(*_SAMPLE)
@@ -53,15 +52,8 @@ def _read(path: Path) -> Any:
     return json.loads(path.read_bytes()) if path.exists() else {}
 
 
-def _unsupported(cause: str) -> InvalidInput:
-    return InvalidInput("MODEL_UNSUPPORTED", f"This model cannot be used: {cause}.", "Choose another model.")
-
-
 def _weights(source: Path, config: dict[str, Any]) -> dict[str, Floats]:
-    weights = {
-        _FAMILY_PREFIX.sub("", name): tensor.astype(np.float32, copy=False)
-        for name, tensor in load_file(source / "model.safetensors").items()
-    }
+    weights = {_FAMILY_PREFIX.sub("", name): each for name, each in read_weights(source)}
     if config["model_type"] != "bert":
         # RoBERTa numbers its positions from just after the padding token's id.
         name = "embeddings.position_embeddings.weight"
@@ -103,7 +95,7 @@ def _head(layers: Layers, architecture: str, source: Path, states: Node, present
             ("pooler.dense", "classifier") if bert else ("classifier.dense", "classifier.out_proj")
         )
         if len(layers.weights[f"{scorer}.bias"]) != 1:
-            raise _unsupported("it sorts texts into classes, where a reranker gives one score")
+            raise unsupported("it sorts texts into classes, where a reranker gives one score")
         return layers.exact_linear(ops.tanh(layers.exact_linear(ops.gather(states, 0, 1), pooler)), scorer)
     return ops.normalize_l2(_pool(source, states, present), np.array([1]), 1e-12, "max")
 
@@ -111,7 +103,7 @@ def _head(layers: Layers, architecture: str, source: Path, states: Node, present
 def _pool(source: Path, states: Node, present: Node) -> Node:
     stages = {stage["type"].rpartition(".")[2] for stage in _read(source / "modules.json")}
     if extra := stages - {"Transformer", "Pooling", "Normalize"}:
-        raise _unsupported(f"it has a further stage ({', '.join(sorted(extra))})")
+        raise unsupported(f"it has a further stage ({', '.join(sorted(extra))})")
     pooling = _read(source / "1_Pooling/config.json")
     modes = [pooling.get(key) if key == "pooling_mode" else key for key in pooling if pooling[key]]
     match [mode for mode in modes if mode.startswith("pooling_mode") or mode in ("mean", "cls")]:
@@ -119,7 +111,7 @@ def _pool(source: Path, states: Node, present: Node) -> Node:
             return ops.reduce_sum(states * ops.unsqueeze(present, 2), np.array([1]))
         case ["pooling_mode_cls_token" | "cls"]:
             return ops.gather(states, 0, 1)
-    raise _unsupported("it was not trained to embed, or its 1_Pooling/config.json names neither mean nor CLS")
+    raise unsupported("it was not trained to embed, or its 1_Pooling/config.json names neither mean nor CLS")
 
 
 def _tokenizer(source: Path) -> Tokenizer:
@@ -133,12 +125,12 @@ def _tokenizer(source: Path) -> Tokenizer:
         end, start = ((token, tokenizer.token_to_id(token)) for token in ("</s>", "<s>"))
         tokenizer.post_processor = processors.RobertaProcessing(end, start, add_prefix_space=False)
     else:
-        raise _unsupported("it has neither tokenizer.json nor vocab.json with merges.txt")
+        raise unsupported("it has neither tokenizer.json nor vocab.json with merges.txt")
     return tokenizer
 
 
 def _write_settings(source: Path, target: Path, positions: int) -> None:
-    prompts = _read(source / "config_sentence_transformers.json").get("prompts", {})
+    prompts = _read(source / "config_sentence_transformers.json").get("prompts") or _card_prompts(source)
     trained = _read(source / "sentence_bert_config.json").get("max_seq_length") or positions
     settings = {
         "max_tokens": min(trained, positions),
@@ -146,3 +138,9 @@ def _write_settings(source: Path, target: Path, positions: int) -> None:
         "passage_prefix": prompts.get("document") or prompts.get("passage", ""),
     }
     (target / "encoder.json").write_text(json.dumps(settings), encoding="utf-8")
+
+
+def _card_prompts(source: Path) -> dict[str, str]:
+    """The E5 family needs prefixes, and says so only in its model card."""
+    card = (source / CARD).read_bytes() if (source / CARD).exists() else b""
+    return {"query": "query: ", "passage": "passage: "} if b'"query: " or "passage: "' in card else {}

@@ -5,14 +5,13 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
+from bundwall.models.converters.weights import Floats
 from bundwall.models.openvino_runtime import import_openvino
 
 ov = import_openvino()
 ops = ov.opset15
 Node = Any
-Floats = NDArray[np.float32]
 
 # A CPU without VNNI adds two products in 16 bits. With weights up to 63 that sum cannot overflow.
 _LARGEST_WEIGHT = 63
