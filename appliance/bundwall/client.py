@@ -16,12 +16,14 @@ from bundwall.runtime.transfer import join, split
 from bundwall.settings import MEGABYTE, Settings
 from bundwall.topology import LOCAL, socket_path
 from bundwall.v1 import (
+    answers_pb2_grpc,
     api_keys_pb2_grpc,
     appliance_pb2_grpc,
     clients_pb2_grpc,
     documents_pb2_grpc,
     equipment_pb2_grpc,
     executor_pb2_grpc,
+    glossary_pb2_grpc,
     ledger_pb2_grpc,
     media_pb2_grpc,
     models_pb2_grpc,
@@ -70,6 +72,7 @@ class Client:
 
     def __init__(self, channel: grpc.Channel) -> None:
         self.channel = channel
+        self.answers = answers_pb2_grpc.AnswersStub(channel)
         self.api_keys = api_keys_pb2_grpc.ApiKeysStub(channel)
         self.appliance = appliance_pb2_grpc.ApplianceStub(channel)
         self.audit = ledger_pb2_grpc.AuditStub(channel)
@@ -79,6 +82,7 @@ class Client:
         self.document_pages = pages_pb2_grpc.DocumentPagesStub(channel)
         self.documents = documents_pb2_grpc.DocumentsStub(channel)
         self.equipment = equipment_pb2_grpc.EquipmentStub(channel)
+        self.glossary = glossary_pb2_grpc.GlossaryStub(channel)
         self.groups = users_pb2_grpc.GroupsStub(channel)
         self.inspections = tasks_pb2_grpc.InspectionsStub(channel)
         self.media = media_pb2_grpc.MediaStub(channel)

@@ -25,7 +25,7 @@ def assemble(node: Node) -> None:
     models = ModelsServicer(registry, router, admission, node.access)
     node.offer(add_InferenceServicer_to_server, inference, to=["workflow", "gateway", "retrieval"])
     node.offer(add_MediaServicer_to_server, MediaServicer(inference, node.settings), to=["gateway"])
-    node.offer(add_ModelsServicer_to_server, models, to=["gateway"])
+    node.offer(add_ModelsServicer_to_server, models, to=["gateway", "workflow"])
     node.when_ready(admission.unload_idle_forever)
 
 

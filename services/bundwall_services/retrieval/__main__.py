@@ -1,6 +1,9 @@
 from bundwall.runtime.node import Node, run_service
+from bundwall.v1.answers_pb2_grpc import add_ExcerptsServicer_to_server
 from bundwall.v1.documents_pb2_grpc import add_DocumentsServicer_to_server, add_ProceduresServicer_to_server
+from bundwall.v1.glossary_pb2_grpc import add_GlossaryServicer_to_server
 from bundwall.v1.pages_pb2_grpc import add_DocumentPagesServicer_to_server
+from bundwall_services.retrieval import excerpts
 from bundwall_services.retrieval.catalogue import MIGRATIONS
 from bundwall_services.retrieval.library import Library
 from bundwall_services.retrieval.pages import DocumentPagesServicer
@@ -12,11 +15,13 @@ from bundwall_services.retrieval.servicer import DocumentsServicer, ProceduresSe
 
 
 def assemble(node: Node) -> None:
-    store = node.open_store([";".join([*MIGRATIONS, SEARCH_TABLES, JARGON_TABLES])])
+    store = node.open_store([";".join([*MIGRATIONS, SEARCH_TABLES, JARGON_TABLES, excerpts.TABLES])])
     jargon = Jargon(store, node.access)
     library = Library(node, store, serve_search(node, store, jargon.expand))
     node.offer(add_DocumentPagesServicer_to_server, DocumentPagesServicer(node, store), to=["gateway"])
     node.offer(add_DocumentsServicer_to_server, DocumentsServicer(node, library), to=["gateway"])
+    node.offer(add_GlossaryServicer_to_server, jargon.site, to=["gateway"])
+    node.offer(add_ExcerptsServicer_to_server, excerpts.ExcerptsServicer(store, node.access), to=["workflow"])
     node.offer(add_ProceduresServicer_to_server, ProceduresServicer(library), to=["workflow"])
 
 

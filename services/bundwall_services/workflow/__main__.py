@@ -9,7 +9,7 @@ from bundwall.v1.executor_pb2_grpc import add_SandboxServicer_to_server
 from bundwall.v1.pages_pb2_grpc import add_ReportPagesServicer_to_server
 from bundwall.v1.tasks_pb2_grpc import add_InspectionsServicer_to_server, add_TasksServicer_to_server
 from bundwall.v1.workings_pb2_grpc import add_WorkingsServicer_to_server
-from bundwall_services.workflow import rulebook
+from bundwall_services.workflow import answers, rulebook
 from bundwall_services.workflow.inspection import equipment, history
 from bundwall_services.workflow.inspection.job import InspectionJob
 from bundwall_services.workflow.inspection.reader import Reader
@@ -25,7 +25,9 @@ from bundwall_services.workflow.tasks.servicer import STATES, TasksServicer
 from bundwall_services.workflow.tasks.sign_off import SignOff
 from bundwall_services.workflow.tools.sandbox import SandboxServicer
 
-MIGRATIONS = [";".join([records.TABLES, rulebook.MIGRATION, history.TABLES, equipment.TABLES])]
+MIGRATIONS = [
+    ";".join([records.TABLES, rulebook.MIGRATION, history.TABLES, equipment.TABLES, answers.TABLES])
+]
 TASKS = Gauge("bundwall_tasks", "Stored tasks.", ["state"])
 
 
@@ -48,6 +50,7 @@ def assemble(node: Node) -> None:
     node.offer(add_WorkingsServicer_to_server, WorkingsServicer(desk, sign_off, node.access))
     node.offer(add_InspectionsServicer_to_server, InspectionsServicer(desk, reader, node.settings))
     node.offer(add_SandboxServicer_to_server, SandboxServicer(node))
+    answers.offer(node, store)
 
     for state in STATES:
         TASKS.labels(state).set_function(partial(tasks.count, state))

@@ -1,0 +1,184 @@
+"""How each passage that search found fits the words of a question."""
+
+import math
+from bisect import bisect_left
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from itertools import accumulate
+
+from bundwall.revisions import revision_key
+from bundwall.stems import places, stems, words
+from bundwall.v1.inference_pb2 import AnswerSpans
+from bundwall.v1.search_pb2 import Hit
+from bundwall_services.workflow.answers.figures import Label, gives, labels
+from bundwall_services.workflow.answers.question import EQUIPMENT, FILLER, Notion, Question
+from bundwall_services.workflow.answers.statements import Statement, statements
+
+_ELSEWHERE = 0.7  # The worth of a notion that stands in another sentence of the passage.
+_IN_PART = 0.8  # And of a phrase whose words stand apart.
+_UNKNOWN = 0.5  # A word that neither the glossary nor any passage has is often just a turn of speech.
+_FEWEST_PASSAGES = 20  # With fewer, how rare a word is among them says little.
+
+
+class Text:
+    def __init__(self, text: str) -> None:
+        self.text = text
+        self._words = words(text)
+        self._stems = [word.stem for word in self._words]
+        self.stems = set(self._stems)
+        self.labels = labels(text).keys()
+
+    def has(self, notion: Notion) -> float:
+        """From 0 to 1."""
+        if notion.label:
+            return float(notion.label in self.labels)
+        if self.wording(notion):
+            return 1
+        own = [stem for stem in notion.forms[0] if stem not in FILLER]
+        return _IN_PART * sum(stem in self.stems for stem in own) / len(own) if own else 0
+
+    def wording(self, notion: Notion) -> str:
+        """This text's own words for it."""
+        for form in notion.forms:
+            for start in places(form, self._stems) if self.stems.issuperset(form) else ():
+                return self.text[self._words[start].start : self._words[start + len(form) - 1].end]
+        return ""
+
+
+@dataclass
+class Candidate:
+    question: Question
+    hit: Hit
+    rank: int
+    statements: list[Statement]
+    weights: dict[Notion, float] = field(default_factory=dict)
+    relevance: float | None = None  # The reranker's logit.
+    span: AnswerSpans.Span | None = None  # The reader's answer, in `shown.text`.
+
+    @cached_property
+    def headings(self) -> Text:
+        return Text(". ".join(filter(None, self.hit.headings)))
+
+    @cached_property
+    def shown(self) -> Text:
+        """What the models read."""
+        return Text(" ".join([f"{self.headings.text}.", *(each.text for each in self.statements)]))
+
+    @cached_property
+    def found(self) -> dict[Notion, float]:
+        return {notion: self.shown.has(notion) for notion in self.question.notions}
+
+    @cached_property
+    def found_in(self) -> list[dict[Notion, float]]:
+        """For each statement, what it says itself."""
+        texts = [Text(statement.text) for statement in self.statements]
+        return [{notion: text.has(notion) for notion in self.question.notions} for text in texts]
+
+    def cover(self, position: int) -> float:
+        """The weight of the question's notions that a statement has, with its headings and its neighbours."""
+        near = 0 if self.statements[position].is_row else _ELSEWHERE
+        return sum(
+            weight
+            * max(self.found_in[position][n], self._in_headings[n], near * self.found[n], self._in_prose[n])
+            for n, weight in self.weights.items()
+        )
+
+    @cached_property
+    def _in_headings(self) -> dict[Notion, float]:
+        return {notion: self.headings.has(notion) for notion in self.question.notions}
+
+    @cached_property
+    def _in_prose(self) -> dict[Notion, float]:
+        prose = Text(" ".join(each.text for each in self.statements if not each.is_row))
+        return {notion: _ELSEWHERE * prose.has(notion) for notion in self.question.notions}
+
+    def gives_kind(self, position: int) -> bool:
+        return not self.question.kind or gives(self.question.kind, self.statements[position].text)
+
+    @cached_property
+    def best(self) -> int:
+        """The statement of the kind asked for that covers most."""
+        return max(range(len(self.statements)), key=lambda at: (self.gives_kind(at), self.cover(at)))
+
+    @property
+    def is_about_other_equipment(self) -> bool:
+        asked = frozenset().union(*(notion.equipment for notion in self.question.notions))
+        return bool(asked and EQUIPMENT & self.headings.stems and not asked & self.shown.stems)
+
+    def reworded(self, technical_only: bool) -> str:
+        """The question, with this passage's own words for what they share."""
+        changes: list[tuple[int, int, str]] = []
+        for notion in self.question.notions:
+            wording = self.shown.wording(notion)
+            if wording and stems(wording) != notion.forms[0] and notion.forms[0][0] != "how":
+                if notion.technical or not technical_only:
+                    first, *rest = notion.words
+                    changes += [(first.start, first.end, wording), *((w.start, w.end, "") for w in rest)]
+        text = self.question.text
+        for start, end, wording in sorted(changes, reverse=True):
+            text = text[:start].removesuffix("-" * (not wording)) + wording + text[end:]
+        return " ".join(text.split())
+
+    @property
+    def pointed_at(self) -> int | None:
+        """The statement in which the reader's answer ends, unless that is of the wrong kind."""
+        ends = accumulate(
+            (len(each.text) + 1 for each in self.statements), initial=len(self.headings.text) + 1
+        )
+        position = bisect_left(list(ends), self.span.end) - 1 if self.span else -1
+        return position if position >= 0 and self.gives_kind(position) else None
+
+    @property
+    def lead(self) -> int:
+        """The statement that holds the answer. The reader is poor at tables."""
+        pointed_at = self.pointed_at
+        if (
+            pointed_at is None
+            or self.statements[pointed_at].is_row
+            or not (self.span and self.span.margin > 0)
+        ):
+            return self.best
+        return pointed_at
+
+
+def candidates(question: Question, hits: Sequence[Hit]) -> list[Candidate]:
+    """Empty if the question names one of a series, such as Class 4, that the documents go past."""
+    asked = {notion.label for notion in question.notions if notion.label}
+    known = {label for hit in hits for label in labels(" ".join([*hit.headings, hit.evidence.quote]))}
+    found = list(_quotable(question, hits, asked))
+    known |= {label for each in found for label in each.shown.labels}
+    if any(_passes_over(known, {label}) for label in asked):
+        return []
+    total = max(len(found), _FEWEST_PASSAGES)
+    weights = {}
+    for notion in question.notions:
+        having = sum(each.found[notion] == 1 for each in found)
+        is_known = having or notion.technical
+        weights[notion] = math.log((total + 1) / max(having, 1)) * (1 if is_known else _UNKNOWN)
+    for each in found:
+        each.weights = weights
+    return found
+
+
+def _quotable(question: Question, hits: Sequence[Hit], asked: set[Label]) -> Iterator[Candidate]:
+    for rank, hit in enumerate(hits):
+        if _is_other_revision(question, hit) or _passes_over(set(labels(" ".join(hit.headings))), asked):
+            continue
+        divided = statements(hit.evidence.quote, hit.headings)
+        kept = [each for each in divided if not _passes_over(set(labels(each.text)), asked)]
+        if kept:
+            yield Candidate(question, hit, rank, kept)
+
+
+def _is_other_revision(question: Question, hit: Hit) -> bool:
+    if not hit.evidence.revision:
+        return False
+    if question.revision:
+        return revision_key(hit.evidence.revision) != revision_key(question.revision)
+    return question.wants_superseded and hit.status != "superseded"
+
+
+def _passes_over(named: set[Label], asked: set[Label]) -> bool:
+    """It names others of a series, and none of those asked about."""
+    return bool({label.series for label in named} & {label.series for label in asked}) and not named & asked

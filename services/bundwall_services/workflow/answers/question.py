@@ -1,0 +1,121 @@
+"""What a question is about, and what kind of answer it wants."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from importlib.resources import files
+
+from bundwall.stems import Word, stems, words
+from bundwall.v1.search_pb2 import Expansion
+from bundwall_services.workflow.answers.figures import KINDS, Label, labels
+
+FILLER = frozenset(stems((files(__package__) / "filler.txt").read_text(encoding="utf-8")))
+EQUIPMENT = frozenset(stems("piping vessel tank pump compressor turbine boiler heater"))
+REVISION = re.compile(
+    r"\b(?:rev(?:ision)?|issue|edition|version)\.? ?(?P<named>\d+(?:\.\d+)?|(?-i:[A-Z]))\b"
+    r"|\b(?:old|older|previous|earlier|former|superseded) (?=(?:\w+ ){0,2}(?:rev|edition|version|procedure))"
+    r"(?:revision|rev|edition|version)?",
+    re.I,
+)
+_CHINESE = re.compile(r"[\u3400-\u9fff]")
+_SENTENCE = re.compile(r"(?:[^.?!。？]|\.(?!\s))+[.?!。？]*")
+_YES_OR_NO = re.compile(
+    r"\s*(?:can|could|may|must|should|shall|will|is|are|was|do|does|did|am|has|have)\b", re.I
+)
+_ASKS_FOR = re.compile(r"\b(?:what|which)(?:['’]s| is| are)?(?: the| our| my)? |\bhow (?:many|much) ", re.I)
+
+
+@dataclass(frozen=True)
+class Notion:
+    """A word or phrase of the question, and the forms that a document may give it."""
+
+    words: tuple[Word, ...]
+    forms: tuple[tuple[str, ...], ...]  # Stems. The question's own come first.
+    technical: bool = False
+    label: Label | None = None
+    in_focus: bool = False  # It names what is asked for: "which GASKET", "how many LAYERS".
+    is_setting: bool = False  # It stands in a sentence that only sets the scene.
+
+    @property
+    def equipment(self) -> frozenset[str]:
+        return EQUIPMENT.intersection(form[0] for form in self.forms if len(form) == 1)
+
+
+@dataclass(frozen=True)
+class Question:
+    text: str
+    notions: tuple[Notion, ...]
+    kind: str  # A key of KINDS, or empty.
+    wants_yes_or_no: bool
+    revision: str  # If it names one.
+    wants_superseded: bool
+
+    @property
+    def is_in_english(self) -> bool:
+        """The reranker and the reader know no other language."""
+        return not _CHINESE.search(self.text)
+
+
+def read_question(text: str, expansions: Sequence[Expansion]) -> Question:
+    sentences = list(_SENTENCE.finditer(text))
+    asking = next((each for each in sentences if each[0].endswith("?")), sentences[-1] if sentences else None)
+    start, end = asking.span() if asking else (0, len(text))
+    asked = {name: found for name, kind in KINDS.items() if (found := kind.asked.search(text, start, end))}
+    kind = min(asked, key=lambda name: asked[name].start(), default="")
+    revision = REVISION.search(text)
+
+    free = {word.start: word for word in words(text)}
+    if revision:
+        _take(free, *revision.span())
+    focus = _focus(text, start, end)
+    parts: list[tuple[list[Word], Sequence[str], bool, Label | None]] = []
+    for label, span in labels(text).items():
+        parts.append(([word for word in words(text) if span[0] <= word.start < span[1]], (), True, label))
+        _take(free, *span)
+    for expansion in sorted(expansions, key=lambda expansion: -len(stems(expansion.words))):
+        own = [free.pop(word.start) for word in _locate(stems(expansion.words), list(free.values()))]
+        if len(own) > 1 or (own and own[0].stem not in FILLER):
+            parts.append((own, expansion.terms, expansion.technical, None))
+    if kind and asked[kind][0].lower().startswith("how"):
+        _take(free, *asked[kind].span())
+    parts += [([word], (), False, None) for word in free.values() if word.stem not in FILLER]
+    notions = {}
+    for own, terms, technical, label in parts:
+        forms = (tuple(word.stem for word in own), *filter(None, map(stems, terms)))
+        is_setting = not start <= own[0].start < end
+        notions[forms[0], label] = Notion(tuple(own), forms, technical, label, own[0] in focus, is_setting)
+    return Question(
+        text,
+        tuple(sorted(notions.values(), key=lambda notion: notion.words[0])),
+        kind,
+        wants_yes_or_no=not kind and bool(_YES_OR_NO.match(text, start)),
+        revision=(revision and revision["named"]) or "",
+        wants_superseded=bool(revision and not revision["named"]),
+    )
+
+
+def _take(free: dict[int, Word], start: int, end: int) -> None:
+    for offset in [offset for offset in free if start <= offset < end]:
+        del free[offset]
+
+
+def _locate(wanted: Sequence[str], among: Sequence[Word]) -> list[Word]:
+    """The most compact run of words with these stems. Others may stand between them."""
+    runs = []
+    for start in (at for at, word in enumerate(among) if wanted and word.stem == wanted[0]):
+        rest = iter(among[start:])
+        run = [word for stem in wanted if (word := next((w for w in rest if w.stem == stem), None))]
+        if len(run) == len(wanted):
+            runs.append(run)
+    return min(runs, key=lambda run: run[-1].end - run[0].start, default=[])
+
+
+def _focus(text: str, start: int, end: int) -> list[Word]:
+    found = _ASKS_FOR.search(text, start, end)
+    focus = []
+    for word in words(text[:end]) if found else []:
+        if found and word.start >= found.end():
+            if word.stem in FILLER:
+                break
+            focus.append(word)
+    return focus[:3]
