@@ -84,6 +84,7 @@ DOCUMENT_ROUTES = {
 }
 TASK_ROUTES = {
     "task": lambda client, name: client.tasks.GetTask(GetTaskRequest(task=name)),
+    "signing": lambda client, name: client.tasks.GetSigning(GetTaskRequest(task=name)),
     "events": lambda client, name: list(client.tasks.WatchTask(WatchTaskRequest(task=name))),
     "artifact": lambda client, name: client.download(name, "note.docx"),
     "page": lambda client, name: client.report_pages.GetReportPage(PageRequest(name=name)),

@@ -16,7 +16,7 @@ from bundwall.signature_block import printable
 from bundwall.v1.rendering_pb2 import CategoryChart, WorkbookSpec
 from bundwall_services.artifact.workbook import MOST_MARKED_POINTS, render_workbook
 
-_ACCENTS = [MSO_THEME_COLOR[f"ACCENT_{number}"] for number in range(1, 7)]
+_ACCENTS = [getattr(MSO_THEME_COLOR, f"ACCENT_{number}") for number in range(1, 7)]
 _DASHES = (MSO_LINE.SOLID, MSO_LINE.DASH, MSO_LINE.DASH_DOT)  # For black and white.
 _SHARE_PLOT = f"""<c:plotArea {nsdecls("c")}>
 <c:lineChart><c:grouping val="standard"/><c:varyColors val="0"/><c:marker val="1"/>

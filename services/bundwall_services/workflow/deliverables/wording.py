@@ -114,7 +114,10 @@ def shown(cell: Value | Formula, column: Column) -> str:
 def chart_spec(chart: Chart) -> CategoryChart:
     categories, series = chart.plotted()
     spec = CategoryChart(
-        kind=chart.kind.upper(), title=chart.title, y_label=chart.y_label, categories=categories
+        kind=CategoryChart.Kind.Value(chart.kind.upper()),
+        title=chart.title,
+        y_label=chart.y_label,
+        categories=categories,
     )
     for name, values in series:
         spec.series.add(name=name, values=[float("nan") if value is None else value for value in values])

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 
+from bundwall.v1.rendering_pb2 import CategoryChart
 from bundwall.v1.rendering_pb2 import WorkbookSpec as Spec
 from bundwall_services.workflow.deliverables.model import (
     REFERENCE,
@@ -42,7 +43,10 @@ def workbook_spec(deliverable: Deliverable, imprint: Imprint) -> Spec:
         sheets.append(sheet := _sheet(number, table, citations))
         if chart:
             drawn = Spec.Chart(
-                kind=chart.kind.upper(), title=chart.title, y_label=chart.y_label, heading_row=HEADING_ROW
+                kind=CategoryChart.Kind.Value(chart.kind.upper()),
+                title=chart.title,
+                y_label=chart.y_label,
+                heading_row=HEADING_ROW,
             )
             sheet.chart.CopyFrom(drawn)
     return Spec(title=deliverable.title, author=imprint.author, date=imprint.day.isoformat(), sheets=sheets)
