@@ -18,6 +18,8 @@ espeak-ng -w round.wav 'Drain the low points weekly.' && bundwall transcribe rou
 bundwall describe word.png 2> refusal || grep 'models add' refusal
 printf 'Drain the low points weekly.\n' > round.txt && bundwall docs add round.txt
 bundwall docs list
+bundwall docs correct round.txt --number OPS-1 --revision 1
+bundwall docs diff TBR-INS-101
 bundwall search "drain the low points"
 bundwall ask "How long can a leak clamp stay on?"
 bundwall conversations list

@@ -61,6 +61,11 @@ TOOLS = {
     "get_document": Tool(
         "Documents/GetDocument", "A document's clauses. `name` is its id, file name or document number."
     ),
+    "compare_revisions": Tool(
+        "Documents/CompareDocuments",
+        "What changed between two revisions, by clause. With a document number as `newer` and no `older`,"
+        " the revision in force against the one before.",
+    ),
     "ask_documents": Tool(
         "Answers/GetAnswer",
         "Answer one question from the plant's documents, in checked sentences with their quotes. With no"

@@ -13,9 +13,11 @@ from bundwall_services.retrieval.search.service import serve_search
 from bundwall_services.retrieval.search.tables import TABLES as SEARCH_TABLES
 from bundwall_services.retrieval.servicer import DocumentsServicer, ProceduresServicer
 
+SCHEMA = [";".join([*MIGRATIONS, SEARCH_TABLES, JARGON_TABLES, excerpts.TABLES])]
+
 
 def assemble(node: Node) -> None:
-    store = node.open_store([";".join([*MIGRATIONS, SEARCH_TABLES, JARGON_TABLES, excerpts.TABLES])])
+    store = node.open_store(SCHEMA)
     jargon = Jargon(store, node.access)
     library = Library(node, store, serve_search(node, store, jargon.expand))
     node.offer(add_DocumentPagesServicer_to_server, DocumentPagesServicer(node, store), to=["gateway"])

@@ -8,12 +8,15 @@ from typing import NamedTuple
 
 from bundwall.pages import letters, page_cells
 from bundwall.v1.documents_pb2 import Clause
-from bundwall.v1.intake_pb2 import Cell, Document
+from bundwall.v1.intake_pb2 import Block, Cell, Document
 from bundwall_services.retrieval.search.definitions import definitions
 from bundwall_services.retrieval.search.suspicion import HIDDEN, suspicion
+from bundwall_services.retrieval.search.tags import tags_in
 
 LONGEST = 1000  # Characters: about what an embedder reads.
 _LONGEST_HEADING = 200
+_LONGEST_CAPTION = 120
+_SHORT_ROWS = 200  # Rows without a tag share a passage up to this length.
 _SMALL_TABLE = 600  # A clause of this size keeps its table.
 _MANY_ROWS = 1000  # Rows of a longer table share passages.
 _SENTENCE = re.compile(r".*?(?:[.!?][\"”)]? (?=[A-Z(\"“])|[。!?;]|\n|$)")
@@ -31,13 +34,20 @@ class Passage(NamedTuple):
 
 
 def cut_passages(document: Document, clauses: Sequence[Clause], title: str) -> list[Passage]:
-    top = _path([title])
+    top = _path([title or _first_line(document)])
     if document.format == "code":
         seen = list(_code_passages(document))
     else:
         seen = [*_clause_passages(document, clauses, top), *_margin_passages(document, top)]
     checked = [p._replace(suspicion=suspicion(p.text, p.headings)) for p in seen if p.text]
     return [*checked, *_hidden_passages(document, top)]
+
+
+def _first_line(document: Document) -> str:
+    """It stands in for the title of a document that has no title block, unless it is a whole paragraph."""
+    blocks = (block for page in document.pages[:1] for block in page.blocks if not block.line.margin)
+    text = " ".join(cell.text for cell in next(blocks, Block()).line.cells if not cell.doubt)
+    return text if len(text) <= _LONGEST_HEADING and "\n" not in text else ""
 
 
 def _path(headings: Iterable[str]) -> tuple[str, ...]:
@@ -80,7 +90,8 @@ def _parts(clause: Clause, pages: "_PageFinder") -> Iterator[tuple[int, str, tup
             continue
         if before != clause.heading:
             yield from _prose(before, pages)
-        caption = _path([_SENTENCE.findall(f"\n{before.strip()}")[-2].strip()])
+        last = _SENTENCE.findall(f"\n{before.strip()}")[-2].strip()
+        caption = _path([last] if len(last) <= _LONGEST_CAPTION else [])
         yield from ((page, text, caption) for page, text in _rows(block.split("\n"), pages))
         before = ""
     yield from _prose(before, pages)
@@ -103,7 +114,20 @@ def _rows(rows: list[str], pages: "_PageFinder") -> Iterator[tuple[int, str]]:
         heading, count = "", 0
     for page, on_page in groupby(rows[count:], pages.find):
         lines = [piece for row in on_page for piece in _SLICE.findall(f"{row}\n")]
-        yield from ((page, heading + part) for part in (_packed(lines) if len(rows) > _MANY_ROWS else lines))
+        yield from (
+            (page, heading + part) for part in (_packed if len(rows) > _MANY_ROWS else _grouped)(lines)
+        )
+
+
+def _grouped(rows: Sequence[str]) -> Iterator[str]:
+    group, is_open = "", False
+    for row in rows:
+        is_plain = not tags_in(row)
+        if group and not (is_open and is_plain and len(group) + len(row) <= _SHORT_ROWS):
+            yield group
+            group = ""
+        group, is_open = group + row, is_plain
+    yield group
 
 
 def _packed(pieces: Sequence[str]) -> Iterator[str]:

@@ -27,7 +27,7 @@ class QueryTags:
         self.cautions = [f"No passage has the tag {key.upper()}." for key in sorted(self._absent)]
 
     def excludes(self, row: sqlite3.Row) -> bool:
-        """Whether a passage is about another item of the same series. P-101A may stand in for an absent P-101."""
+        """Whether it is about another item of the same series. P-101A may stand in for an absent P-101."""
         keys = passage_tags(row) if self._meant else set()
         if keys & self._meant or any(extends(key, own) for key in keys for own in self._absent):
             return False

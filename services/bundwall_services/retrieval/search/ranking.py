@@ -15,7 +15,7 @@ _TAG_IN_A_QUESTION = 0.25  # The answer may be in a general clause.
 def fuse(
     query: str, by_words: Mapping[int, float], by_meaning: Mapping[int, float], tagged: Set[int]
 ) -> dict[int, float]:
-    """By passage. `by_meaning` has every candidate with a vector; `tagged` have a tag that the query names."""
+    """By passage. `by_meaning` has every candidate with a vector; `tagged` have a tag of the query's."""
     bonus = _TAG_ALONE if len(query.split()) <= _FEW_WORDS else _TAG_IN_A_QUESTION
     share = _MEANING_IN_CHINESE if CHINESE.search(query) else _MEANING
     words = _scaled(by_words, min(by_words.values()) if len(by_words) >= DEPTH else 0)

@@ -6,9 +6,11 @@ from typing import NamedTuple
 _EDITION = r"(?:rev(?:ision)?s?|versions?|editions?)"
 _LABEL = r"(?:\d{1,3}(?:\.\d{1,2})?[A-Za-z]?|(?-i:[A-Z])|[b-hj-z])(?![\w'’-]|\.\d)"
 _NAMED = re.compile(
-    rf"(?<![a-z]){_EDITION}(?:[.\s:#-]+(?:no\.? ?)?|(?=\d))(?P<labels>{_LABEL}(?:(?:, | and | or | vs\.? ){_LABEL}"
+    rf"(?<![a-z]){_EDITION}(?:[.\s:#-]+(?:no\.? ?)?|(?=\d))(?P<labels>{_LABEL}(?:(?:, | and | or "
+    rf"| vs\.? ){_LABEL}"
     r"(?! (?:years?|months?|days?|hours?|mm)\b))*)"
-    r"|(?<![a-z] )\bissue (?P<issue>\d{1,2}|(?-i:[A-Z]))\b|\b(?:in|under) issue (?P<under>\d{1,2}|(?-i:[A-Z]))\b"
+    r"|(?<![a-z] )\bissue (?P<issue>\d{1,2}|(?-i:[A-Z]))\b|\b(?:in|under) issue (?P<under>\d{1,2}|"
+    r"(?-i:[A-Z]))\b"
     r"|第\s*(?P<chinese>[\dA-Z]{1,3}|[一二三四五六七八九])\s*版|(?:版本|版次|修订版?)\s*(?P<edition>\d{1,3}|[A-Z]\b)",
     re.IGNORECASE,
 )

@@ -1,4 +1,4 @@
-"""Decides, at each search, which documents it covers: by access, by its filters and by their standing today."""
+"""Which documents a search covers: by access, by its filters and by their standing today."""
 
 import sqlite3
 from collections.abc import Iterable, Mapping
@@ -17,7 +17,8 @@ from bundwall_services.retrieval.search.view import View
 
 # Any other number has one edition, which is in force.
 _IN_QUESTION = """
-    SELECT number_key FROM editions GROUP BY number_key HAVING count(*) > 1 OR max(draft) OR max(effective) > ?
+    SELECT number_key FROM editions GROUP BY number_key
+    HAVING count(*) > 1 OR max(draft) OR max(effective) > ?
     UNION SELECT number_key FROM replacements
 """
 _NOT_IN_FORCE = ("superseded", "not_yet_in_force")

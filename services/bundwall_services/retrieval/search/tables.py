@@ -2,12 +2,14 @@
 
 import hashlib
 import json
+import re
 import sqlite3
 from collections.abc import Iterable
 from functools import cache
 
 from bundwall_services.retrieval.search.passages import Passage
 
+_LEADER = re.compile(r"[._=|-](?: ?[._=|-]){3,}")
 _COUNTED_CHANGES = ";".join(
     f"CREATE TRIGGER {table}_{change} AFTER {change} ON {table} BEGIN"
     " UPDATE search_state SET catalogue_version = catalogue_version + 1; END"
@@ -64,11 +66,9 @@ def passage_id(row: sqlite3.Row) -> str:
 
 
 def with_headings(row: sqlite3.Row) -> str:
-    """A passage as it is indexed. Its own heading is not said twice."""
-    headings = json.loads(row["headings"])
-    if headings and row["text"].startswith(headings[-1]):
-        headings.pop()
-    return "\n".join([*headings, row["text"]])
+    """A passage as it is indexed. A heading is not said twice, and dot leaders would only cost tokens."""
+    headings = [heading for heading in json.loads(row["headings"]) if not row["text"].startswith(heading)]
+    return _LEADER.sub(" ", "\n".join([*headings, row["text"]]))
 
 
 def insert_passages(db: sqlite3.Connection, document: int, passages: Iterable[Passage]) -> None:

@@ -10,7 +10,7 @@ import zlib
 from collections.abc import Collection, Iterable, Sequence
 from pathlib import Path
 
-from tantivy import DocAddress, Document, Index, IndexWriter, Occur, Query, SchemaBuilder, Searcher
+from tantivy import Document, Index, IndexWriter, Occur, Query, SchemaBuilder, Searcher
 
 from bundwall.runtime.store import Store
 from bundwall_services.retrieval.search import tokens
@@ -28,6 +28,9 @@ _SCHEMA = (
     .add_text_field("words", tokenizer_name="words")
     .add_text_field("tags", tokenizer_name="raw", index_option="basic")
     .build()
+)
+_PLACES = (
+    "SELECT passages.id, document, collection, added_by FROM passages JOIN documents ON position = document"
 )
 _BATCH = 20_000
 _HEAP_BYTES = 30_000_000
@@ -97,22 +100,13 @@ class WordIndex:
         if required:
             clauses.append((Occur.Must, Query.const_score_query(_tag(required), 0)))
         query = Query.boolean_query(clauses)
-        # Filters keep tantivy from skipping weak matches, so they are used only if they would change the result.
-        if not view.required:
-            found = _best(searcher, query, 2 * depth)
-            seen = self._less_documents(found, view.left_out)
-            if len(seen) >= depth or len(found) < 2 * depth:
-                return dict(seen[:depth])
-        return dict(_best(searcher, _within(query, view), depth))
-
-    def _less_documents(
-        self, found: list[tuple[int, float]], documents: Collection[int]
-    ) -> list[tuple[int, float]]:
-        if not documents:
-            return found
-        rows = self._store.rows(f"SELECT id, document FROM passages WHERE id {AMONG}", listed(dict(found)))
-        seen = {passage for passage, document in rows if document not in documents}
-        return [each for each in found if each[0] in seen]
+        if wider := view.unfiltered_depth(searcher.num_docs, depth):
+            found = _best(searcher, query, wider)
+            rows = self._store.rows(f"{_PLACES} WHERE passages.id {AMONG}", listed(found))
+            seen = {row[0] for row in rows if view.admits(row[1], shelf(row[2], row[3]))}
+            if len(seen) >= depth or len(found) < wider:
+                return dict([each for each in found.items() if each[0] in seen][:depth])
+        return _best(searcher, _within(query, view), depth)
 
     def _searcher(self) -> Searcher:
         if self._index is None:
@@ -220,13 +214,10 @@ def _within(query: Query, view: View) -> Query:
     return Query.boolean_query(clauses)
 
 
-def _best(searcher: Searcher, query: Query, depth: int) -> list[tuple[int, float]]:
+def _best(searcher: Searcher, query: Query, depth: int) -> dict[int, float]:
     hits = searcher.search(query, depth, count=False).hits
-    return list(zip(_ids(searcher, [address for _, address in hits]), (s for s, _ in hits), strict=True))
-
-
-def _ids(searcher: Searcher, addresses: list[DocAddress]) -> list[int]:
-    return [int(value or 0) for value in searcher.fast_field_values("id", addresses)]
+    passages = searcher.fast_field_values("id", [address for _, address in hits])
+    return {int(passage or 0): score for passage, (score, _) in zip(passages, hits, strict=True)}
 
 
 def _segments(searcher: Searcher) -> dict[int, int]:

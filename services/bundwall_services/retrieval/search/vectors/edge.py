@@ -14,10 +14,12 @@ from bundwall_services.retrieval.search.view import View
 class EdgeIndex:
     def __init__(self, folder: Path, dimensions: int) -> None:
         self._folder = folder
+        self._added = 0
         self.drop()
         folder.mkdir(parents=True)
+        # Eight bits a dimension are enough to pick candidates. Their scores come from the store.
         vectors = edge.EdgeVectorParams(
-            dimensions, edge.Distance.Dot, datatype=edge.VectorStorageDatatype.Float16
+            dimensions, edge.Distance.Dot, datatype=edge.VectorStorageDatatype.Turbo8
         )
         self._shard = edge.EdgeShard.create(str(folder), edge.EdgeConfig(vectors, wal_enabled=False))
         for field in ("document", "shelf"):
@@ -31,13 +33,22 @@ class EdgeIndex:
     def add(self, points: Sequence[Point]) -> None:
         made = [edge.Point(p.passage, p.vector, {"document": p.document, "shelf": p.shelf}) for p in points]
         self._shard.update(edge.UpdateOperation.upsert_points(made))
+        self._added += len(made)
 
     def remove(self, passages: Sequence[int]) -> None:
         self._shard.update(edge.UpdateOperation.delete_points(list(passages)))
 
     def nearest(self, vector: list[float], view: View, depth: int) -> list[int]:
-        request = edge.SearchRequest(edge.Query.Nearest(vector), depth, filter=_filter(view))
-        return [int(point.id) for point in self._shard.search(request)]
+        query = edge.Query.Nearest(vector)
+        if wider := view.unfiltered_depth(self._added, depth):
+            found: list[Any] = self._shard.search(edge.SearchRequest(query, wider, with_payload=True))
+            seen = [int(point.id) for point in found if view.admits(**point.payload)]
+            if len(seen) >= depth:
+                return seen[:depth]
+        return [
+            int(point.id)
+            for point in self._shard.search(edge.SearchRequest(query, depth, filter=_filter(view)))
+        ]
 
     def drop(self) -> None:
         shutil.rmtree(self._folder, ignore_errors=True)
