@@ -4,15 +4,12 @@
 """
 
 import itertools
-import os
 import sys
 import tempfile
 import time
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
-
-import httpx
 
 from bench import _llama_cpp
 from bench._generation_work import REPLY_TOKENS, cited_answer, free_text
@@ -31,15 +28,14 @@ from tests.inference.direct import inference_channel, signed_in
 WORK = {"cited answer": cited_answer, "free text": free_text}
 TARGETS = {"cited answer": 3, "free text": 1}
 ROUNDS, CALLERS = 2, 4
-_LOOKUP = "--spec-type ngram-simple --spec-ngram-simple-size-n 3 --spec-ngram-simple-size-m"
-PEER_SETTINGS = (f"--flash-attn on {_LOOKUP} 24", f"--flash-attn off {_LOOKUP} 24")
+PEER_DRAFTS = {"cited answer": (15, 31), "free text": (0, 1)}  # Tokens of n-gram lookup.
 WARM_UP = replace(free_text(99), max_tokens=2)
-Way = Callable[[Prompt], tuple[int, int]]  # Returns the tokens read and written.
+Way = Callable[[Prompt], int]  # Returns the tokens written.
 
 
 def seconds(way: Way, prompt: Prompt) -> float:
     started = time.perf_counter()
-    _, written = way(prompt)
+    written = way(prompt)
     assert written == REPLY_TOKENS, f"the model stopped after {written} tokens"
     return time.perf_counter() - started
 
@@ -47,7 +43,7 @@ def seconds(way: Way, prompt: Prompt) -> float:
 def through_grpc(appliance: Appliance, model: Model) -> Way:
     inference = InferenceStub(inference_channel(appliance))
 
-    def way(prompt: Prompt) -> tuple[int, int]:
+    def way(prompt: Prompt) -> int:
         request = GenerateRequest(
             messages=[ChatMessage(role=each.role, content=each.content) for each in prompt.messages],
             max_tokens=prompt.max_tokens,
@@ -57,7 +53,7 @@ def through_grpc(appliance: Appliance, model: Model) -> Way:
         )
         with signed_in(appliance, "admin"):
             reply = inference.Generate(request, timeout=600)
-        return reply.prompt_tokens, reply.output_tokens
+        return reply.output_tokens
 
     return way
 
@@ -65,9 +61,8 @@ def through_grpc(appliance: Appliance, model: Model) -> Way:
 def bare(model: Model) -> Way:
     runner = LanguageModel(model_folder(models_folder(), model))
 
-    def way(prompt: Prompt) -> tuple[int, int]:
-        reply = whole(runner.generate(prompt))
-        return reply.prompt_tokens, reply.output_tokens
+    def way(prompt: Prompt) -> int:
+        return whole(runner.generate(prompt)).output_tokens
 
     return way
 
@@ -88,36 +83,23 @@ def measure_ours(appliance: Appliance, model: Model) -> dict[str, float]:
     return best
 
 
-def peer_seconds(server: httpx.Client, prompt: Prompt) -> float:
-    """By its own clock, which leaves out its HTTP and tokenising."""
-    messages = [{"role": each.role, "content": each.content} for each in prompt.messages]
-    text = server.post("/apply-template", json={"messages": messages}).json()["prompt"] + prompt.opening
-    request = {"prompt": text, "n_predict": prompt.max_tokens, "temperature": 0, "top_k": 1}
-    times = server.post("/completion", json=request).json()["timings"]
-    assert times["predicted_n"] == prompt.max_tokens, f"the peer stopped after {times['predicted_n']} tokens"
-    if prompt is not WARM_UP:
-        print(
-            f"    {times['prompt_n']} tokens in {times['prompt_ms'] / 1000:.2f} s,"
-            f" {times['predicted_n']} out in {times['predicted_ms'] / 1000:.2f} s"
-        )
-    return float(times["prompt_ms"] + times["predicted_ms"]) / 1000
-
-
 def measure_peer(model: Model) -> dict[str, float]:
     times: dict[str, list[float]] = {name: [] for name in WORK}
-    threads = str(len(os.sched_getaffinity(0)))
-    for settings in PEER_SETTINGS:
-        print(f"  llama-server --threads {threads} {settings}")
-        with _llama_cpp.serving(model, "--threads", threads, "--parallel", "1", *settings.split()) as server:
-            peer_seconds(server, WARM_UP)
-            for name, work in WORK.items():
-                times[name].append(peer_seconds(server, work(0)))
+    for flash_attention in (True, False):
+        peer = _llama_cpp.LlamaCpp(model, flash_attention)
+        peer.read(WARM_UP)
+        for name, work in WORK.items():
+            reading = peer.read(work(0))
+            for draft in PEER_DRAFTS[name]:
+                writing = peer.write(REPLY_TOKENS, draft)
+                times[name].append(reading + writing)
+                print(f"  {name}, {flash_attention=}, {draft=}: {reading:.2f} + {writing:.2f} s", flush=True)
     return {name: min(each) for name, each in times.items()}
 
 
 def main() -> None:
     model = named(sys.argv[1], PINNED_MODELS) if sys.argv[1:] else SMOLLM2_1700M
-    print(f"{model.name}, {REPLY_TOKENS} tokens out")
+    print(f"{model.name}, {REPLY_TOKENS} tokens out", flush=True)
     with tempfile.TemporaryDirectory() as scratch:
         appliance = Appliance(scratch)
         try:
@@ -129,9 +111,8 @@ def main() -> None:
         print("The peer is skipped: building llama.cpp needs cmake and a C++ compiler.")
         return
     for name, theirs in measure_peer(model).items():
-        print(
-            f"{name}: llama.cpp {theirs:.2f} s, so ours is {theirs / ours[name]:.2f}x (target {TARGETS[name]}x)"
-        )
+        ratio = theirs / ours[name]
+        print(f"{name}: llama.cpp at its best {theirs:.2f} s; ours is {ratio:.2f}x (target {TARGETS[name]}x)")
 
 
 if __name__ == "__main__":

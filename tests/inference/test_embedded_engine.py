@@ -50,8 +50,8 @@ def test_a_quotation_takes_few_steps_and_keeps_every_character(turn):
     assert len(pieces) < pieces[-1].output_tokens / 2
 
 
-def test_an_overlong_prompt_is_counted_whole(turn):
-    with turn() as engine, pytest.raises(OverLimit, match=r"90\d\d tokens"):
+def test_an_overlong_prompt_is_refused_and_not_cut(turn):
+    with turn() as engine, pytest.raises(OverLimit, match="alone exceed"):
         ask(engine, "word " * 9000)
 
 

@@ -94,7 +94,9 @@ def add(
         terminal.print_json(asdict(model))
         return
     terminal.say(f"{model.name} ({model.licence}) is installed, for {' and '.join(model.capabilities)}.")
-    if model.added:
+    if model.engine == "vllm":
+        terminal.say(f"It is pinned at {model.revision}. Next: `bundwall bundle --gpu`, which carries it.")
+    elif model.added:
         terminal.say(f"Next: bundwall models use {model.name}")
 
 

@@ -5,6 +5,8 @@ import shutil
 from pathlib import Path
 
 from bundwall.errors import Corrupt, InvalidInput, NotFound
+from bundwall.gpu.profiles import PROFILES
+from bundwall.gpu.weights import ensure_gpu_model
 from bundwall.models.catalogue import PINNED_MODELS
 from bundwall.models.describe import CARD, describe, is_useful, read_config, source_hashes
 from bundwall.models.fetch import download, list_repository
@@ -24,6 +26,9 @@ def add_model(models: Path, source: str, progress: Progress, name: str = "") -> 
             return _install(models, _converted_elsewhere(folder), progress, folder)
         return _add_published(models, folder, progress, name or re.sub(r"\s+", "-", folder.name))
     source = source.removeprefix("https://huggingface.co/").rstrip("/")
+    for card, profile in PROFILES.items():
+        if source.lower() in (card, profile.repository.lower()):
+            return ensure_gpu_model(models, profile, progress)
     for model in PINNED_MODELS:
         if source.lower() in (model.name.lower(), model.repository.lower()):
             return _install(models, model, progress)

@@ -41,7 +41,7 @@ SMOLLM2_1700M = Model(
         "model.safetensors": "f55217be716b6a997b97b9d8d7eb6fad02e00858f5010ec24f64603c3a98a0e8",
         **_SMOLLM2_TOKENIZER,
     },
-    install_bytes=7_200_000_000,
+    install_bytes=7_400_000_000,
     concurrency=4,
 )
 

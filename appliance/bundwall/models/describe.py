@@ -63,7 +63,7 @@ def describe(source: Path, hashes: dict[str, str], name: str, repository: str, r
         name=name,
         repository=repository,
         revision=revision or sha256(canonical_json(hashes)),
-        licence=_licence(source / CARD),
+        licence=licence_in(source / CARD),
         capabilities=capabilities,
         context_tokens=context,
         parameters=parameters,
@@ -104,7 +104,7 @@ def _count_parameters(source: Path) -> int:
     return count
 
 
-def _licence(card: Path) -> str:
+def licence_in(card: Path) -> str:
     text = card.read_text(encoding="utf-8", errors="replace") if card.is_file() else ""
     found = re.search(r"^license: *['\"]?([A-Za-z0-9.-]+)", text, re.MULTILINE)
     declared = found[1] if found else "unknown"

@@ -89,9 +89,9 @@ def whole(pieces: Iterable[Completion]) -> Completion:
 
 
 def prompt_too_long(tokens: int, max_tokens: int, context_tokens: int) -> OverLimit:
+    what = f"' {tokens} tokens and max_tokens of {max_tokens}" if tokens < context_tokens else " alone"
     return OverLimit(
         "PROMPT_TOO_LONG",
-        f"The messages' {tokens} tokens and max_tokens of {max_tokens} "
-        f"exceed the model's context of {context_tokens}.",
+        f"The messages{what} exceed the model's context of {context_tokens} tokens.",
         "Shorten the messages, or ask for fewer tokens.",
     )

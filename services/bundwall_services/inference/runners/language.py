@@ -9,16 +9,17 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from bundwall.errors import InvalidInput
+from bundwall.models.model import LONGEST_EMBEDDED_CONTEXT
 from bundwall.models.openvino_runtime import import_openvino_genai
 from bundwall_services.inference.engine import Completion, Prompt, inert
+from bundwall_services.inference.runners.schemas import SchemaTrial
 
-_OPTIONS = {
-    "INFERENCE_PRECISION_HINT": "f32",  # With bf16, OpenVINO would not multiply as integers.
-    "ENABLE_CPU_PINNING": False,
-    "prompt_lookup": True,
-}
-_QUOTED_DRAFT = 10  # Tokens guessed at each step, from what followed the last few in the prompt.
+_OPTIONS = {"ENABLE_CPU_PINNING": False, "prompt_lookup": True}
+# Calls wait so that together they stay near this, and memory as declared. The cache's own size is left free:
+# when OpenVINO must make room in a full one, calls with prompt lookup crash it.
+_CACHE_TOKENS = LONGEST_EMBEDDED_CONTEXT + 2048
+_USUAL_REPLY = 512
+_QUOTED_DRAFT = 16  # Tokens guessed at each step, from what followed the last few in the prompt.
 _MATCHED_TOKENS = 3
 _UNFINISHED_CHARACTER = "\ufffd"
 
@@ -29,8 +30,9 @@ class _Sequence:
     config: Any
     wanted: bool = True
     handle: Any = None
-    # After each step, its new tokens. Then whether it came to its own end, or an error.
-    news: queue.SimpleQueue[list[int] | bool | InvalidInput] = field(default_factory=queue.SimpleQueue)
+    writing: bool = False  # Its prompt has been read.
+    # After each step, its new tokens. Then whether it came to its own end.
+    news: queue.SimpleQueue[list[int] | bool] = field(default_factory=queue.SimpleQueue)
 
 
 class LanguageModel:
@@ -40,12 +42,14 @@ class LanguageModel:
         scheduler.enable_prefix_caching = True
         self._pipeline = self._genai.ContinuousBatchingPipeline(folder, scheduler, "CPU", _OPTIONS)
         self._tokenizer = self._pipeline.get_tokenizer()
+        self._schemas = SchemaTrial(self._tokenizer)
         self._arrivals: queue.SimpleQueue[_Sequence] = queue.SimpleQueue()
         self._running: list[_Sequence] = []
         self._numbers = itertools.count()
         threading.Thread(target=self._run_or_exit, daemon=True).start()
 
     def count_tokens(self, prompt: Prompt) -> int:
+        """The tokenizer stops at the end of the context."""
         return int(self._encode(prompt).size)
 
     def generate(self, prompt: Prompt) -> Iterator[Completion]:
@@ -64,16 +68,13 @@ class LanguageModel:
                 yield Completion(text, read, written)
         finally:
             sequence.wanted = False
-        if isinstance(news, InvalidInput):
-            raise news
         yield Completion(self._tokenizer.decode(unsaid) if unsaid else "", read, written, truncated=not news)
 
     def _encode(self, prompt: Prompt) -> Any:
         messages = [{"role": each.role, "content": inert(each.content)} for each in prompt.messages]
         text = self._tokenizer.apply_chat_template(messages, add_generation_prompt=True)
         text += inert(prompt.opening)
-        # Without max_length, the tokenizer cuts the text to the context and says nothing.
-        return self._tokenizer.encode(text, add_special_tokens=False, max_length=2**30).input_ids
+        return self._tokenizer.encode(text, add_special_tokens=False).input_ids
 
     def _config(self, prompt: Prompt) -> Any:
         config = self._genai.GenerationConfig(max_new_tokens=prompt.max_tokens)
@@ -84,33 +85,35 @@ class LanguageModel:
             config.do_sample, config.temperature = True, prompt.temperature
             config.rng_seed = prompt.seed % 2**32
         if prompt.json_schema:
-            config.structured_output_config = self._genai.StructuredOutputConfig(
-                json_schema=prompt.json_schema
-            )
+            config.structured_output_config = self._schemas.compiled(prompt.json_schema)
         return config
 
     def _run_or_exit(self) -> None:
+        waiting: list[_Sequence] = []
         try:
             while True:
-                while not self._running or not self._arrivals.empty():
-                    self._start(self._arrivals.get())
-                self._step()
+                while not (self._running or waiting) or not self._arrivals.empty():
+                    waiting.append(self._arrivals.get())
+                waiting = [sequence for sequence in waiting if sequence.wanted]
+                if waiting and self._has_room(waiting[0]):
+                    self._start(waiting.pop(0))
+                if self._running:
+                    self._step()
+                for sequence in waiting:
+                    sequence.news.put([])  # So that its caller can notice a cancellation.
         finally:
             os._exit(1)  # The pipeline's state is unknown, and the service starts another.
+
+    def _has_room(self, sequence: _Sequence) -> bool:
+        if not all(each.writing for each in self._running):  # The next prompt may reuse this one's prefix.
+            return False
+        together = (*self._running, sequence)
+        tokens = sum(each.tokens.size + min(each.config.max_new_tokens, _USUAL_REPLY) for each in together)
+        return bool(tokens <= _CACHE_TOKENS)
 
     def _start(self, sequence: _Sequence) -> None:
         sequence.handle = self._pipeline.add_request(next(self._numbers), sequence.tokens, sequence.config)
         self._running.append(sequence)
-        try:
-            self._step()
-        except RuntimeError as error:
-            # A schema is compiled at its first step, and would then fail every later step too.
-            if "xgrammar" not in str(error):
-                raise
-            sequence.wanted = False
-            sequence.news.put(
-                InvalidInput("BAD_SCHEMA", "json_schema is not a JSON schema that the engine supports.")
-            )
 
     def _step(self) -> None:
         for sequence in self._running:
@@ -126,6 +129,7 @@ class LanguageModel:
             for output in sequence.handle.read().values():
                 tokens += output.generated_ids
                 finished = output.finish_reason == self._genai.GenerationFinishReason.STOP
+        sequence.writing |= bool(tokens)
         sequence.news.put(tokens)
         if sequence.handle.get_status() == self._genai.GenerationStatus.RUNNING:
             return True
