@@ -121,7 +121,7 @@ def _package_files() -> Iterator[tuple[Path, Path]]:
 
 def _copy_shared_libraries(root: Path) -> None:
     """The loader keeps its path. The rest go where it looks by default."""
-    programs = [sys.executable, *root.rglob("*.so"), *root.rglob("*.so.*")]
+    programs = [Path(sys.executable), *root.rglob("*.so"), *root.rglob("*.so.*")]
     listing = subprocess.run(["ldd", *programs], capture_output=True, text=True).stdout
     for name, found in set(re.findall(r"(?m)^\t(?:(\S+) => )?(/.*) \(0x", listing)):
         if not Path(found).is_relative_to(root):

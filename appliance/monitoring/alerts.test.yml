@@ -67,6 +67,14 @@ tests:
       - {expr: *others, eval_time: 4m}
       - {expr: *others, eval_time: 5m, exp_samples: [{labels: '{alertname="WallUnverified"}', value: 1}]}
 
+  - name: VllmDown, but not while it starts
+    interval: 1m
+    input_series:
+      - {series: 'bundwall_vllm_up{server="local"}', values: 0x10 1x5 0x20}
+    promql_expr_test:
+      - {expr: *others, eval_time: 10m}
+      - {expr: *others, eval_time: 34m, exp_samples: [{labels: '{alertname="VllmDown"}', value: 1}]}
+
   - name: ServiceDown, not for a restart
     interval: 1m
     input_series:
@@ -144,6 +152,15 @@ tests:
       - {expr: *others, eval_time: 4m}
       - {expr: *others, eval_time: 9m}
       - {expr: *others, eval_time: 12m, exp_samples: [{labels: '{alertname="CertificateEnding"}', value: 1}]}
+
+  - name: SandboxMissing, for a quarter of an hour
+    interval: 1m
+    input_series:
+      - {series: 'bundwall_sandbox_not_run_total', values: 0x10 1x30}
+    promql_expr_test:
+      - {expr: *others, eval_time: 10m}
+      - {expr: *others, eval_time: 11m, exp_samples: [{labels: '{alertname="SandboxMissing"}', value: 1}]}
+      - {expr: *others, eval_time: 30m}
 
   - name: DiskNearlyFull
     interval: 1m

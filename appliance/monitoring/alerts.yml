@@ -36,6 +36,14 @@ groups:
           summary: Prometheus cannot read the gateway's metrics, so no other alert can fire.
           remedy: Run `bundwall status`, and check that prometheus.yml names the metrics address that it shows.
 
+      - alert: VllmDown
+        expr: bundwall_vllm_up == 0
+        for: 15m  # A start takes minutes.
+        labels: {severity: warning}
+        annotations:
+          summary: The {{ $labels.server }} vLLM does not answer, so smaller models on the CPU take its calls.
+          remedy: "`bundwall models list` says why, and `bundwall doctor` checks the driver."
+
       - alert: ServiceDown
         expr: bundwall_service_up == 0
         for: 1m
@@ -102,6 +110,13 @@ groups:
         annotations:
           summary: The certificate that the plant sees ends within three weeks.
           remedy: Give a new one with `bundwall clients trust`. The appliance's own renews itself unless the disk is full.
+
+      - alert: SandboxMissing
+        expr: increase(bundwall_sandbox_not_run_total[15m]) > 0
+        labels: {severity: warning}
+        annotations:
+          summary: Code was not run, because no sandbox could be made.
+          remedy: Run `bundwall doctor`.
 
       - alert: DiskNearlyFull
         expr: bundwall_disk_bytes{kind="free"} / ignoring (kind) bundwall_disk_bytes{kind="total"} < 0.1

@@ -11,7 +11,9 @@ from bundwall.launcher import mounts
 from bundwall.settings import MEGABYTE, Settings
 from bundwall_services.executor.bubblewrap import Bubblewrap
 from bundwall_services.executor.docker import Docker
+from tests.driver import eventually
 from tests.executor.contract import Contract, image, runner
+from tests.launcher.namespaces import family
 
 DISK = Settings().sandbox_disk_mb * MEGABYTE
 CHECKOUT = Path(__file__).parents[2]
@@ -30,15 +32,15 @@ class TestBubblewrap(Contract):
         """
         assert run(source).reason == "MEMORY_LIMIT"
 
-    def test_a_run_leaves_no_descriptor_open(self, run):
-        def descriptors():
-            return {
-                path.name for path in Path("/proc/self/fd").iterdir() if "seccomp" not in str(path.resolve())
-            }
+    def test_a_run_that_is_stopped_leaves_no_child_descriptor_or_folder(self, run, scratch):
+        def held():
+            return len(family(os.getpid())), len(list(Path("/proc/self/fd").iterdir()))
 
-        before = len(descriptors())
-        run("import os; os.fork()")
-        assert len(descriptors()) <= before
+        eventually(lambda: not list(scratch.glob("tmp*")))
+        before = held()
+        source = "import os, time; os.fork() or os.setsid(); time.sleep(600)"
+        assert run(source, seconds=1).status == "timeout"
+        eventually(lambda: all(map(int.__le__, held(), before)) and not list(scratch.glob("tmp*")))
 
 
 @pytest.mark.skipif(os.geteuid() != 0, reason="the other tests are already an ordinary user's")

@@ -1,6 +1,7 @@
 """Grants and the executor in a running appliance, as a job and as a user meet them."""
 
 import json
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, contextmanager
 from types import SimpleNamespace
 
@@ -8,7 +9,7 @@ import pytest
 
 from bundwall.assertions import sign_assertion
 from bundwall.client import Client
-from bundwall.errors import BundwallError, TimedOut
+from bundwall.errors import BundwallError
 from bundwall.executions import tool_use
 from bundwall.keys import load_private_key
 from bundwall.runtime.access import Access
@@ -25,6 +26,7 @@ from bundwall.v1.policy_pb2 import Resource
 from bundwall.v1.sovereignty_pb2 import GetWallRequest
 from bundwall.v1.tool_grants_pb2_grpc import ToolGrantsStub
 from bundwall_services.workflow.tools.gate import ToolGate
+from tests.console.web import signed_in
 from tests.driver import eventually
 
 
@@ -84,6 +86,13 @@ def test_exec_runs_a_file_and_brings_back_what_it_made(appliance, tmp_path):
     assert (tmp_path / "made/out.txt").read_text() == "66"
     assert "exit code 3" in appliance.refusal("exec", tmp_path / "my sum.py", *options)
     assert "task.start" in appliance.refusal("exec", tmp_path / "my sum.py", account="viewer")
+
+
+def test_the_console_runs_code_and_keeps_its_output_as_text(appliance):
+    console = signed_in(appliance, "engineer")
+    assert "256 MB" in console.get("/sandbox").text
+    shown = console.post("/sandbox", data={"source": "print('<b>'); open('a.txt', 'w').write('42')"}).text
+    assert "&lt;b&gt;" in shown and 'download="a.txt"' in shown
 
 
 def test_code_that_looks_for_a_network_leaves_the_wall_untouched(appliance):
@@ -170,6 +179,15 @@ def test_an_input_is_shown_only_to_one_who_may_read_its_holder(workflow):
 
 
 def test_a_caller_that_leaves_takes_its_sandbox_with_it(appliance):
-    with Client.local("engineer", appliance.home) as client, pytest.raises(TimedOut):
-        client.sandbox.RunPython(RunPythonRequest(source=b"import time; time.sleep(60)"), timeout=1.5)
-    eventually(lambda: recorded(appliance, "sandbox.ran", reason="CANCELLED"), seconds=20)
+    hang_ups, before = [], len(recorded(appliance, "tool.used", job="exec"))
+
+    def call():
+        with Client.local("engineer", appliance.home) as client, serving(Call(on_end=hang_ups.append)):
+            client.sandbox.RunPython(RunPythonRequest(source=b"import time; time.sleep(60)"), timeout=99)
+
+    with ThreadPoolExecutor() as pool, refused("CANCELLED"):
+        pending = pool.submit(call)
+        eventually(lambda: len(recorded(appliance, "tool.used", job="exec")) > before)
+        hang_ups[0]()
+        pending.result()
+    eventually(lambda: recorded(appliance, "sandbox.ran", reason="CANCELLED"), seconds=25)

@@ -11,10 +11,10 @@ import subprocess
 import tempfile
 import threading
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 
 from bundwall.errors import NotReady
@@ -38,6 +38,7 @@ class _Started:
     line: socket.socket
     inputs: Path
     pid: int
+    kill: Callable[[], None]
     fork_listeners: list[int]
     removal: ExitStack
 
@@ -71,7 +72,7 @@ class Bubblewrap:
         except OSError as error:
             raise sandbox_failed(str(error)) from None
         self._wanted.set()
-        with self._cpus(limits.cpus) as cpus, started.removal:
+        with self._cpus(limits.cpus) as cpus, _removed_afterwards(started):
             os.sched_setaffinity(started.pid, cpus)  # seccomp refuses to change it from inside.
             usage = Usage(started.pid)
             while started.fork_listeners:
@@ -129,9 +130,10 @@ class Bubblewrap:
                 removal.callback(lambda: list(map(os.close, listeners)))
                 info.seek(0)
                 pid = json.load(info)["child-pid"]
-            with suppress(ProcessLookupError):
-                removal.callback(_end, os.pidfd_open(pid))
-            return _Started(line, inputs, pid, listeners, removal.pop_all())
+            handle = os.pidfd_open(pid)
+            removal.callback(os.close, handle)
+            removal.callback(process.wait)  # So that bubblewrap reaps the runner, which leaves no orphan.
+            return _Started(line, inputs, pid, partial(_kill, handle), listeners, removal.pop_all())
 
     def _first_word(self, line: socket.socket, process: "subprocess.Popen[bytes]") -> list[int]:
         """The fork gate's descriptor, if there is one."""
@@ -164,11 +166,17 @@ class Bubblewrap:
         ]
 
 
-def _end(first_process: int) -> None:
-    """The kernel ends every other process of the sandbox before it lets the first one go."""
+@contextmanager
+def _removed_afterwards(started: _Started) -> Iterator[None]:
+    """The kernel is slow to take namespaces apart, and the caller need not wait for that."""
+    try:
+        yield
+    finally:
+        started.kill()
+        threading.Thread(target=started.removal.close, daemon=True).start()
+
+
+def _kill(first_process: int) -> None:
+    """Every other process of the sandbox ends with it."""
     with suppress(ProcessLookupError):
         signal.pidfd_send_signal(first_process, signal.SIGKILL)
-    gone = select.poll()
-    gone.register(first_process, select.POLLIN)
-    gone.poll()
-    os.close(first_process)

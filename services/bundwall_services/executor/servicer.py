@@ -14,7 +14,8 @@ from bundwall.v1.tool_grants_pb2_grpc import ToolGrantsStub
 from bundwall_services.executor.sandboxes import Sandboxes
 
 RUNS = Counter("bundwall_sandbox_runs", "Runs, by how they ended.", ["status", "reason"])
-RUNS.labels("ran_passed", "")
+# Without labels, so that it exists at zero: Prometheus cannot see a series rise to its first value.
+NOT_RUN = Counter("bundwall_sandbox_not_run", "Runs for which no sandbox could be made.")
 
 
 class ExecutorServicer(executor_pb2_grpc.ExecutorServicer):
@@ -32,6 +33,7 @@ class ExecutorServicer(executor_pb2_grpc.ExecutorServicer):
         current_call().on_end(cancelled.set)
         outcome = self._sandboxes.run(execution, cancelled)
         RUNS.labels(outcome.status, outcome.reason).inc()
+        NOT_RUN.inc(outcome.status == "not_run")
         facts = {"status": outcome.status, "reason": outcome.reason, "back_end": outcome.back_end}
         with self._store.transaction() as db:
             outbox.record(db, "sandbox.ran", execution.task, use=use, **facts)

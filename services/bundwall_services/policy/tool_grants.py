@@ -23,7 +23,6 @@ from bundwall_services.policy.tools import JOBS, OUTSIDE_WORKSPACE, TOOLS, Argum
 
 GRANT_SECONDS = 60
 CALLS = Counter("bundwall_tool_calls", "Tool calls, used or refused for a reason.", ["tool", "result"])
-CALLS.labels("run_code", "used")
 
 
 @dataclass(frozen=True)

@@ -5,7 +5,7 @@ out: they take hashes and drawing numbers for keys.
 """
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Mapping
 from functools import cache
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -65,5 +65,5 @@ def _kinds_in(line: str) -> Iterator[str]:
 def _detectors() -> list["BasePlugin"]:
     from detect_secrets.core.plugins.util import get_mapping_from_secret_type_to_class
 
-    kinds: dict[str, type[BasePlugin]] = get_mapping_from_secret_type_to_class()
+    kinds: Mapping[str, Callable[[], BasePlugin]] = get_mapping_from_secret_type_to_class()
     return [detector() for kind, detector in kinds.items() if kind not in _LEFT_OUT]
