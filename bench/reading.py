@@ -20,7 +20,7 @@ from PIL import Image, ImageFilter
 
 import bundwall
 from bundwall_services.intake.reading import read_document
-from bundwall_services.intake.scan.models import models
+from bundwall_services.intake.scan.models import load_models
 
 REPORTS = Path(bundwall.__file__).parent / "sample" / "reports"
 TYPED = ["r01.pdf", "r15.pdf", "r17.pdf", "r19.pdf", "r21.pdf", "r23.pdf"]
@@ -66,7 +66,7 @@ def main() -> None:
     readers: dict[str, Callable[[bytes], tuple[str, int]]] = {"Bundwall": by_bundwall}
     if shutil.which("tesseract"):
         readers["Tesseract"] = by_tesseract
-    models().warm_up()
+    load_models(False).warm_up()
     pages = [pypdfium2.PdfDocument(REPORTS / name)[0] for name in TYPED]
     truths = [Counter(FIGURE.findall(page.get_textpage().get_text_range())) for page in pages]
     print(

@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 from openpyxl.styles import Font
 
 from bundwall.v1.intake_pb2 import Cell
-from bundwall_services.intake.formats.workbook import figure_text
+from bundwall_services.intake.formats.sheet_values import figure_text
 from tests.intake.forms import ROWS, SAMPLE, doubts, line_texts, lines, read, tables, texts
 
 

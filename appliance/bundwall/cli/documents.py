@@ -1,13 +1,16 @@
 """`bundwall docs` and `bundwall read`."""
 
-from collections.abc import Iterator
+import sys
+from getpass import getpass
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from bundwall.cli import terminal
-from bundwall.errors import Corrupt, InvalidInput, OverLimit, TimedOut
+from bundwall.cli.adding import Outcome, add_files, files_in, sendable
+from bundwall.cli.typed_input import read_secret
+from bundwall.errors import InvalidInput
 from bundwall.messages import plain
 from bundwall.v1 import documents_pb2 as pb
 from bundwall.v1.documents_pb2_grpc import DocumentsStub
@@ -15,41 +18,71 @@ from bundwall.v1.intake_pb2 import Block
 
 app = terminal.group(no_args_is_help=True)
 Name = Annotated[str, typer.Argument(help="A file name, a document number or an id.")]
+PasswordFile = Annotated[Path | None, typer.Option(help="Holds the password of locked PDFs.")]
+Thorough = Annotated[
+    bool, typer.Option("--thorough", help="Read as for an inspection, charts' lettering too.")
+]
+MOST_LISTED = 40
+MARKS = {"same": "{}", "removed": "[-{}-]", "added": "{{+{}+}}"}
+CHECK_RULES = "Next: `bundwall rules show` checks the rulebook against the revisions in force."
 
 
 @app.command()
 def add(
     paths: Annotated[list[Path], typer.Argument(help="Files or folders.")],
     collection: Annotated[str, typer.Option(help="A new one is closed to others until granted.")] = "",
+    password_file: PasswordFile = None,
+    thorough: Thorough = False,
     as_json: terminal.Json = False,
 ) -> None:
-    """Add documents. A newer revision supersedes the older ones."""
-    client = terminal.client()
-    added, failed = set(), []
-    for path in _files(paths):
-        try:
-            with terminal.working(f"Reading {path.name}"):
-                added.add(client.add_document(path, collection).document.id)
-        except (InvalidInput, OverLimit, Corrupt, TimedOut, OSError) as error:
-            cause = f"{error.strerror}." if isinstance(error, OSError) else str(error)
-            failed.append({"file": _sendable(str(path)), "error": cause})
-            terminal.say(f"Not added: {failed[-1]['file']}: {cause}", "red", stderr=True)
-    if not added and not failed:
+    """Add documents. A newer revision supersedes the older ones. Run it again to go on after a break."""
+    outcome = Outcome()
+    if not (files := list(dict.fromkeys(files_in(paths, outcome)))) and not outcome.failed:
         raise InvalidInput("NO_FILES", "There are no files in what was given.")
+    how = pb.AddDocumentRequest(collection=collection, password=_password(password_file), thorough=thorough)
+    add_files(files, how, outcome)
+    for path in list(outcome.locked) if sys.stdin.isatty() and sys.stderr.isatty() else []:
+        how.password = getpass(f"Password of {path.name!r}, or Enter to leave it out: ")
+        add_files([path] if how.password else [], how, outcome)
     # Listed afresh, since a later file may have superseded an earlier one.
-    documents = [document for document in _listed(collection) if document.id in added] if added else []
+    wanted = outcome.added | outcome.unchanged
+    documents = [document for document in _listed(collection) if document.id in wanted] if wanted else []
     if as_json:
-        terminal.print_json({"documents": [plain(d) for d in documents], "failed": failed})
+        order = {path: place for place, path in enumerate(files)}
+        failed = sorted(outcome.failed, key=lambda path: order.get(path, -1))
+        terminal.print_json(
+            {
+                "documents": [plain(document) for document in documents],
+                "added": len(outcome.added),
+                "unchanged": len(outcome.unchanged - outcome.added),
+                "replaced": [plain(document) for document in outcome.replaced],
+                "failed": [{"file": sendable(path), "error": outcome.failed[path]} for path in failed],
+            }
+        )
     elif documents:
-        _show_list(documents)
-        if not all(document.number for document in documents):
-            terminal.say(
-                "\nAn uncontrolled document states no number: it gives no rules and supersedes nothing."
-            )
-        if any(document.number for document in documents):
-            terminal.say("\nNext: `bundwall rules show` checks the rulebook against the revisions in force.")
-    if failed:
+        _show_added(documents, outcome)
+    if outcome.failed:
         raise typer.Exit(1)
+
+
+def _password(file: Path | None) -> str:
+    return read_secret(file, "--password-file", "Password") if file else ""
+
+
+def _show_added(documents: list[pb.StoredDocument], outcome: Outcome) -> None:
+    notable = [d for d in documents if d.id in outcome.added and (d.number or d.cautions)]
+    if shown := documents if len(documents) <= MOST_LISTED else notable:
+        _show_list(shown)
+    for document in outcome.replaced:
+        terminal.say(f"{document.name} has changed, and its earlier version was erased.")
+    unchanged = len(outcome.unchanged - outcome.added)
+    terminal.say(
+        f"\n{len(outcome.added):,} added, {unchanged:,} there already, {len(outcome.failed):,} not added."
+    )
+    if not all(document.number for document in documents):
+        terminal.say("An uncontrolled document states no number: it gives no rules and supersedes nothing.")
+    if any(document.number for document in documents):
+        terminal.say(CHECK_RULES)
 
 
 @app.command("list")
@@ -106,10 +139,58 @@ def reinstate(name: Name, as_json: terminal.Json = False) -> None:
         _show_list([document])
 
 
-def read(file: Path, as_json: terminal.Json = False) -> None:
+@app.command()
+def correct(
+    name: Name,
+    number: Annotated[str | None, typer.Option(help="An empty one makes it uncontrolled.")] = None,
+    revision: Annotated[str | None, typer.Option(help="Such as 4, 2.1 or B.")] = None,
+    effective: Annotated[str | None, typer.Option(help="YYYY-MM-DD.")] = None,
+    as_json: terminal.Json = False,
+) -> None:
+    """Put right a document's number, revision or effective date."""
+    request = pb.CorrectDocumentRequest(name=name, number=number, revision=revision, effective=effective)
+    document = terminal.client().documents.CorrectDocument(request)
+    if as_json:
+        terminal.print_json(plain(document))
+        return
+    _show_list([document])
+    terminal.say(f"\n{CHECK_RULES}")
+
+
+@app.command()
+def diff(
+    name: Annotated[str, typer.Argument(help="Alone, it is compared with the revision before it.")],
+    newer: Annotated[str, typer.Argument(help="The document to compare it with.")] = "",
+    as_json: terminal.Json = False,
+) -> None:
+    """Show what changed between two revisions, clause by clause."""
+    request = pb.CompareDocumentsRequest(older=name if newer else "", newer=newer or name)
+    comparison = terminal.client().documents.CompareDocuments(request)
+    if as_json:
+        terminal.print_json(plain(comparison))
+        return
+    _show_list([comparison.older, comparison.newer])
+    for change in comparison.changes:
+        clause = change.older if change.kind == "removed" else change.newer
+        was = f" (was {change.older.number})" if change.older.number not in ("", clause.number) else ""
+        terminal.say(f"\n{clause.number or f'Page {clause.page}'}{was}: {change.kind}", "bold")
+        marked = (MARKS[stretch.kind].format(stretch.text) for stretch in change.stretches)
+        terminal.say(clause.heading if change.kind == "renumbered" else "".join(marked))
+    terminal.say(
+        "\n[-Removed-] and {+added+} words are marked." if comparison.changes else "\nNo clause differs."
+    )
+
+
+def read(
+    file: Path, password_file: PasswordFile = None, thorough: Thorough = False, as_json: terminal.Json = False
+) -> None:
     """Show what the parser sees in a file. Nothing is stored."""
+    client, how = (
+        terminal.client(),
+        pb.AddDocumentRequest(password=_password(password_file), thorough=thorough),
+    )
     with terminal.working(f"Reading {file.name}"):
-        document = terminal.client().read_file(file)
+        document = client.upload(client.documents.PreviewDocument, how, file)
     if as_json:
         pages = [
             {
@@ -141,22 +222,6 @@ def _as_text(block: Block) -> str:
     if block.HasField("table"):
         return "\n".join("\t".join(row) for row in _rows(block))
     return "  ".join(cell.text for cell in block.line.cells)
-
-
-def _sendable(name: str) -> str:
-    """A file's name need not be valid UTF-8."""
-    return name.encode(errors="replace").decode()
-
-
-def _files(paths: list[Path]) -> Iterator[Path]:
-    """Inside a folder, hidden files and Office's lock files are passed over."""
-    for path in paths:
-        if not path.is_dir():
-            yield path
-            continue
-        for inner in sorted(path.rglob("*")):
-            if inner.is_file() and not any(p.startswith((".", "~$")) for p in inner.relative_to(path).parts):
-                yield inner
 
 
 def _listed(collection: str) -> list[pb.StoredDocument]:

@@ -5,7 +5,10 @@ from collections.abc import Iterable, Mapping
 from bundwall.v1.intake_pb2 import Cell, Document, Page, Table
 
 Grid = Mapping[tuple[int, int], Cell]
+NO_TEXT = "No text could be read on this page."
 SUPERSCRIPTS = str.maketrans("0123456789abc", "⁰¹²³⁴⁵⁶⁷⁸⁹ᵃᵇᶜ")
+ROMAN = {"m": 1000, "cm": 900, "d": 500, "cd": 400, "c": 100, "xc": 90, "l": 50, "xl": 40}
+ROMAN |= {"x": 10, "ix": 9, "v": 5, "iv": 4, "i": 1}
 
 
 def raised(text: str) -> str:
@@ -13,11 +16,11 @@ def raised(text: str) -> str:
     return text.translate(SUPERSCRIPTS)
 
 
-def add_line(page: Page, cells: Iterable[Cell], margin: bool = False) -> None:
+def add_line(page: Page, cells: Iterable[Cell], margin: bool = False, heading: int = 0) -> None:
     if filled := [cell for cell in cells if cell.text or cell.doubt]:
         line = page.blocks.add().line
         line.cells.extend(filled)
-        line.margin = margin
+        line.margin, line.heading = margin, heading
 
 
 def grid_size(grid: Grid) -> tuple[int, int]:
@@ -36,6 +39,16 @@ def add_table(page: Page, grid: Grid) -> Table:
     return table
 
 
+def merge_cells(grid: Grid, ranges: Iterable[tuple[int, int, int, int]]) -> None:
+    """Each range is its first row and column, then the row and column after its last."""
+    rows, columns = grid_size(grid)
+    for top, left, bottom, right in ranges:
+        if (first := grid.get((top, left))) is not None:
+            # A title merged far past the data must not widen the table.
+            height, width = min(bottom, rows) - top, min(right, columns) - left
+            first.row_span, first.column_span = height * (height > 1), width * (width > 1)
+
+
 def add_sheet(page: Page, grid: Grid, title: str) -> None:
     """Adds a whole sheet as one table, addressed as a spreadsheet would."""
     if not grid:
@@ -49,6 +62,19 @@ def add_sheet(page: Page, grid: Grid, title: str) -> None:
 
 def column_letters(index: int) -> str:
     return (column_letters(index // 26 - 1) if index >= 26 else "") + chr(ord("A") + index % 26)
+
+
+def spell_number(number: int, style: str) -> str:
+    if style.endswith("Letter"):
+        text = column_letters(max(number - 1, 0))
+    elif style.endswith("Roman"):
+        text = ""
+        for numeral, worth in ROMAN.items():
+            count, number = divmod(number, worth)
+            text += numeral * count
+    else:
+        text = f"{number:02}" if style == "decimalZero" else str(number)
+    return text.upper() if style.startswith("upper") else text.lower()
 
 
 def address_cells(document: Document) -> None:

@@ -1,29 +1,36 @@
 """Sends each file to a worker process. OCR has its own, so typed files never queue behind a scan."""
 
+import os
 from collections.abc import Sequence
 from threading import Event
 
 from bundwall.settings import MEGABYTE, Settings
-from bundwall.v1.intake_pb2 import CropRequest, CropResponse, Document
+from bundwall.v1.intake_pb2 import CropRequest, CropResponse, Document, ReadRequest
 from bundwall_services.intake.pool import Pool
 from bundwall_services.intake.source import NeedsOcr
 
 WORKER = "bundwall_services.intake.worker"
+PATIENCE_SECONDS = 10
 
 
 class Parsers:
     def __init__(self, settings: Settings) -> None:
         self._settings = settings
-        self._typed = Pool([WORKER, "typed"], settings, size=3, retire_over=110 * MEGABYTE)
-        # The OCR models are most of the service's memory, so there is only one copy.
-        self._ocr = Pool([WORKER, "ocr"], settings, size=1, retire_over=340 * MEGABYTE)
+        self._typed = Pool([WORKER, "typed"], settings, max(3, len(os.sched_getaffinity(0))), 160 * MEGABYTE)
+        # The OCR models are most of the service's memory, so a second copy is loaded only beside a long job.
+        self._ocr = Pool([WORKER, "ocr"], settings, 2, 340 * MEGABYTE, PATIENCE_SECONDS)
+        # An inspection does not wait while a shelf of old manuals is read.
+        self._quick_ocr = Pool([WORKER, "quick_ocr"], settings, 2, 700 * MEGABYTE, PATIENCE_SECONDS)
 
-    def read(self, name: str, content: bytes, ended: Event) -> Document:
+    def read(self, request: ReadRequest, ended: Event) -> Document:
+        name, content = request.name, request.content
         self._settings.check_size(name, len(content))
+        how = ReadRequest(password=request.password, quick=request.quick).SerializeToString()
         try:
-            return Document.FromString(self._typed.run("read", name, content, b"", ended))
+            return Document.FromString(self._typed.run("read", name, content, how, ended))
         except NeedsOcr:
-            return Document.FromString(self._ocr.run("read", name, content, b"", ended))
+            pool = self._quick_ocr if request.quick else self._ocr
+            return Document.FromString(pool.run("read", name, content, how, ended))
 
     def crop(self, content: bytes, regions: Sequence[CropRequest.Region], ended: Event) -> CropResponse:
         self._settings.check_size("The file", len(content))
@@ -31,9 +38,9 @@ class Parsers:
         return CropResponse.FromString(self._typed.run("crop", "The file", content, wanted, ended))
 
     def warm_up(self) -> None:
-        self._typed.warm_up()
-        self._ocr.warm_up()
+        self._typed.keep_warm()
+        self._ocr.keep_warm()
 
     def close(self) -> None:
-        self._typed.close()
-        self._ocr.close()
+        for pool in (self._typed, self._ocr, self._quick_ocr):
+            pool.close()

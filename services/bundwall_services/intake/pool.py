@@ -11,7 +11,7 @@ import time
 from dataclasses import asdict
 from multiprocessing import Pipe
 from pathlib import Path
-from threading import BoundedSemaphore, Event, Lock
+from threading import Condition, Event, Thread
 
 from bundwall.errors import BundwallError, InvalidInput, OverLimit, TimedOut, Unavailable
 from bundwall.runtime.metrics import QUEUE
@@ -20,6 +20,7 @@ from bundwall_services.intake.source import NeedsOcr
 
 QUEUED = QUEUE.labels("intake")
 POLL_SECONDS = 0.05
+UNUSED_SECONDS = 15
 ERRORS = {kind.__name__: kind for kind in (InvalidInput, OverLimit, NeedsOcr)}
 # Idle thread pools and allocator arenas would only cost memory.
 ENVIRONMENT = {"OPENBLAS_NUM_THREADS": "1", "MALLOC_ARENA_MAX": "1"}
@@ -27,6 +28,7 @@ ENVIRONMENT = {"OPENBLAS_NUM_THREADS": "1", "MALLOC_ARENA_MAX": "1"}
 
 class _Worker:
     def __init__(self, command: list[str], settings: Settings) -> None:
+        self.since = time.monotonic()  # When it last began or ended a job.
         self.pipe, far_end = Pipe()
         with far_end:
             self.process = subprocess.Popen(
@@ -50,29 +52,30 @@ class _Worker:
 
 
 class Pool:
-    """Runs up to `size` jobs at once. One worker stays warm until it holds `retire_over` bytes."""
+    """Runs up to `size` jobs at once. A worker serves until it holds `retire_over` bytes or goes unused.
 
-    def __init__(self, command: list[str], settings: Settings, size: int, retire_over: int) -> None:
-        self._command, self._settings, self._retire_over = command, settings, retire_over
-        self._places = BoundedSemaphore(size)
-        self._lock = Lock()
-        self._idle: _Worker | None = None
+    Where one job fills the processor, another starts beside it only after `patience` seconds.
+    """
+
+    def __init__(
+        self, command: list[str], settings: Settings, size: int, retire_over: int, patience: float = 0
+    ) -> None:
+        self._command, self._settings = command, settings
+        self._size, self._retire_over, self._patience = size, retire_over, patience
+        self._changed = Condition()
+        self._idle: list[_Worker] = []
         self._busy: set[_Worker] = set()
-        self._closed = False
+        self._kept_warm = self._closed = False
+        Thread(target=self._retire_unused, daemon=True).start()
 
     def run(self, job: str, name: str, content: bytes, details: bytes, ended: Event) -> bytes:
         with QUEUED.track_inprogress():
-            while not self._places.acquire(timeout=POLL_SECONDS):
-                _check_wanted(ended)
+            worker, answered = self._take(ended), False
         try:
-            worker, answered = self._take(), False
-            try:
-                error, result = self._exchange(worker, job, name, content, details, ended)
-                answered = True
-            finally:
-                self._give_back(worker, answered)
+            error, result = self._exchange(worker, job, name, content, details, ended)
+            answered = True
         finally:
-            self._places.release()
+            self._give_back(worker, answered)
         if error:
             raise ERRORS.get(error[0], BundwallError)(*error[1:])
         return result
@@ -101,33 +104,54 @@ class Pool:
                 "Copy or export it again from its source, or split it.",
             ) from error
 
-    def _take(self) -> _Worker:
-        with self._lock:
-            worker, self._idle = self._idle, None
-            if worker is None or worker.process.poll() is not None:
-                worker = _Worker(self._command, self._settings)
+    def _take(self, ended: Event) -> _Worker:
+        with self._changed:
+            while not self._has_room():
+                self._changed.wait(POLL_SECONDS)
+                _check_wanted(ended)
+            self._idle = [worker for worker in self._idle if worker.process.poll() is None]
+            worker = self._idle.pop() if self._idle else _Worker(self._command, self._settings)
+            worker.since = time.monotonic()
             self._busy.add(worker)
             return worker
 
-    def _give_back(self, worker: _Worker, sound: bool) -> None:
-        with self._lock:
-            self._busy.discard(worker)
-            wanted = sound and self._idle is None and worker.process.poll() is None
-            if wanted and worker.memory() < self._retire_over:
-                self._idle = worker
-                return
-        worker.kill()
-        self.warm_up()
+    def _has_room(self) -> bool:
+        all_slow = all(time.monotonic() - worker.since >= self._patience for worker in self._busy)
+        return bool(self._idle) or (len(self._busy) < self._size and all_slow)
 
-    def warm_up(self) -> None:
-        with self._lock:
+    def _give_back(self, worker: _Worker, sound: bool) -> None:
+        if not (kept := sound and worker.process.poll() is None and worker.memory() < self._retire_over):
+            worker.kill()
+        with self._changed:
+            self._busy.discard(worker)
+            if kept:
+                worker.since = time.monotonic()
+                self._idle.append(worker)
+            self._changed.notify()
+        if self._kept_warm:
+            self.keep_warm()
+
+    def _retire_unused(self) -> None:
+        while not self._closed:
+            time.sleep(UNUSED_SECONDS / 3)
+            with self._changed:
+                while (
+                    len(self._idle) > self._kept_warm
+                    and time.monotonic() - self._idle[0].since > UNUSED_SECONDS
+                ):
+                    self._idle.pop(0).kill()
+
+    def keep_warm(self) -> None:
+        """From now on, one worker is always there."""
+        with self._changed:
+            self._kept_warm = True
             if not (self._idle or self._busy or self._closed):
-                self._idle = _Worker(self._command, self._settings)
+                self._idle.append(_Worker(self._command, self._settings))
 
     def close(self) -> None:
-        with self._lock:
+        with self._changed:
             self._closed = True
-            for worker in filter(None, (self._idle, *self._busy)):
+            for worker in (*self._idle, *self._busy):
                 worker.process.kill()
 
 

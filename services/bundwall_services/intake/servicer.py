@@ -11,7 +11,7 @@ class IntakeServicer(intake_pb2_grpc.IntakeServicer):
         self._parsers = parsers
 
     def Read(self, request: ReadRequest, context: object) -> Document:
-        return self._parsers.read(request.name, request.content, _call_ended())
+        return self._parsers.read(request, _call_ended())
 
     def Crop(self, request: CropRequest, context: object) -> CropResponse:
         return self._parsers.crop(request.content, request.regions, _call_ended())

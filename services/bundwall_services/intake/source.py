@@ -1,20 +1,32 @@
 """The file being read, the limits on it, and the errors that refuse it."""
 
+import re
+from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from bundwall.errors import BundwallError, InvalidInput, OverLimit
 from bundwall.settings import MEGABYTE, Settings
+from bundwall_services.intake.blocks import Grid, grid_size
 
 # An A3 sheet at 400 dpi has 31 million.
 MAX_PIXELS = 50_000_000
 MAX_UNPACKED_BYTES = 500 * MEGABYTE
 MAX_CELLS = 1_000_000
+CONTROL_CHARACTERS = re.compile(r"[\x00-\x08\x0e-\x19]")
 
 
 class NeedsOcr(BundwallError):
     """Passes a file from a worker without the OCR models to the one that has them."""
+
+
+def decode(content: bytes, declared: str | None = None) -> str | None:
+    from charset_normalizer import from_bytes
+
+    encodings = ["utf_8", "utf_16", declared or "cp1252"]
+    best = from_bytes(content, cp_isolation=encodings, threshold=1.0).best()
+    return None if best is None else str(best)
 
 
 @dataclass(frozen=True)
@@ -23,6 +35,20 @@ class Source:
     content: bytes
     settings: Settings
     with_ocr: bool = True
+    # As in ReadRequest.
+    quick: bool = False
+    password: str = field(default="", repr=False)
+    # How many e-mails enclose it, and what they and all their attachments have used of the shared limits.
+    depth: int = 0
+    spent: Counter[str] = field(default_factory=Counter)
+
+    def text(self, declared_encoding: str | None = None) -> str:
+        text = decode(self.content, declared_encoding)
+        if text is None or CONTROL_CHARACTERS.search(text):
+            raise self.unsupported("of no known type, and holds bytes that are not text")
+        if not text.strip():
+            raise self.empty()
+        return text
 
     @contextmanager
     def parsing(self) -> Iterator[None]:
@@ -56,7 +82,8 @@ class Source:
             )
 
     def check_unpacked(self, size: int) -> None:
-        if size > MAX_UNPACKED_BYTES:
+        self.spent["unpacked"] += size
+        if self.spent["unpacked"] > MAX_UNPACKED_BYTES:
             raise OverLimit(
                 "UNPACKS_TOO_LARGE",
                 f"{self.name} unpacks to more than the limit of {MAX_UNPACKED_BYTES // MEGABYTE} MB.",
@@ -71,6 +98,12 @@ class Source:
                 "Split the file, or delete stray cells far from the data.",
             )
 
+    def check_grid(self, grid: Grid, before: int) -> int:
+        """Gives the count of cells with this sheet's."""
+        rows, columns = grid_size(grid)
+        self.check_cells(before + rows * columns)
+        return before + rows * columns
+
     def damaged(self) -> InvalidInput:
         return InvalidInput(
             "DAMAGED_FILE",
@@ -78,12 +111,9 @@ class Source:
             "Copy or export it again from its source.",
         )
 
-    def encrypted(self) -> InvalidInput:
-        return InvalidInput(
-            "ENCRYPTED_FILE",
-            f"{self.name} is encrypted with a password.",
-            "Save a copy without the password.",
-        )
+    def encrypted(self, takes_password: bool = False) -> InvalidInput:
+        remedy = "Save a copy without the password" + ", or give it with --password-file" * takes_password
+        return InvalidInput("ENCRYPTED_FILE", f"{self.name} is encrypted with a password.", f"{remedy}.")
 
     def empty(self) -> InvalidInput:
         return InvalidInput(
@@ -94,5 +124,5 @@ class Source:
         return InvalidInput(
             "UNSUPPORTED_FILE",
             f"{self.name} is {kind}.",
-            "Save it as PDF, TIFF, PNG, JPEG, DOCX, XLSX, CSV or plain text.",
+            "Unpack an archive first. Save any other file as PDF, an image, an Office file or plain text.",
         )

@@ -3,30 +3,38 @@
 import ctypes
 import gc
 import json
+import os
 import resource
 import signal
 import sys
+import time
+from dataclasses import replace
 from importlib import import_module
 from multiprocessing.connection import Connection
 
 from bundwall.errors import BundwallError, OverLimit
 from bundwall.settings import MEGABYTE, Settings
-from bundwall.v1.intake_pb2 import CropRequest
+from bundwall.v1.intake_pb2 import CropRequest, ReadRequest
 from bundwall_services.intake.reading import read_source
 from bundwall_services.intake.source import Source
 
 MAX_MEMORY = 2000 * MEGABYTE
 GRACE_SECONDS = 5
+LIGHT_JOB_SECONDS = 0.2
 
 
-def serve(settings: Settings, with_ocr: bool) -> None:
+def serve(settings: Settings, kind: str) -> None:
     resource.setrlimit(resource.RLIMIT_DATA, (MAX_MEMORY, MAX_MEMORY))
     resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
     pipe = Connection(sys.stdin.fileno())
     import_module("bundwall_services.intake.formats.pdf")
-    if with_ocr:
-        import_module("bundwall_services.intake.scan.models").models().warm_up()
+    if kind == "ocr":
+        import_module("bundwall_services.intake.scan.models").load_models(False).warm_up()
+    else:
+        # Files and pages are read side by side already, and OpenCV's own threads spin while they wait.
+        os.environ["OPENCV_FOR_THREADS_NUM"] = "1"
     gc.freeze()
+    gc.set_threshold(20_000)  # A page is thousands of small objects, and none of them in a cycle.
     while True:
         try:
             job, name = json.loads(pipe.recv_bytes())
@@ -34,11 +42,15 @@ def serve(settings: Settings, with_ocr: bool) -> None:
             return
         # Ends a hung parse even if the service that would have killed it has died.
         signal.alarm(settings.parse_seconds + GRACE_SECONDS)
-        error, result = _answer(job, Source(name, pipe.recv_bytes(), settings, with_ocr), pipe.recv_bytes())
+        started = time.process_time()
+        error, result = _answer(
+            job, Source(name, pipe.recv_bytes(), settings, kind != "typed"), pipe.recv_bytes()
+        )
         signal.alarm(0)
-        # Hands freed pages back to the system before the service weighs this process.
-        gc.collect()
-        ctypes.CDLL(None).malloc_trim(0)
+        if time.process_time() - started > LIGHT_JOB_SECONDS:
+            # Hands freed pages back to the system before the service weighs this process.
+            gc.collect()
+            ctypes.CDLL(None).malloc_trim(0)
         pipe.send_bytes(json.dumps(error).encode())
         pipe.send_bytes(result)
 
@@ -46,7 +58,10 @@ def serve(settings: Settings, with_ocr: bool) -> None:
 def _answer(job: str, source: Source, details: bytes) -> tuple[list[str], bytes]:
     try:
         if job == "read":
-            return [], read_source(source).SerializeToString()
+            how = ReadRequest.FromString(details)
+            return [], read_source(
+                replace(source, quick=how.quick, password=how.password)
+            ).SerializeToString()
         from bundwall_services.intake.cropping import crop_regions
 
         return [], crop_regions(source, CropRequest.FromString(details).regions).SerializeToString()
@@ -61,4 +76,4 @@ def _answer(job: str, source: Source, details: bytes) -> tuple[list[str], bytes]
 
 
 if __name__ == "__main__":
-    serve(Settings(**json.loads(sys.argv[2])), with_ocr=sys.argv[1] == "ocr")
+    serve(Settings(**json.loads(sys.argv[2])), sys.argv[1])

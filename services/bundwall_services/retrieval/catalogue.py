@@ -19,8 +19,11 @@ MIGRATIONS = [
         position INTEGER PRIMARY KEY AUTOINCREMENT, id TEXT NOT NULL UNIQUE, name TEXT NOT NULL,
         collection TEXT NOT NULL, sha256 TEXT NOT NULL, salt TEXT NOT NULL, pages INTEGER NOT NULL,
         title TEXT NOT NULL, number TEXT NOT NULL, marked_obsolete INTEGER NOT NULL, cautions TEXT NOT NULL,
-        added_by TEXT NOT NULL, added_at TEXT NOT NULL, UNIQUE (collection, sha256)
+        added_by TEXT NOT NULL, added_at TEXT NOT NULL, format TEXT NOT NULL, locked INTEGER NOT NULL,
+        origin TEXT NOT NULL, corrected_by TEXT NOT NULL, corrected_at TEXT NOT NULL,
+        UNIQUE (collection, sha256)
     );
+    CREATE INDEX documents_by_origin ON documents (origin);
     CREATE INDEX documents_by_name ON documents (name);
     CREATE TABLE clauses (
         id INTEGER PRIMARY KEY AUTOINCREMENT,
@@ -104,14 +107,15 @@ def insert(
     read: Document,
     block: TitleBlock,
     clauses: list[Clause],
+    origin: str = "",
 ) -> int:
-    warnings = [f"Page {page.number}: {warning}" for page in read.pages for warning in page.warnings]
     position = db.execute(
-        "INSERT INTO documents VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+        "INSERT INTO documents VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, '', '')",
         (
             *(holder.name.removeprefix("documents/"), read.name, holder.collection, read.sha256, salt),
             *(len(read.pages), block.title, block.number, block.marked_obsolete),
-            *(json.dumps(block.cautions + warnings), holder.owner, timestamp()),
+            *(json.dumps(block.cautions + _warnings(read)), holder.owner, timestamp()),
+            *(read.format, read.locked, origin),
         ),
     ).lastrowid
     db.executemany(
@@ -134,6 +138,14 @@ def insert(
         replaced = [(number_key(number), position) for number in block.replaces]
         db.executemany("INSERT INTO replacements VALUES (?, ?)", replaced)
     return position or 0
+
+
+def _warnings(read: Document) -> list[str]:
+    pages: dict[str, list[str]] = {}
+    for page in read.pages:
+        for warning in page.warnings:
+            pages.setdefault(warning, []).append(str(page.number))
+    return [f"Page{'s' * (len(on) > 1)} {', '.join(on)}: {warning}" for warning, on in pages.items()]
 
 
 def delete(db: sqlite3.Connection, position: int) -> None:

@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import pairwise
 
 from bundwall.v1.documents_pb2 import Clause
@@ -23,6 +23,10 @@ _SENTENCE_WORD = re.compile(r"\b(?:shall|must|is|are|may|will|should|has|have|me
 _UNFINISHED = re.compile(r"(?:\b(?:clauses?|sections?|[Cc]lass|Table|Revision|and|or|to|in|of|under|by)|,)$")
 _CONTENTS_ENTRY = re.compile(r"(?:(?:\. ?){4}|…) ?\d{1,4}$")
 _UNSEEN = (Cell.HIDDEN, Cell.STRUCK_THROUGH)
+VERBATIM = ("code", "json")
+# Formats whose lines end where the paper or the window did, not the paragraph.
+_WRAPPED = ("pdf", "image", "text", "csv", "xlsx", "")
+_LONG_CLAUSE = 5000  # Characters. A longer one is cut again at the headings within it.
 _ANNEXES = 1000  # Lettered parts sort after numbered ones.
 
 
@@ -34,6 +38,8 @@ class _Piece:
     text: str
     doubtful: bool
     is_table: bool = False
+    # The file says so, by a style or the size of its type.
+    is_heading: bool = False
 
 
 def visible_text(cell: Cell) -> str:
@@ -42,14 +48,17 @@ def visible_text(cell: Cell) -> str:
 
 def split_clauses(document: Document) -> list[Clause]:
     """The first clause is whatever stands before the first heading, and may be empty."""
+    if document.format in VERBATIM:
+        lines = (cell.text for page in document.pages for block in page.blocks for cell in block.line.cells)
+        return [Clause(page=1, text="\n".join(lines))]
     pieces = list(_pieces(document))
-    starts = _numbered_starts(pieces) or _heading_starts(pieces)
-    wrapped = document.format != "docx"
+    starts = _starts(pieces)
+    wrapped = document.format in _WRAPPED
     bounds = [0, *starts, len(pieces)]
     clauses = [_clause("", pieces[: bounds[1]], wrapped=False)]
     for start, end in pairwise(bounds[1:]):
         number, rest = starts[start]
-        first = _Piece(pieces[start].page, rest, pieces[start].doubtful)
+        first = replace(pieces[start], text=rest, is_heading=pieces[start].is_heading and not number)
         clauses.append(_headed_clause(number, [first, *pieces[start + 1 : end]], wrapped))
     return clauses
 
@@ -65,8 +74,9 @@ def _pieces(document: Document) -> Iterator[_Piece]:
             elif not block.line.margin:
                 paragraph = " ".join(cell.text for cell in block.line.cells if cell.doubt not in _UNSEEN)
                 for text in (" ".join(line.split()) for line in paragraph.splitlines()):
-                    if text and not _CONTENTS_ENTRY.search(text):
-                        yield _Piece(page.number, text, _doubtful(block.line.cells))
+                    if text and not _CONTENTS_ENTRY.search(text[-20:]):
+                        is_heading = bool(block.line.heading) and len(text) < 200
+                        yield _Piece(page.number, text, _doubtful(block.line.cells), is_heading=is_heading)
 
 
 def _boxed_header(table: Table) -> str:
@@ -102,6 +112,38 @@ def _is_page_layout(rows: list[list[str]]) -> bool:
         len(rows[0]) == 1
         or (len(rows[0]) <= 3 and len(numbers) >= len(firsts) - 1 and any("." in n[:-1] for n in numbers))
     )
+
+
+def _starts(pieces: list[_Piece]) -> dict[int, tuple[str, str]]:
+    """Numbers come first, then the headings that the file marks, then lines that look like headings."""
+    marked = _marked_starts(pieces)
+    if not (starts := _numbered_starts(pieces)):
+        return marked or _heading_starts(pieces)
+    # A numbered list under headings is no outline: its numbers stand after the first heading, on no heading.
+    is_list = (
+        marked
+        and min(marked) < min(starts)
+        and not any(pieces[i].is_heading or "." in starts[i][0] for i in starts)
+    )
+    if is_list and len(marked) > 1:
+        return marked
+    for start, end in pairwise([0, *starts, len(pieces)]):
+        if sum(len(piece.text) for piece in pieces[start:end]) > _LONG_CLAUSE:
+            starts |= {index: marked[index] for index in range(start + 1, end) if index in marked}
+    return dict(sorted(starts.items()))
+
+
+def _marked_starts(pieces: list[_Piece]) -> dict[int, tuple[str, str]]:
+    """A title is a heading too, but stays with the title block under it."""
+    starts: dict[int, tuple[str, str]] = {}
+    in_front = True
+    for index, (before, piece) in enumerate(pairwise(pieces), 1):
+        after = pieces[min(index + 1, len(pieces) - 1)]
+        in_front = in_front and piece.page == 1 and not before.text.endswith((".", "。"))
+        over_labels = after.is_table or after.is_heading or re.match(r"[\w. ]{2,30}:", after.text)
+        if piece.is_heading and not (in_front and over_labels):
+            starts[index], in_front = ("", piece.text), False
+    return starts
 
 
 def _numbered_starts(pieces: list[_Piece]) -> dict[int, tuple[str, str]]:
@@ -181,7 +223,9 @@ def _headed_clause(number: str, pieces: list[_Piece], wrapped: bool) -> Clause:
     first, heading = pieces[0], ""
     run_in = _RUN_IN_HEADING.fullmatch(first.text)
     runs_on = len(pieces) > 1 and pieces[1].text[0].islower() and not _ITEM.match(pieces[1].text)
-    if run_in and len(run_in["heading"].split()) <= 7 and _is_heading(run_in["heading"]):
+    if first.is_heading:
+        heading, pieces = first.text, pieces[1:]
+    elif run_in and len(run_in["heading"].split()) <= 7 and _is_heading(run_in["heading"]):
         heading, pieces = run_in["heading"], [_Piece(page, run_in["text"], first.doubtful), *pieces[1:]]
     elif _is_heading(first.text) and not runs_on and not _UNFINISHED.search(first.text):
         heading, pieces = first.text, pieces[1:]
@@ -205,7 +249,9 @@ def _joined(before: _Piece, piece: _Piece, wrapped: bool) -> list[str]:
             return ["\n", rest if first == heading else piece.text]
     if before.is_table or piece.is_table:
         return ["\n\n", piece.text]
-    mid_sentence = _UNFINISHED.search(before.text) and piece.text[0].isalnum() and ")" not in piece.text[:4]
+    mid_sentence = (
+        _UNFINISHED.search(before.text[-20:]) and piece.text[0].isalnum() and ")" not in piece.text[:4]
+    )
     if not wrapped or before.text.endswith(":") or (_ITEM.match(piece.text) and not mid_sentence):
         return ["\n", piece.text]
-    return ["" if re.search(r"\w-$", before.text) else " ", piece.text]
+    return ["" if re.search(r"\w-$", before.text[-2:]) else " ", piece.text]

@@ -1,5 +1,6 @@
 """Adding, finding and removing documents, as the user of the current call."""
 
+import json
 import secrets
 import sqlite3
 from collections.abc import Sequence
@@ -8,7 +9,7 @@ from itertools import compress
 
 from prometheus_client import Gauge
 
-from bundwall.errors import InvalidInput, NotFound, NotReady
+from bundwall.errors import InvalidInput, NotFound, NotReady, OverLimit
 from bundwall.records import salted, sha256
 from bundwall.revisions import number_key
 from bundwall.runtime import outbox
@@ -16,6 +17,7 @@ from bundwall.runtime.access import SHARED_COLLECTION
 from bundwall.runtime.calls import current_call
 from bundwall.runtime.node import Node
 from bundwall.runtime.store import Store
+from bundwall.v1 import documents_pb2 as pb
 from bundwall.v1.artifact_pb2 import PutFileRequest, ReleaseFilesRequest
 from bundwall.v1.artifact_pb2_grpc import FilesStub
 from bundwall.v1.documents_pb2 import DocumentText, Procedure, StoredDocument
@@ -24,11 +26,14 @@ from bundwall.v1.intake_pb2_grpc import IntakeStub
 from bundwall.v1.policy_pb2 import Resource
 from bundwall_services.retrieval import catalogue
 from bundwall_services.retrieval.clauses import split_clauses
+from bundwall_services.retrieval.corrections import corrected, store_correction
+from bundwall_services.retrieval.differences import compare_clauses
 from bundwall_services.retrieval.search.index import Index, keep_passages
 from bundwall_services.retrieval.search.passages import cut_passages
 from bundwall_services.retrieval.title_block import read_title_block
 
 DOCUMENTS = Gauge("bundwall_documents", "Documents stored, of all revisions.")
+_MOST_HASHES = 1000
 _OBSTACLES = {  # The first status that any file of the number has explains why none is in force.
     "conflict": "has two different files that claim its newest revision",
     "superseded": "has been superseded, and no file of it is in force",
@@ -47,20 +52,45 @@ class Library:
         self._parse_seconds = node.settings.parse_seconds
         DOCUMENTS.set_function(lambda: store.value("SELECT count(*) FROM documents"))
 
-    def read(self, name: str, content: bytes) -> Document:
-        # Longer than intake's own limit, whose message is the clearer.
-        return self._intake.Read(ReadRequest(name=name, content=content), timeout=2 * self._parse_seconds)
+    def read(self, name: str, content: bytes, how: pb.AddDocumentRequest) -> Document:
+        request = ReadRequest(name=name, content=content, password=how.password, quick=not how.thorough)
+        # Longer than intake's own limit, whose message is the clearer, and than a wait behind other files.
+        return self._intake.Read(request, timeout=4 * self._parse_seconds)
 
-    def add(self, name: str, content: bytes, collection: str) -> tuple[StoredDocument, bool]:
-        """The document, and whether it is new."""
+    def stored(self, collection: str, hashes: Sequence[str]) -> list[StoredDocument]:
+        if len(hashes) > _MOST_HASHES:
+            raise OverLimit("TOO_MANY_HASHES", f"At most {_MOST_HASHES:,} files can be looked for at once.")
+        among = "collection = ? AND sha256 IN (SELECT value FROM json_each(?))"
+        rows = self._readable(self._catalogue.where(among, self._open(collection), json.dumps(list(hashes))))
+        for row in rows:
+            self._index.add(row["position"])  # An earlier call may have been cut short.
+        return list(map(self._catalogue.describe, rows))
+
+    def add(self, name: str, content: bytes, how: pb.AddDocumentRequest) -> pb.AddDocumentResponse:
+        collection, origin = self._open(how.collection), how.origin and sha256(how.origin.encode())
+        document, added = self._keep(name, content, collection, how, origin)
+        earlier = "origin = ? AND collection = ? AND added_by = ? AND id != ? AND number = ''"
+        rows = (
+            self._catalogue.where(earlier, origin, collection, current_call().user, document.id)
+            if origin
+            else []
+        )
+        return pb.AddDocumentResponse(document=document, added=added, replaced=map(self._erase, rows))
+
+    def _open(self, collection: str) -> str:
         self._access.require("document.add")
-        collection = self._access.open_collection(collection or SHARED_COLLECTION)
+        return self._access.open_collection(collection or SHARED_COLLECTION)
+
+    def _keep(
+        self, name: str, content: bytes, collection: str, how: pb.AddDocumentRequest, origin: str
+    ) -> tuple[StoredDocument, bool]:
+        """The document, and whether it is new."""
         same_file = ("collection = ? AND sha256 = ?", collection, sha256(content))
         if known := self._catalogue.where(*same_file):
             self._index.add(known[0]["position"])  # An earlier call may have been cut short.
             return self._catalogue.describe(known[0]), False
 
-        read = self.read(name, content)
+        read = self.read(name, content, how)
         clauses = split_clauses(read)
         block = read_title_block(read, clauses[0])
         clauses = [clause for clause in clauses if clause.text or clause.heading]
@@ -79,7 +109,9 @@ class Library:
         try:
             with self._store.transaction() as db:
                 if not (known := self._catalogue.where(*same_file)):  # Another call may have been quicker.
-                    keep_passages(db, catalogue.insert(db, holder, salt, read, block, clauses), passages)
+                    keep_passages(
+                        db, catalogue.insert(db, holder, salt, read, block, clauses, origin), passages
+                    )
                     outbox.record(db, "document.added", document=holder.name, file=salted(salt, read.sha256))
             added = not known
         finally:
@@ -111,7 +143,9 @@ class Library:
         return self._catalogue.text(self._find(name, prefer_in_force=True))
 
     def remove(self, name: str) -> StoredDocument:
-        row = self._find(name)
+        return self._erase(self._find(name))
+
+    def _erase(self, row: sqlite3.Row) -> StoredDocument:
         holder, document = catalogue.resource(row), self._catalogue.describe(row)
         self._access.require("change", holder)
         # The file goes first: after a crash between the two, the document is still there to be removed.
@@ -142,6 +176,51 @@ class Library:
                 catalogue.forget(db, newer)
                 outbox.record(db, "document.reinstated", document=holder.name)
         return self._catalogue.describe(row)
+
+    def correct(self, request: pb.CorrectDocumentRequest) -> StoredDocument:
+        position = (row := self._find(request.name))["position"]
+        holder = catalogue.resource(row)
+        self._access.require("change", holder)
+        with self._store.transaction() as db:
+            for row in self._catalogue.where("position = ?", position):  # Afresh: it may have changed.
+                values = corrected(row, request)
+                if changed := store_correction(db, row, values, current_call().user):
+                    stated = salted(row["salt"], sha256("\n".join(values.values()).encode()))
+                    outbox.record(
+                        db,
+                        "document.corrected",
+                        document=holder.name,
+                        fields=",".join(changed),
+                        stated=stated,
+                    )
+        return self._catalogue.describe(self._find(row["id"]))
+
+    def compare(self, older: str, newer: str) -> pb.DocumentComparison:
+        row = self._find(newer, prefer_in_force=True)
+        before = self._find(older, prefer_in_force=True) if older else self._revision_before(row)
+        was, now = self._catalogue.text(before), self._catalogue.text(row)
+        changes = compare_clauses(was.clauses, now.clauses)
+        return pb.DocumentComparison(older=was.document, newer=now.document, changes=changes)
+
+    def _revision_before(self, row: sqlite3.Row) -> sqlite3.Row:
+        """Or a rival that claims the same revision."""
+        editions = {each.id: each for each in self._catalogue.editions(row["number_key"] or "")[0]}
+        rows = self._readable(
+            self._catalogue.where("number_key = ? AND sha256 != ?", row["number_key"], row["sha256"])
+        )
+        latest = None
+        for other in (
+            each for each in rows if not editions[each["position"]].supersedes(editions[row["position"]])
+        ):
+            if latest is None or editions[other["position"]].supersedes(editions[latest["position"]]):
+                latest = other
+        if latest is None:
+            raise NotFound(
+                "NO_EARLIER_REVISION",
+                f"No earlier revision of {row['name']} is stored.",
+                "Name both documents.",
+            )
+        return latest
 
     def procedures(self, numbers: Sequence[str]) -> list[Procedure]:
         """A revision supersedes whoever may read it, but its text goes only to those who may."""

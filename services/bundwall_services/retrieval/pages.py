@@ -3,7 +3,7 @@
 import sqlite3
 from itertools import compress
 
-from bundwall.errors import NotFound
+from bundwall.errors import InvalidInput, NotFound
 from bundwall.pages import draw_page, page_number, view_page
 from bundwall.runtime.node import Node
 from bundwall.runtime.store import Store
@@ -16,6 +16,7 @@ from bundwall.v1.pages_pb2 import PagePicture, PageRequest, PageView
 from bundwall_services.retrieval.catalogue import resource
 
 _LONGEST_CLAUSE_PAGES = 4  # A citation gives the page on which its clause starts.
+_LOCKED = "The file is locked and its password was not kept, so only its text can be shown."
 
 
 class DocumentPagesServicer(pages_pb2_grpc.DocumentPagesServicer):
@@ -28,10 +29,16 @@ class DocumentPagesServicer(pages_pb2_grpc.DocumentPagesServicer):
     def GetDocumentPage(self, request: PageRequest, context: object) -> PageView:
         row, pages = self._find(request, _LONGEST_CLAUSE_PAGES if request.at.quote else 1)
         views = [view_page(row["name"], row["pages"], page, request.at) for page in pages]
-        return next((view for view in views if view.marked_cells), views[0])
+        view = next((view for view in views if view.marked_cells), views[0])
+        if row["locked"]:
+            view.has_picture = False
+            view.page.warnings.append(_LOCKED)
+        return view
 
     def DrawDocumentPage(self, request: PageRequest, context: object) -> PagePicture:
         row, (page,) = self._find(request, 1)
+        if row["locked"]:
+            raise InvalidInput("NO_PICTURE", _LOCKED, "Add a copy without the password to see its pages.")
         stored = self._files.Get(GetFileRequest(holder=resource(row).name, sha256=row["sha256"]))
         return draw_page(self._intake, stored.content, page)
 

@@ -20,10 +20,10 @@ class DocumentsServicer(documents_pb2_grpc.DocumentsServicer):
     def AddDocument(
         self, requests: Iterator[pb.AddDocumentRequest], context: object
     ) -> pb.AddDocumentResponse:
-        first = next(requests, pb.AddDocumentRequest())
-        name, content = transfer.join((request.chunk for request in chain([first], requests)), self._settings)
-        document, added = self._library.add(name, content, first.collection)
-        return pb.AddDocumentResponse(document=document, added=added)
+        return self._library.add(*self._received(requests))
+
+    def FindDocuments(self, request: pb.FindDocumentsRequest, context: object) -> pb.FindDocumentsResponse:
+        return pb.FindDocumentsResponse(documents=self._library.stored(request.collection, request.sha256))
 
     def ListDocuments(self, request: pb.ListDocumentsRequest, context: object) -> pb.ListDocumentsResponse:
         after, size = paging.page_position(request.page_token), paging.page_size(request.page_size)
@@ -40,8 +40,25 @@ class DocumentsServicer(documents_pb2_grpc.DocumentsServicer):
     def ReinstateDocument(self, request: pb.DocumentRequest, context: object) -> pb.StoredDocument:
         return self._library.reinstate(request.name)
 
+    def CorrectDocument(self, request: pb.CorrectDocumentRequest, context: object) -> pb.StoredDocument:
+        return self._library.correct(request)
+
+    def CompareDocuments(self, request: pb.CompareDocumentsRequest, context: object) -> pb.DocumentComparison:
+        return self._library.compare(request.older, request.newer)
+
     def ReadFile(self, chunks: Iterator[Chunk], context: object) -> Document:
-        return self._library.read(*transfer.join(chunks, self._settings))
+        return self._library.read(
+            *transfer.join(chunks, self._settings), pb.AddDocumentRequest(thorough=True)
+        )
+
+    def PreviewDocument(self, requests: Iterator[pb.AddDocumentRequest], context: object) -> Document:
+        return self._library.read(*self._received(requests))
+
+    def _received(
+        self, requests: Iterator[pb.AddDocumentRequest]
+    ) -> tuple[str, bytes, pb.AddDocumentRequest]:
+        first = next(requests, pb.AddDocumentRequest())
+        return *transfer.join((request.chunk for request in chain([first], requests)), self._settings), first
 
 
 class ProceduresServicer(documents_pb2_grpc.ProceduresServicer):

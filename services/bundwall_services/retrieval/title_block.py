@@ -10,7 +10,7 @@ from dateutil import parser as dates
 from bundwall.revisions import number_key, revision_key
 from bundwall.v1.documents_pb2 import Clause
 from bundwall.v1.intake_pb2 import Document
-from bundwall_services.retrieval.clauses import visible_text
+from bundwall_services.retrieval.clauses import VERBATIM, visible_text
 
 _GAP = r"[\s.:#=–—-]*"
 _CODE = (
@@ -73,6 +73,7 @@ _COMPANY = re.compile(
     r"\b(?:company|ltd|limited|inc|plc|gmbh|refinery|terminal|works|chemicals|department)\b", re.I
 )
 _FRONT_LINES = 80
+_MAIL = ("eml", "msg")
 
 
 @dataclass
@@ -89,6 +90,9 @@ class TitleBlock:
 
 def read_title_block(document: Document, front: Clause) -> TitleBlock:
     """`front` is what stands before the first clause. It outranks the running header."""
+    if document.format in (*VERBATIM, *_MAIL):
+        # They may name a procedure and its revision, but are never that procedure.
+        return TitleBlock(title=front.text.partition("\n")[0][:300] if document.format in _MAIL else "")
     cover, history = _statements(front.text)
     header, _ = _statements(_running_text(document))
     everything = [*cover, *header]
@@ -105,6 +109,8 @@ def read_title_block(document: Document, front: Clause) -> TitleBlock:
     elif len({revision_key(revision) for revision in revisions}) > 1:
         block.cautions.append(f"It names revisions {', '.join(dict.fromkeys(revisions))}; the first is used.")
     _read_date([*own, *history], block)
+    if front.doubtful:
+        block.cautions.append("Its title block was read from a doubtful scan. Compare it with the paper.")
     named = (n for s in everything for m in _REPLACES.finditer(s) for n in _BARE_NUMBER.findall(m[1]))
     block.replaces = [number for number in named if number_key(number) != number_key(block.number)]
     text = "\n".join(everything)

@@ -1,4 +1,4 @@
-"""TIFF, PNG and JPEG: each frame is a scanned page."""
+"""TIFF, PNG, JPEG, BMP, GIF and WebP: each frame is a scanned page."""
 
 import io
 import warnings
@@ -9,8 +9,8 @@ from PIL import Image, ImageOps
 from bundwall.v1.intake_pb2 import Document
 from bundwall_services.intake.layout.margins import mark_margins
 from bundwall_services.intake.layout.page import Paginator
+from bundwall_services.intake.scan.pages import read_in_order
 from bundwall_services.intake.scan.pixels import Pixels, reading_scale
-from bundwall_services.intake.scan.reading import read_pixels
 from bundwall_services.intake.source import Source
 
 # Source.check_pixels sets a lower limit, and words its refusal better.
@@ -20,7 +20,7 @@ TIFF_KIND, THUMBNAIL = 254, 1
 
 def open_image(source: Source) -> tuple[Image.Image, list[int]]:
     """Gives the file and the frames that are pages, all checked against the limits before any is decoded."""
-    image = Image.open(io.BytesIO(source.content), formats=["TIFF", "PNG", "JPEG"])
+    image = Image.open(io.BytesIO(source.content), formats=["TIFF", "PNG", "JPEG", "BMP", "GIF", "WEBP"])
     frames = []
     with warnings.catch_warnings(action="error"):  # Pillow only warns of a TIFF cut between its pages.
         count = getattr(image, "n_frames", 1) if image.format == "TIFF" else 1
@@ -60,9 +60,9 @@ def frame_pixels(image: Image.Image, index: int) -> Pixels:
 def read(source: Source, document: Document) -> None:
     image, frames = open_image(source)
     paginator = Paginator()
-    for index in frames:
-        page = document.pages.add(scanned=True)
-        if scan := read_pixels(frame_pixels(image, index)):
-            scan.record(document, scan.sheet.degrees)
+    pages = ((document.pages.add(scanned=True), frame_pixels(image, index)) for index in frames)
+    for page, scan in read_in_order(source, pages):
+        if scan:
+            scan.record(document, page, scan.sheet.degrees)
             paginator.write(scan.layout([]), *scan.extent, page)
     mark_margins(document)

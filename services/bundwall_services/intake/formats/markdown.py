@@ -15,7 +15,7 @@ PARSER = MarkdownIt("commonmark", {"html": False}).enable(["table", "strikethrou
 def read_paragraphs(source: Source, text: str, page: Page) -> None:
     source.check_cells(text.count("|"))
     rows: list[list[Cell]] = []
-    number = ""
+    number, heading = "", 0
     for token in PARSER.parse(text):
         if token.type == "tr_open":
             rows.append([])
@@ -24,11 +24,13 @@ def read_paragraphs(source: Source, text: str, page: Page) -> None:
             rows = []
         elif token.type == "list_item_open" and token.info:
             number = f"{token.info}{token.markup} "
+        elif token.type == "heading_open":
+            heading = int(token.tag[1])
         elif token.type == "inline" and rows:
             rows[-1].append(join_runs(_runs(token)))
         elif token.type == "inline":
-            add_paragraph(page, [Run(number), *_runs(token)])
-            number = ""
+            add_paragraph(page, [Run(number), *_runs(token)], heading=heading)
+            number, heading = "", 0
         elif token.type in ("fence", "code_block"):
             add_line(page, [Cell(text=token.content.strip())])
 

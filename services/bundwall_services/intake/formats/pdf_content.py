@@ -15,6 +15,10 @@ THICKEST_RULE = 3.0
 SHORTEST_RULE = 4.0
 # Of forms within forms.
 MAX_DEPTH = 12
+# A page with more segments than this holds a drawing. Only its plain paths over LONG points are traced.
+MOST_SEGMENTS, LONG = 2000, 8.0
+# The object, the map from the space that it stands in, and its place in the order of painting.
+Path = tuple[Any, pdfium.PdfMatrix, int]
 
 
 @dataclass
@@ -50,30 +54,62 @@ def address(handle: Any) -> int:
 
 
 def read_content(page: pdfium.PdfPage, matrix: pdfium.PdfMatrix) -> Content:
-    content = Content()
-    for index in range(raw.FPDFPage_CountObjects(page.raw)):
-        _add_object(content, raw.FPDFPage_GetObject(page.raw, index), matrix, 0)
+    content, paths = Content(), list[Path]()
+    items = [raw.FPDFPage_GetObject(page.raw, index) for index in range(raw.FPDFPage_CountObjects(page.raw))]
+    _add_objects(content, items, matrix, paths, 0)
+    segments = [raw.FPDFPath_CountSegments(item) for item, _, _ in paths]
+    if sum(segments) > MOST_SEGMENTS:
+        paths, specks = _sort_out(paths, segments)
+        sample, step = Content(), len(specks) // 40 + 1
+        for path in specks[::step]:
+            _add_path(sample, *path)
+        content.curves += sample.curves * step
+    for path in paths:
+        _add_path(content, *path)
     return content
 
 
-def _add_object(content: Content, item: Any, outer: pdfium.PdfMatrix, depth: int) -> None:
-    content.painted += 1
-    kind = raw.FPDFPageObj_GetType(item)
-    if kind == raw.FPDF_PAGEOBJ_TEXT:
-        content.text_order[address(item)] = content.painted
-        return
+def _add_objects(
+    content: Content, items: list[Any], outer: pdfium.PdfMatrix, paths: list[Path], depth: int
+) -> None:
+    for item, kind in zip(items, map(raw.FPDFPageObj_GetType, items), strict=True):
+        content.painted += 1
+        if kind == raw.FPDF_PAGEOBJ_PATH:
+            paths.append((item, outer, content.painted))
+        elif kind == raw.FPDF_PAGEOBJ_TEXT:
+            content.text_order[address(item)] = content.painted
+        elif kind == raw.FPDF_PAGEOBJ_IMAGE:
+            width, height = ctypes.c_uint(), ctypes.c_uint()
+            raw.FPDFImageObj_GetImagePixelSize(item, width, height)
+            content.pictures.append(
+                (Area(*_matrix(item, outer).on_rect(0, 0, 1, 1)), width.value, height.value)
+            )
+        elif kind == raw.FPDF_PAGEOBJ_FORM and depth < MAX_DEPTH:
+            inner = [raw.FPDFFormObj_GetObject(item, i) for i in range(raw.FPDFFormObj_CountObjects(item))]
+            _add_objects(content, inner, _matrix(item, outer), paths, depth + 1)
+
+
+def _sort_out(paths: list[Path], segments: list[int]) -> tuple[list[Path], list[Path]]:
+    """Those that may be a rule or cover a word, and those that only draw."""
+    long, rest = list[Path](), list[Path]()
+    left, bottom, right, top = sides = [ctypes.c_float() for _ in range(4)]
+    references = [ctypes.byref(side) for side in sides]
+    for path, count in zip(paths, segments, strict=True):
+        item, outer, _ = path
+        raw.FPDFPageObj_GetBounds(item, *references)
+        scale = abs(outer.a) + abs(outer.b)
+        width, height = (right.value - left.value) * scale, (top.value - bottom.value) * scale
+        is_long = width > LONG or height > LONG
+        plain = is_long and (count in (4, 5) or (count == 2 and min(width, height) <= THICKEST_RULE))
+        # One path may draw a whole grid.
+        (long if plain or (count > 5 and width > 20 * LONG and height > 2 * LONG) else rest).append(path)
+    return long, rest
+
+
+def _matrix(item: Any, outer: pdfium.PdfMatrix) -> pdfium.PdfMatrix:
     own = raw.FS_MATRIX()
     raw.FPDFPageObj_GetMatrix(item, own)
-    matrix = pdfium.PdfMatrix.from_raw(own).multiply(outer)
-    if kind == raw.FPDF_PAGEOBJ_PATH:
-        _add_path(content, item, matrix)
-    elif kind == raw.FPDF_PAGEOBJ_IMAGE:
-        width, height = ctypes.c_uint(), ctypes.c_uint()
-        raw.FPDFImageObj_GetImagePixelSize(item, width, height)
-        content.pictures.append((Area(*matrix.on_rect(0, 0, 1, 1)), width.value, height.value))
-    elif kind == raw.FPDF_PAGEOBJ_FORM and depth < MAX_DEPTH:
-        for index in range(raw.FPDFFormObj_CountObjects(item)):
-            _add_object(content, raw.FPDFFormObj_GetObject(item, index), matrix, depth + 1)
+    return pdfium.PdfMatrix.from_raw(own).multiply(outer)
 
 
 def _colour(getter: Any, item: Any) -> tuple[int, int]:
@@ -84,7 +120,8 @@ def _colour(getter: Any, item: Any) -> tuple[int, int]:
     return min(red.value, green.value, blue.value), alpha.value
 
 
-def _add_path(content: Content, item: Any, matrix: pdfium.PdfMatrix) -> None:
+def _add_path(content: Content, item: Any, outer: pdfium.PdfMatrix, order: int) -> None:
+    matrix = _matrix(item, outer)
     filled, stroked = ctypes.c_int(), ctypes.c_int()
     raw.FPDFPath_GetDrawMode(item, filled, stroked)
     x, y = ctypes.c_float(), ctypes.c_float()
@@ -108,7 +145,7 @@ def _add_path(content: Content, item: Any, matrix: pdfium.PdfMatrix) -> None:
             if min(area.width, area.height) <= THICKEST_RULE:
                 _add_rule(content.rules, area, THICKEST_RULE if shade < 250 else -1)
             elif opacity == 255 and not raw.FPDFPageObj_HasTransparency(item):
-                content.fills.append((content.painted, area))
+                content.fills.append((order, area))
 
 
 def _add_rule(rules: Rules, area: Area, thickest: float) -> None:

@@ -14,7 +14,7 @@ from bundwall_services.intake.formats.pdf_page import LEAST_PICTURED, TypedPage
 from bundwall_services.intake.layout.page import Layout, Paginator
 from bundwall_services.intake.layout.shapes import Area
 from bundwall_services.intake.scan.pixels import Pixels, Rect, reading_scale, to_grey, turning
-from bundwall_services.intake.scan.reading import Scan, read_pixels
+from bundwall_services.intake.scan.reading import Scan
 
 AreaT = TypeVar("AreaT", bound=Area)
 DPI = 200
@@ -42,7 +42,7 @@ def settle_faint_words(typed: TypedPage) -> None:
         return
     image = to_grey(render(typed.page, 72, typed.turn))
     for word in faint:
-        behind = _in_pixels(word, image.shape[1] / typed.width).of(image)
+        behind = in_pixels(word, image.shape[1] / typed.width).of(image)
         shows = behind.size > 0 and int(np.ptp(behind)) > 30
         if (word.unpainted or word.doubt) and shows and any(area.holds(word) for area in pictures):
             word.text = ""
@@ -51,23 +51,34 @@ def settle_faint_words(typed: TypedPage) -> None:
     typed.words = [word for word in typed.words if word.text]
 
 
-def read_scanned(typed: TypedPage, document: Document, paginator: Paginator) -> bool:
-    """Reads what the text layer leaves out, and writes the page with both. Gives False if that is nothing."""
-    unreadable = {address(word.item) for word in typed.words if word.unmapped and len(word.text) > 1}
-    exact = [word for word in typed.words if address(word.item) not in unreadable]
-    for word in exact:
-        raw.FPDFPageObj_SetIsActive(word.item, False)
-    image = render(typed.page, _dpi(typed), typed.turn)
-    typed.words = exact
-    # On a typed page only the pictures are read, and its own tables stay as exact as they are.
-    illustrated = bool(exact) and not unreadable and LEAST_PICTURED < typed.pictured() < SCAN
-    scan = read_pixels(_pictures_only(image, typed) if illustrated else image)
-    page = document.pages[-1]
-    if scan is None or not scan.words:
-        if unreadable or not exact:
-            page.warnings.append("No text could be read on this page.")
-        return False
-    onto_sheet = _onto_sheet(typed, scan, image.shape[1], image.shape[0])
+def render_unread(typed: TypedPage) -> Pixels:
+    """Draws what the text layer leaves out. `typed` keeps only the words that are left undrawn."""
+    unreadable = {address(word.item) for word in typed.unmapped()}
+    typed.words, typed.garbled = (
+        [w for w in typed.words if address(w.item) not in unreadable],
+        bool(unreadable),
+    )
+    image = render_without_words(typed, _dpi(typed))
+    typed.rendered = image.shape[1], image.shape[0]
+    return _pictures_only(image, typed) if _is_illustrated(typed) else image
+
+
+def render_without_words(typed: TypedPage, dpi: float) -> Pixels:
+    for item in {address(word.item): word.item for word in typed.words}.values():
+        raw.FPDFPageObj_SetIsActive(item, False)
+    return render(typed.page, dpi, typed.turn)
+
+
+def _is_illustrated(typed: TypedPage) -> bool:
+    """On a typed page only the pictures are read, and its own tables stay as exact as they are."""
+    return bool(typed.words) and not typed.garbled and LEAST_PICTURED < typed.pictured() < SCAN
+
+
+def write_scanned(typed: TypedPage, scan: Scan, document: Document, paginator: Paginator) -> None:
+    """Writes the document's last page from both its typed words and its pixels."""
+    assert typed.rendered
+    page, exact, illustrated = document.pages[-1], typed.words, _is_illustrated(typed)
+    onto_sheet = _onto_sheet(typed, scan, *typed.rendered)
     if not illustrated and abs(scan.sheet.degrees) < 0.3:
         layout = scan.layout([_move(word, onto_sheet) for word in exact])
     else:
@@ -75,24 +86,23 @@ def read_scanned(typed: TypedPage, document: Document, paginator: Paginator) -> 
         layout, upright = scan.layout([]), typed.layout()
         if illustrated and not layout.grids:
             _add_moved(upright, layout, cv2.invertAffineTransform(onto_sheet))
-            scan.record(document, degrees=0)
+            scan.record(document, page, degrees=0)
             paginator.write(upright, typed.width, typed.height, page)
-            return True
+            return
         _add_moved(layout, upright, onto_sheet)
-    scan.record(document, scan.sheet.degrees)
+    scan.record(document, page, scan.sheet.degrees)
     paginator.write(layout, *scan.extent, page)
-    return True
 
 
 def _pictures_only(image: Pixels, typed: TypedPage) -> Pixels:
     kept = np.full_like(image, 255)
     for area, _, _ in typed.content.pictures:
-        rect = _in_pixels(area, image.shape[1] / typed.width)
+        rect = in_pixels(area, image.shape[1] / typed.width)
         rect.of(kept)[:] = rect.of(image)
     return kept
 
 
-def _in_pixels(area: Area, scale: float) -> Rect:
+def in_pixels(area: Area, scale: float) -> Rect:
     return Rect(*(max(round(edge * scale), 0) for edge in (area.x0, area.y0, area.x1, area.y1)))
 
 
@@ -131,5 +141,6 @@ def _add_moved(layout: Layout, other: Layout, matrix: Pixels) -> None:
         frame = _move(Area(grid.xs[0], grid.ys[0], grid.xs[-1], grid.ys[-1]), matrix)
         grid.xs = np.interp(grid.xs, (grid.xs[0], grid.xs[-1]), (frame.x0, frame.x1)).tolist()
         grid.ys = np.interp(grid.ys, (grid.ys[0], grid.ys[-1]), (frame.y0, frame.y1)).tolist()
+    layout.columns += [_move(column, matrix) for column in other.columns]
     layout.lines += other.lines
     layout.grids += other.grids

@@ -3,11 +3,13 @@
 import ctypes
 import math
 import re
+import struct
 import unicodedata
 from bisect import bisect
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
+from operator import itemgetter
 from typing import Any
 
 import pypdfium2 as pdfium
@@ -25,6 +27,7 @@ PLAIN |= {code: unicodedata.normalize("NFKC", chr(code)) for code in range(0xFB0
 GARBLED = re.compile(r"[\x00-\x1f\ue000-\uf8ff\ufffd]")
 SMALLEST_POINTS = 2.5
 PALE = 225
+RECT = struct.Struct("4f")
 
 
 @dataclass(slots=True, eq=False)
@@ -48,6 +51,7 @@ class TextLayer:
             self._text = "".join(_character(raw.FPDFText_GetUnicode(self._raw, i)) for i in range(count))
         self._tokens = [token.span() for token in TOKEN.finditer(self._text)]
         self._rect = raw.FS_RECTF()
+        self._rect_reference = ctypes.byref(self._rect)
         self._channels = [ctypes.c_uint() for _ in range(4)]
 
     def turn(self) -> int | None:
@@ -64,29 +68,29 @@ class TextLayer:
         """The upright words, and each run of words set at an angle, such as a watermark's."""
         upright: list[TypedWord] = []
         slanted: dict[int, list[Word]] = {}
-        looks: dict[int, tuple[float, bool, bool]] = {}
+        looks: dict[int, tuple[float, bool, bool, list[Area]]] = {}
+        self._map = matrix.get()
         for start, end in self._tokens:
             item = raw.FPDFText_GetTextObject(self._raw, start)
             if (key := address(item)) not in looks:
                 angle = (math.degrees(raw.FPDFText_GetCharAngle(self._raw, start)) + turn + 180) % 360 - 180
                 unpainted = raw.FPDFTextObj_GetTextRenderMode(item) == raw.FPDF_TEXTRENDERMODE_INVISIBLE
-                looks[key] = self._slant(start, angle, turn), self._is_pale(start), unpainted
-            slant, pale, unpainted = looks[key]
+                order = content.text_order.get(key, content.painted)
+                later = content.fills[bisect(content.fills, order, key=itemgetter(0)) :]
+                covers = [fill for _, fill in later]
+                looks[key] = self._slant(start, angle, turn), self._is_pale(start), unpainted, covers
+            slant, pale, unpainted, covers = looks[key]
             if slant > 5:
-                box = Area(*bounds([self._box(start, matrix), self._box(end - 1, matrix)]))
+                box = Area(*bounds([Area(*self._box(start)), Area(*self._box(end - 1))]))
                 slanted.setdefault(key, []).append(
                     Word(box.x0, box.y0, box.x1, box.y1, self._text[start:end].translate(PLAIN))
                 )
                 continue
-            later = bisect(
-                content.fills, content.text_order.get(key, content.painted), key=lambda fill: fill[0]
-            )
-            covers = [fill for _, fill in content.fills[later:]]
             unmapped = raw.FPDFText_HasUnicodeMapError(self._raw, start) == 1
-            for word in self._pieces(start, end, matrix):
+            for word in self._pieces(start, end):
                 word.item, word.faint, word.unpainted = item, pale or unpainted, unpainted
                 word.unmapped = unmapped or GARBLED.search(word.text) is not None
-                if word.height < SMALLEST_POINTS or any(fill.holds(word) for fill in covers):
+                if word.y1 - word.y0 < SMALLEST_POINTS or (covers and _is_covered(word, covers)):
                     word.doubt = Cell.HIDDEN
                 upright.append(word)
         return upright, list(slanted.values())
@@ -101,27 +105,40 @@ class TextLayer:
 
     def _is_pale(self, index: int) -> bool:
         known = raw.FPDFText_GetFillColor(self._raw, index, *self._channels)
-        *colour, opacity = (channel.value for channel in self._channels)
-        return bool(known) and (min(colour) > PALE or opacity < 255 - PALE)
+        red, green, blue, opacity = self._channels
+        return bool(known) and (min(red.value, green.value, blue.value) > PALE or opacity.value < 255 - PALE)
 
-    def _box(self, index: int, matrix: pdfium.PdfMatrix) -> Area:
-        rect = self._rect
-        raw.FPDFText_GetLooseCharBox(self._raw, index, rect)
-        xa, ya = matrix.on_point(rect.left, rect.top)
-        xb, yb = matrix.on_point(rect.right, rect.bottom)
-        return Area(min(xa, xb), min(ya, yb), max(xa, xb), max(ya, yb))
+    def _box(self, index: int) -> tuple[float, float, float, float]:
+        """It runs twice for each word of a file, so it is spelt out."""
+        raw.FPDFText_GetLooseCharBox(self._raw, index, self._rect_reference)
+        left, top, right, bottom = RECT.unpack(self._rect)
+        a, b, c, d, e, f = self._map
+        x0, y0, x1, y1 = (
+            a * left + c * top + e,
+            b * left + d * top + f,
+            a * right + c * bottom + e,
+            b * right + d * bottom + f,
+        )
+        return (
+            (x0, y0, x1, y1)
+            if x0 <= x1 and y0 <= y1
+            else (min(x0, x1), min(y0, y1), max(x0, x1), max(y0, y1))
+        )
 
-    def _pieces(self, start: int, end: int, matrix: pdfium.PdfMatrix) -> Iterator[TypedWord]:
+    def _pieces(self, start: int, end: int) -> Iterator[TypedWord]:
         """Looks only at a word's two ends, unless they show that it is not one plain word."""
-        first, last = self._box(start, matrix), self._box(end - 1, matrix)
-        size, text = first.height, self._text[start:end].translate(PLAIN)
-        level = abs(first.y1 - last.y1) < 0.15 * size and abs(first.y0 - last.y0) < 0.15 * size
-        if level and 0.15 * size * (end - start) < last.x1 - first.x0 < 0.62 * size * (end - start + 0.5):
-            yield TypedWord(first.x0, first.y0, last.x1, first.y1, text)
+        x0, y0, x1, y1 = self._box(start)
+        _, top, right, bottom = self._box(end - 1)
+        size, text = y1 - y0, self._text[start:end]
+        level = abs(y1 - bottom) < 0.15 * size and abs(y0 - top) < 0.15 * size
+        if level and 0.15 * size * (end - start) < right - x0 < 0.62 * size * (end - start + 0.5):
+            yield TypedWord(
+                x0, y0, right, y1, text if text.isalnum() and text.isascii() else text.translate(PLAIN)
+            )
             return
-        word = TypedWord(first.x0, first.y0, first.x1, first.y1, self._text[start].translate(PLAIN))
+        word = TypedWord(x0, y0, x1, y1, text[0].translate(PLAIN))
         for index in range(start + 1, end):
-            box, character = self._box(index, matrix), self._text[index].translate(PLAIN)
+            box, character = Area(*self._box(index)), self._text[index].translate(PLAIN)
             if (
                 -0.7 * word.height < box.x0 - word.x1 < 0.3 * word.height
                 and abs(box.y - word.y) < 0.7 * word.height
@@ -133,6 +150,11 @@ class TextLayer:
                 yield word
                 word = TypedWord(box.x0, box.y0, box.x1, box.y1, character)
         yield word
+
+
+def _is_covered(word: Word, fills: list[Area]) -> bool:
+    x, y = word.x, word.y
+    return any(fill.y0 <= y <= fill.y1 and fill.x0 <= x <= fill.x1 for fill in fills)
 
 
 def _character(code: int) -> str:

@@ -14,6 +14,10 @@ class Run(NamedTuple):
     doubt: Cell.Doubt.ValueType = Cell.DOUBT_UNSPECIFIED
 
 
+# Ends a line within a cell, in each of the kinds of text that are joined apart.
+LINE_END = (Run("\n"), Run("\n", Cell.HIDDEN), Run("\n", Cell.STRUCK_THROUGH))
+
+
 def tidy(text: str) -> str:
     lines = (" ".join(line.split()) for line in re.sub("[\u00ad\u200b\ufeff]", "", text).splitlines())
     return "\n".join(filter(None, lines))
@@ -29,17 +33,19 @@ def join_runs(runs: Sequence[Run]) -> Cell:
     return Cell(text=standing or struck, doubt=Cell.STRUCK_THROUGH, other_readings=others)
 
 
-def add_paragraph(page: Page, runs: Sequence[Run], margin: bool = False) -> None:
+def add_paragraph(page: Page, runs: Sequence[Run], margin: bool = False, heading: int = 0) -> None:
     """One line, split at tabs and around struck text. Hidden text follows on a line of its own."""
     cells = []
     seen = (run for run in runs if run.doubt != Cell.HIDDEN)
     for doubt, alike in groupby(seen, key=lambda run: run.doubt):
         texts = map(tidy, "".join(run.text for run in alike).split("\t"))
         cells += [Cell(text=text, doubt=doubt) for text in texts if text]
-    add_line(page, cells, margin)
+    add_line(page, cells, margin, heading)
     add_hidden(page, runs)
 
 
 def add_hidden(page: Page, runs: Sequence[Run]) -> None:
-    if hidden := tidy("".join(run.text for run in runs if run.doubt == Cell.HIDDEN)):
+    if hidden := tidy(
+        "".join(run.text if run.doubt == Cell.HIDDEN else " " * bool(run.text) for run in runs)
+    ):
         add_line(page, [Cell(text=hidden, doubt=Cell.HIDDEN)])

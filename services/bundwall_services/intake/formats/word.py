@@ -9,7 +9,7 @@ from lxml.etree import _Element as Element
 
 from bundwall.v1.intake_pb2 import Cell, Document, Page
 from bundwall_services.intake.blocks import add_table, grid_size, raised
-from bundwall_services.intake.formats.runs import Run, add_hidden, add_paragraph, join_runs
+from bundwall_services.intake.formats.runs import LINE_END, Run, add_hidden, add_paragraph, join_runs
 from bundwall_services.intake.formats.word_styles import NAMESPACES, Styles, W, value
 from bundwall_services.intake.source import Source
 
@@ -75,7 +75,7 @@ class _Reader:
             starts_page = value(block, "w:pPr/w:pageBreakBefore") not in OFF
             if leading or starts_page or value(block, "w:r/w:lastRenderedPageBreak"):
                 self._turn_page()
-            add_paragraph(self._page, self._runs(block), margin)
+            add_paragraph(self._page, self._runs(block), margin, self._styles.heading_level(block))
             if breaks and not leading:
                 self._turn_page()
         asides, self._asides = self._asides, []
@@ -122,12 +122,7 @@ class _Reader:
             if block.tag == W + "tbl":
                 self._asides.append(block)
             else:
-                runs += [
-                    *self._runs(block),
-                    Run("\n"),
-                    Run("\n", Cell.HIDDEN),
-                    Run("\n", Cell.STRUCK_THROUGH),
-                ]
+                runs += [*self._runs(block), *LINE_END]
         return runs
 
     def _runs(self, paragraph: Element) -> list[Run]:

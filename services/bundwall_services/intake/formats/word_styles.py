@@ -6,12 +6,11 @@ from collections.abc import Iterator
 
 from lxml.etree import _Element as Element
 
-from bundwall_services.intake.blocks import column_letters
+from bundwall_services.intake.blocks import spell_number
 
 W = "{http://schemas.openxmlformats.org/wordprocessingml/2006/main}"
 NAMESPACES = {"w": W.strip("{}")}
-ROMAN = {"m": 1000, "cm": 900, "d": 500, "cd": 400, "c": 100, "xc": 90, "l": 50, "xl": 40}
-ROMAN |= {"x": 10, "ix": 9, "v": 5, "iv": 4, "i": 1}
+BODY_TEXT = "9"  # The outline level of a paragraph that is no heading.
 
 
 def value(element: Element | None, path: str, attribute: str = "val") -> str | None:
@@ -49,6 +48,11 @@ class Styles:
             for setting in owner.iterfind(f"{W}rPr/*")
         }
 
+    def heading_level(self, paragraph: Element) -> int:
+        owners = [paragraph, *self.ancestry(value(paragraph, "w:pPr/w:pStyle"))]
+        level = next(filter(None, (value(owner, "w:pPr/w:outlineLvl") for owner in owners)), BODY_TEXT)
+        return 0 if level == BODY_TEXT else int(level) + 1
+
     def next_number(self, paragraph: Element) -> str:
         """The paragraph's automatic number, such as "7.2". Call it once for each, in order."""
         owners = [paragraph, *self.ancestry(value(paragraph, "w:pPr/w:pStyle"))]
@@ -71,19 +75,6 @@ class Styles:
 
         def spell(match: re.Match[str]) -> str:
             level = int(match[1]) - 1
-            return _spell(counters.get(level, 1), value(levels.get(str(level)), "w:numFmt") or "")
+            return spell_number(counters.get(level, 1), value(levels.get(str(level)), "w:numFmt") or "")
 
         return re.sub(r"%(\d)", spell, value(levels[str(depth)], "w:lvlText") or "")
-
-
-def _spell(number: int, style: str) -> str:
-    if style.endswith("Letter"):
-        text = column_letters(max(number - 1, 0))
-    elif style.endswith("Roman"):
-        text = ""
-        for numeral, worth in ROMAN.items():
-            count, number = divmod(number, worth)
-            text += numeral * count
-    else:
-        text = f"{number:02}" if style == "decimalZero" else str(number)
-    return text.upper() if style.startswith("upper") else text.lower()

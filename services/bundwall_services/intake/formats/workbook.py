@@ -1,10 +1,7 @@
 """XLSX: each sheet is a page holding one table."""
 
 import io
-import re
 import warnings
-from datetime import datetime, time
-from decimal import Decimal
 from typing import Any
 
 from openpyxl import load_workbook
@@ -13,11 +10,11 @@ from openpyxl.cell.rich_text import CellRichText
 from openpyxl.worksheet._reader import FORMULA_TAG, VALUE_TAG, WorkSheetParser
 
 from bundwall.v1.intake_pb2 import Cell, Document
-from bundwall_services.intake.blocks import add_sheet, grid_size, raised
-from bundwall_services.intake.formats.runs import Run, join_runs, tidy
+from bundwall_services.intake.blocks import add_sheet, merge_cells, raised
+from bundwall_services.intake.formats.runs import Run, join_runs
+from bundwall_services.intake.formats.sheet_values import value_text
 from bundwall_services.intake.source import Source
 
-FORMAT_LITERALS = re.compile(r'"([^"]*)"|\\(.)|\[[^]]*]|[_*].')
 TRUE = ("1", "true")
 
 
@@ -39,9 +36,7 @@ def read(source: Source, document: Document) -> None:
         count = 0
         for sheet in book.worksheets:
             grid = _read_sheet(source, sheet, count)
-            rows, columns = grid_size(grid)
-            count += rows * columns
-            source.check_cells(count)
+            count = source.check_grid(grid, count)
             add_sheet(document.pages.add(title=sheet.title), grid, sheet.title)
 
 
@@ -68,19 +63,9 @@ def _read_sheet(source: Source, sheet: Any, count: int) -> dict[tuple[int, int],
     for (row, column), cell in grid.items():
         if sheet.sheet_state != "visible" or row in hidden_rows or column in hidden_columns:
             cell.doubt = Cell.HIDDEN
-    _merge(grid, parser.merged_cells.mergeCell if parser.merged_cells else [])
+    merged = parser.merged_cells.mergeCell if parser.merged_cells else []
+    merge_cells(grid, [(m.min_row - 1, m.min_col - 1, m.max_row, m.max_col) for m in merged])
     return grid
-
-
-def _merge(grid: dict[tuple[int, int], Cell], ranges: list[Any]) -> None:
-    rows, columns = grid_size(grid)
-    for merged in ranges:
-        top, left = merged.min_row - 1, merged.min_col - 1
-        if (first := grid.get((top, left))) is None:
-            continue
-        # A title merged far past the data must not widen the table.
-        height, width = min(merged.max_row, rows) - top, min(merged.max_col, columns) - left
-        first.row_span, first.column_span = (height if height > 1 else 0), (width if width > 1 else 0)
 
 
 def _cell(stored: Any) -> Cell:
@@ -88,7 +73,7 @@ def _cell(stored: Any) -> Cell:
         return Cell(text=stored.value, doubt=Cell.UNREAD)
     if isinstance(stored.value, CellRichText):
         return join_runs([_run(part) for part in stored.value])
-    cell = Cell(text=_text(stored.value, stored.number_format))
+    cell = Cell(text=value_text(stored.value, stored.number_format))
     if cell.text and stored.font.strike:
         cell.doubt = Cell.STRUCK_THROUGH
     if cell.text and (stored.number_format == ";;;" or _is_white_on_white(stored)):
@@ -111,35 +96,3 @@ def _is_white_on_white(stored: Any) -> bool:
         return False
     pattern = getattr(stored.fill, "patternType", "gradient")
     return pattern is None or (pattern == "solid" and white(stored.fill.fgColor))
-
-
-def _text(value: object, number_format: str) -> str:
-    if isinstance(value, bool):
-        return str(value).upper()
-    if isinstance(value, int | float):
-        return figure_text(value, number_format)
-    if isinstance(value, datetime):
-        shows_time = value.time() != time() and "h" in number_format.lower()
-        return value.isoformat(" ", "minutes") if shows_time else value.date().isoformat()
-    return tidy(str(value))
-
-
-def figure_text(value: float, number_format: str) -> str:
-    """The whole stored value, with at least the digits, and the words, that its format shows."""
-    section = number_format.split(";")[0]
-    pattern = FORMAT_LITERALS.sub(lambda literal: "\0" * len(literal[0]), section)
-    # Excel keeps 15 digits; the rest of a float is noise from arithmetic.
-    number = Decimal(f"{value:.15g}").scaleb(2 if "%" in pattern else 0)
-    digits = re.search(r"General|(?=\.?[0#])[#,]*(0*)[#,]*(?:\.(0*)#*)?", pattern)
-    if digits is None or "E+" in pattern:
-        return f"{number:f}"
-    whole, _, decimals = f"{abs(number):f}".partition(".")
-    decimals = decimals.ljust(len(digits[2] or ""), "0")
-    figure = "-" * (number < 0) + whole.zfill(len(digits[1] or "")) + ("." + decimals if decimals else "")
-
-    def words(part: str) -> str:
-        return "".join(quoted + escaped for quoted, escaped in FORMAT_LITERALS.findall(part))
-
-    return tidy(
-        words(section[: digits.start()]) + figure + "%" * ("%" in pattern) + words(section[digits.end() :])
-    )

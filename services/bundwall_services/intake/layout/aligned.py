@@ -11,7 +11,7 @@ from bundwall_services.intake.layout.columns import Columns
 from bundwall_services.intake.layout.headings import heading_slots
 from bundwall_services.intake.layout.lines import TextLine, text_lines
 from bundwall_services.intake.layout.rows import group_rows, row_edges, row_slots, rule_between
-from bundwall_services.intake.layout.shapes import Grid, Rule, Rules, Word, without
+from bundwall_services.intake.layout.shapes import Grid, Rule, Rules, without
 from bundwall_services.intake.layout.side_block import side_block
 
 # In font heights: the furthest that two rows stand apart.
@@ -19,9 +19,9 @@ MAX_PITCH = 3.6
 LIST_MARK = re.compile(r"\W|\(?\w{1,3}[.)]|\d+(\.\d+)*\.?")
 
 
-def aligned_grids(words: list[Word], rules: Rules) -> list[Grid]:
-    lines = text_lines(words, rules.down)
+def aligned_grids(lines: list[TextLine], rules: Rules) -> list[Grid]:
     if block := side_block(lines):
+        words = [word for line in lines for word in line.words]
         parts = (text_lines(block, rules.down), text_lines(without(words, block), rules.down))
         return [grid for part in parts for grid in _grids_among(part, rules.across)]
     return _grids_among(lines, rules.across)

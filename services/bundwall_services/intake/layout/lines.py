@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
+from operator import attrgetter
 
 from bundwall_services.intake.layout.shapes import Area, Phrase, Rule, Word, bounds, phrase_of
 
@@ -24,13 +25,14 @@ def word_rows(words: Iterable[Word]) -> list[list[Word]]:
     rows: list[list[Word]] = []
     middle = height = 0.0
     for word in sorted(words, key=lambda word: word.y0 + word.y1):
-        if rows and word.y - middle < 0.4 * min(height, word.height):
+        below = (word.y0 + word.y1) / 2 - middle
+        if rows and below < 0.4 * height and below < 0.4 * (word.y1 - word.y0):
             rows[-1].append(word)
-            middle += (word.y - middle) / len(rows[-1])
+            middle += below / len(rows[-1])
         else:
             rows.append([word])
             middle, height = word.y, word.height
-    return [sorted(row, key=lambda word: word.x0) for row in rows]
+    return [sorted(row, key=attrgetter("x0")) for row in rows]
 
 
 def text_lines(words: Iterable[Word], down: Sequence[Rule] = ()) -> list[TextLine]:

@@ -2,7 +2,7 @@
 
 from bisect import bisect
 from collections import defaultdict
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from statistics import median
 
 from bundwall.v1.evidence_pb2 import Box
@@ -13,12 +13,15 @@ from bundwall_services.intake.layout.continuation import continue_table
 from bundwall_services.intake.layout.lines import TextLine, text_lines, word_rows
 from bundwall_services.intake.layout.ruled import join_rules, ruled_grids
 from bundwall_services.intake.layout.shapes import Area, Grid, Rule, Rules, Slot, Word, without
+from bundwall_services.intake.layout.text_columns import split_columns
 
 
 @dataclass
 class Layout:
     grids: list[Grid]
     lines: list[TextLine]
+    # Of running text, each before any that lie within it.
+    columns: list[Area] = field(default_factory=list)
 
 
 def find_layout(words: list[Word], rules: Rules) -> Layout:
@@ -26,22 +29,29 @@ def find_layout(words: list[Word], rules: Rules) -> Layout:
     words = without(words, hidden)
     if not words:
         return Layout([], text_lines(hidden))
-    size = median([word.height for word in words])
+    size = median([word.y1 - word.y0 for word in words])
     rules = Rules(join_rules(rules.across, 0.3 * size), join_rules(rules.down, 0.3 * size))
     rules.across = _mark_struck(words, rules.across)
     grids = ruled_grids(words, rules, size)
     words = without(words, (word for grid in grids for word in grid.words))
-    grids += aligned_grids(words, rules)
-    words = without(words, (word for grid in grids for word in grid.words))
-    return Layout(grids, text_lines(words, rules.down) + text_lines(hidden))
+    layout = Layout(grids, [])
+    for lines in split_columns(text_lines(words, rules.down), rules, size, layout.columns):
+        if aligned := aligned_grids(lines, rules):
+            words = [word for line in lines for word in line.words]
+            lines = text_lines(without(words, (word for grid in aligned for word in grid.words)), rules.down)
+        layout.grids += aligned
+        layout.lines += lines
+    layout.lines += text_lines(hidden)
+    return layout
 
 
 def _mark_struck(words: list[Word], across: list[Rule]) -> list[Rule]:
     """Marks the words that a line runs through, and gives the lines that run through none."""
     through: dict[Rule, list[Word]] = defaultdict(list)
+    levels = [rule.at for rule in across]
     for word in words if across else []:
-        top, bottom = word.y0 + 0.3 * word.height, word.y1 - 0.3 * word.height
-        for rule in across[bisect(across, (top,)) : bisect(across, (bottom,))]:
+        inset = 0.3 * (word.y1 - word.y0)
+        for rule in across[bisect(levels, word.y0 + inset) : bisect(levels, word.y1 - inset)]:
             if min(rule.end, word.x1) - max(rule.start, word.x0) > 0.7 * word.width:
                 through[rule].append(word)
                 word.doubt = Cell.STRUCK_THROUGH
@@ -70,8 +80,14 @@ def _write(layout: Layout, width: float, height: float, page: Page) -> None:
         y0, y1 = (min(max(y / height, 0), 1) for y in (area.y0, area.y1))
         return Box(x0=x0, y0=y0, x1=x1, y1=y1)
 
+    def place(block: Grid | TextLine) -> list[float]:
+        area = (
+            Area(block.xs[0], block.ys[0], block.xs[-1], block.ys[-1]) if isinstance(block, Grid) else block
+        )
+        return [*(edge for c in layout.columns if c.holds(area) for edge in (c.y0, c.x0)), area.y0]
+
     blocks: list[Grid | TextLine] = [*layout.grids, *layout.lines]
-    for block in sorted(blocks, key=lambda block: block.ys[0] if isinstance(block, Grid) else block.y0):
+    for block in sorted(blocks, key=place):
         if isinstance(block, TextLine):
             add_line(page, (_cell([phrase.words], box(phrase)) for phrase in block.phrases))
             continue

@@ -10,29 +10,28 @@ import numpy as np
 
 from bundwall.v1.intake_pb2 import Cell
 from bundwall_services.intake.scan.glyphs import ink_agrees, roman_numeral, settle_lookalikes
-from bundwall_services.intake.scan.models import Character, models, text_of
-from bundwall_services.intake.scan.pixels import Pixels, Rect, levels
+from bundwall_services.intake.scan.models import Character, text_of
+from bundwall_services.intake.scan.pixels import Rect, levels
 from bundwall_services.intake.scan.sheet import Sheet
 from bundwall_services.intake.scan.typeface import Typeface
-from bundwall_services.intake.scan.words import DIRT, ScannedWord, read_rect
+from bundwall_services.intake.scan.words import DIRT, ScannedWord, View, read_views
 
 Reading = list[Character]
 # Text with a digit, or of only the letters that digits are mistaken for.
 MAY_BE_FIGURE = re.compile(r".*\d.*|[OoIl|SBZ.,]{1,4}")
 # Differences that are left to the glyphs' shapes, or that change no value.
-SAME = str.maketrans("OoIl|–—,:·", "00111--...", " \"'*•")
+SAME = str.maketrans("OoIl|–—,:·，。：", "00111--......", " \"'*•")
 SURE = 0.9
 
 
 def check_figures(sheet: Sheet, words: list[ScannedWord]) -> Typeface:
     """Settles each figure's text or leaves a doubt on it. Gives the typeface of those beyond question."""
     figures = [word for word in words if MAY_BE_FIGURE.fullmatch(word.text)]
-    contested = dict(zip(figures, models().each(partial(_read_again, sheet), figures), strict=True))
-    plain = [word for word in figures if not contested[word]]
+    contested = _read_again(sheet, figures)
+    plain = [word for word in figures if word not in contested]
     typeface = Typeface(sheet, plain)
     for word, readings in contested.items():
-        if readings:
-            _settle(sheet, typeface, word, readings)
+        _settle(sheet, typeface, word, readings)
     for word in plain:
         if other := typeface.other_reading(word):
             word.doubt, word.other = Cell.DISAGREEMENT, other
@@ -41,18 +40,30 @@ def check_figures(sheet: Sheet, words: list[ScannedWord]) -> Typeface:
     return typeface
 
 
-def _read_again(sheet: Sheet, word: ScannedWord) -> list[Reading]:
-    """Gives nothing if the second reading and the ink bear the first out, and otherwise all five."""
-    if numeral := roman_numeral(sheet, word.rect, word.text):
-        word.text = numeral
-        return []
-    others = _other_readings(sheet, word.rect)
-    first, second = list(word.characters), next(others)
-    agreed = min(_certainty(first), _certainty(second)) > SURE and _key(first) == _key(second)
-    if agreed and _fits_ink(sheet, word.rect, first) and not _is_cluttered(sheet, word.rect):
-        word.text = settle_lookalikes(sheet, word.rect, first)
-        return []
-    return [first, second, *others]
+def _read_again(sheet: Sheet, figures: list[ScannedWord]) -> dict[ScannedWord, list[Reading]]:
+    """All five readings of each figure whose first is not borne out by its second and by the ink."""
+    views = {}
+    for word in figures:
+        if numeral := roman_numeral(sheet, word.rect, word.text):
+            word.text = numeral
+        else:
+            views[word] = _other_views(sheet, word.rect)
+    contested = {}
+    for word, second in zip(views, _read(sheet, [next(each) for each in views.values()]), strict=True):
+        first = list(word.characters)
+        agreed = min(_certainty(first), _certainty(second)) > SURE and _key(first) == _key(second)
+        if agreed and _fits_ink(sheet, word.rect, first) and not _is_cluttered(sheet, word.rect):
+            word.text = settle_lookalikes(sheet, word.rect, first)
+        else:
+            contested[word] = [first, second]
+    further = [(word, view) for word in contested for view in views[word]]
+    for (word, _), reading in zip(further, _read(sheet, [view for _, view in further]), strict=True):
+        contested[word].append(reading)
+    return contested
+
+
+def _read(sheet: Sheet, views: list[View]) -> list[Reading]:
+    return [[character for character in line if character.text != " "] for line in read_views(sheet, views)]
 
 
 def _fits_ink(sheet: Sheet, rect: Rect, reading: Reading) -> bool:
@@ -65,20 +76,21 @@ def _is_cluttered(sheet: Sheet, rect: Rect) -> bool:
     return touching > 0.6 * sheet.size
 
 
-def _other_readings(sheet: Sheet, rect: Rect) -> Iterator[Reading]:
+def _other_views(sheet: Sheet, rect: Rect) -> Iterator[View]:
     """The word's own ink, cleaned, framed and scaled unlike the first time and unlike each other."""
     window = rect.grown(2, 2)
     first, second, size = window.of(sheet.grey), window.of(sheet.second_grey), sheet.size
-
-    def read(image: Pixels, margin: float, stretch: float) -> Reading:
-        return [c for c in read_rect(image, rect.within(window), size, margin, stretch) if c.text != " "]
-
+    view = partial(View, rect=rect.within(window))
     smooth = cv2.GaussianBlur(second, (0, 0), 0.035 * size)
     edge = cv2.threshold(smooth, 0, 255, cv2.THRESH_OTSU)[0]
-    yield read(levels(smooth, edge - 70, edge + 45), margin=0.18, stretch=1.15)
-    yield read(cv2.addWeighted(first, 1.8, cv2.GaussianBlur(first, (0, 0), 0.1 * size), -0.8, 0), 0.45, 1.4)
-    yield read(levels(smooth, int(smooth.min()), edge + 25), margin=0.3, stretch=1.1)
-    yield read(cv2.GaussianBlur(first, (0, 0), 0.05 * size), margin=0.22, stretch=0.9)
+    yield view(levels(smooth, edge - 70, edge + 45), margin=0.18, stretch=1.15)
+    yield view(
+        cv2.addWeighted(first, 1.8, cv2.GaussianBlur(first, (0, 0), 0.1 * size), -0.8, 0),
+        margin=0.45,
+        stretch=1.4,
+    )
+    yield view(levels(smooth, int(smooth.min()), edge + 25), margin=0.3, stretch=1.1)
+    yield view(cv2.GaussianBlur(first, (0, 0), 0.05 * size), margin=0.22, stretch=0.9)
 
 
 def _settle(sheet: Sheet, typeface: Typeface, word: ScannedWord, readings: list[Reading]) -> None:

@@ -5,11 +5,11 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from bundwall_services.intake.scan.models import models
+from bundwall_services.intake.scan.models import Models
 from bundwall_services.intake.scan.pixels import Pixels, blobs, closed, framed, turned
 
 MAX_SKEW = 15.0
-SAMPLES = 8
+SAMPLES, QUICK_SAMPLES = 8, 5
 
 
 @dataclass(frozen=True)
@@ -20,7 +20,7 @@ class Posture:
     size: float
 
 
-def find_posture(grey: Pixels) -> Posture | None:
+def find_posture(models: Models, grey: Pixels) -> Posture | None:
     """Gives None for a page without print."""
     smooth = cv2.GaussianBlur(grey, (0, 0), 0.9)
     flat = cv2.divide(smooth, closed(smooth, 21, 21), scale=255)
@@ -40,7 +40,7 @@ def find_posture(grey: Pixels) -> Posture | None:
     skew = slant(points, MAX_SKEW, both_ways=True)
     size = float(np.median([max(part.rect.width, part.rect.height) for part in glyphs]))
     print_only, flat = turned(print_only, skew, 0), turned(flat, skew)
-    quarter = _quarter_turn(flat, print_only, size)
+    quarter = _quarter_turn(models, flat, print_only, size)
     heights = [p.rect.height for p in blobs(turned(print_only, quarter))[1] if p.rect.height >= 0.6 * size]
     return Posture((skew + quarter + 180) % 360 - 180, float(np.percentile(heights or [round(size)], 70)))
 
@@ -67,21 +67,23 @@ def slant(points: Pixels, limit: float, both_ways: bool = False) -> float:
     return round(float(best), 2) if abs(best) >= 0.05 else 0.0
 
 
-def _quarter_turn(flat: Pixels, print_only: Pixels, size: float) -> int:
+def _quarter_turn(models: Models, flat: Pixels, print_only: Pixels, size: float) -> int:
     """Reads a few words each way up. Only letters count: digits read well upside down."""
-    scores = {}
+    scores: dict[int, float] = {}
+    samples = QUICK_SAMPLES if models.quick else SAMPLES
     for quarter in (0, 90):
         grey = np.rot90(flat, quarter // 90)
         words = [part.rect for part in blobs(closed(turned(print_only, quarter), 0.7 * size, 1))[1]]
         words = [rect for rect in words if rect.width > 2 * rect.height > 1.4 * size]
-        scores[quarter] = scores[quarter + 180] = 0.0
-        for rect in sorted(words, key=lambda rect: -rect.width / rect.height)[:SAMPLES]:
-            crop = rect.grown(2, 2).of(grey)[:, : 7 * rect.height]
-            crop = framed(crop, 0.3 * size, 0.15 * size)
-            for turn, image in ((quarter, crop), (quarter + 180, turned(crop, 180))):
-                read = [character for character in models().recognise(image) if character.text.isalnum()]
-                scores[turn] += sum(c.certainty**8 * (0.3 if c.text in "01689" else 1) for c in read)
+        crops = [
+            framed(rect.grown(2, 2).of(grey)[:, : 7 * rect.height], 0.3 * size, 0.15 * size)
+            for rect in sorted(words, key=lambda rect: -rect.width / rect.height)[:samples]
+        ]
+        for turn in (0, 180):
+            lines = models.recognise([turned(crop, turn) for crop in crops])
+            read = [character for line in lines for character in line if character.text.isalnum()]
+            scores[quarter + turn] = sum(c.certainty**8 * (0.3 if c.text in "01689" else 1) for c in read)
         leader, second = sorted(scores.values(), reverse=True)[:2]
-        if leader > 5 * SAMPLES and leader > 1.5 * second and len(words) > 3 * SAMPLES:
+        if leader > 5 * samples and leader > 1.5 * second and len(words) > 3 * samples:
             break
     return max(scores, key=lambda turn: scores[turn] + (2 if turn == 0 else 0))

@@ -6,6 +6,7 @@ import cv2
 import numpy as np
 
 from bundwall_services.intake.layout.shapes import Rules
+from bundwall_services.intake.scan.models import Models
 from bundwall_services.intake.scan.paper import dark_areas, paper_shade, turn_bands_over, whiten
 from bundwall_services.intake.scan.pixels import (
     MAX_WORKING_PIXELS,
@@ -20,12 +21,13 @@ from bundwall_services.intake.scan.posture import find_posture
 from bundwall_services.intake.scan.ruling import find_rules
 from bundwall_services.intake.scan.stamps import Stamp, lift_stamps
 
-# The height of a digit, in pixels, to which smaller print is enlarged.
+# The height of a digit, in pixels, to which smaller print is enlarged, and for a quick reading larger shrunk.
 LEAST_SIZE = 17
 
 
 @dataclass
 class Sheet:
+    models: Models
     degrees: float
     # The height of a digit in the usual font, in pixels.
     size: float
@@ -42,16 +44,18 @@ class Sheet:
     stamps: list[Stamp]
 
 
-def prepare(image: Pixels) -> Sheet | None:
+def prepare(models: Models, image: Pixels) -> Sheet | None:
     """Takes a grey or RGB image. Gives None for a page without print."""
     if image.ndim == 3 and np.ptp(image[::5, ::5], axis=2).max() < 20:
         image = to_grey(image)
-    if (posture := find_posture(to_grey(image))) is None:
+    if (posture := find_posture(models, to_grey(image))) is None:
         return None
     scale = min(LEAST_SIZE / posture.size, (MAX_WORKING_PIXELS / image.shape[0] / image.shape[1]) ** 0.5)
     size = posture.size
     if scale > 1.1:
         image, size = cv2.resize(image, None, fx=scale, fy=scale, interpolation=cv2.INTER_CUBIC), size * scale
+    elif models.quick and scale < 0.9:
+        image, size = cv2.resize(image, None, fx=scale, fy=scale, interpolation=cv2.INTER_AREA), size * scale
     image = turned(image, posture.degrees, paper_shade(to_grey(image))).copy()
     dark = dark_areas(to_grey(image), size)
     solid = opened(dark, 0.65 * size, 0.65 * size)
@@ -63,7 +67,7 @@ def prepare(image: Pixels) -> Sheet | None:
             band.grown(2, 2).of(solid)[:] = 0
     del dark
     image = whiten(image, size)
-    inks = lift_stamps(image, size)
+    inks = lift_stamps(models, image, size)
     del image
     rules, ruling = find_rules(inks.clipped, size, bands)
     views = [np.where(ruling, 255, view).astype(np.uint8) for view in (inks.clipped, inks.unmixed)]
@@ -74,5 +78,15 @@ def prepare(image: Pixels) -> Sheet | None:
     black = float(np.percentile(views[0][ink], 5)) if ink.any() else 0
     grey, second_grey = (levels(view, 0.8 * black, 245) for view in views)
     return Sheet(
-        posture.degrees, size, grey, second_grey, ink, inks.coloured, solid, inks.lifted, rules, inks.stamps
+        models,
+        posture.degrees,
+        size,
+        grey,
+        second_grey,
+        ink,
+        inks.coloured,
+        solid,
+        inks.lifted,
+        rules,
+        inks.stamps,
     )

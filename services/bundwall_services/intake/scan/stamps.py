@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from bundwall_services.intake.scan.models import models, text_of
+from bundwall_services.intake.scan.models import Models, text_of
 from bundwall_services.intake.scan.pixels import (
     Pixels,
     Rect,
@@ -43,7 +43,7 @@ class Inks:
     stamps: list[Stamp]
 
 
-def lift_stamps(image: Pixels, size: float) -> Inks:
+def lift_stamps(models: Models, image: Pixels, size: float) -> Inks:
     grey = to_grey(image)
     if image.ndim == 2:
         return Inks(grey, grey, np.zeros(grey.shape, bool), np.zeros(grey.shape, bool), [])
@@ -60,7 +60,7 @@ def lift_stamps(image: Pixels, size: float) -> Inks:
         if min(rect.width, rect.height) > 3 * size and max(rect.width, rect.height) > 7 * size and own.any():
             enclosed = cv2.fillConvexPoly(np.zeros(own.shape, np.uint8), _hull(own), (1,)) & rect.of(loose)
             mask = _of_main_hue(rect.of(image), enclosed > 0)
-            if (text := _stamp_text(rect.of(image), mask, size)) is not None:
+            if (text := _stamp_text(models, rect.of(image), mask, size)) is not None:
                 _lift(inks, image, Stamp(rect, text), mask)
                 rect.of(loose)[enclosed > 0] = 0
     return inks
@@ -81,7 +81,7 @@ def _of_main_hue(image: Pixels, mask: Pixels) -> Pixels:
     return np.asarray(mask & (np.abs((hue.astype(np.int16) - main + 128) % 256 - 128) < 28))
 
 
-def _stamp_text(image: Pixels, mask: Pixels, size: float) -> str | None:
+def _stamp_text(models: Models, image: Pixels, mask: Pixels, size: float) -> str | None:
     """A stamp has a frame round some lettering, or a word in capitals set askew. Gives None otherwise."""
     points = np.argwhere(mask)
     if len(points) < 2 * size * size:
@@ -100,11 +100,12 @@ def _stamp_text(image: Pixels, mask: Pixels, size: float) -> str | None:
         return None
     ink = turned(np.where(grow(lettering, 3, 3), image.min(axis=2), 255).astype(np.uint8), degrees)
     rows = (ink < 200).sum(axis=1)
-    lines = [
-        models().recognise(framed(ink[max(top - 2, 0) : bottom + 2], 0, 0.2 * (bottom - top)))
+    images = [
+        framed(ink[max(top - 2, 0) : bottom + 2], 0, 0.2 * (bottom - top))
         for top, bottom in runs(rows > 0.15 * rows.max())
         if bottom - top > 0.5 * size
     ]
+    lines = models.recognise(images)
     text = " ".join(text_of(line) for line in lines if line and np.mean([c.certainty for c in line]) > 0.9)
     if has_frame:
         # A ring drawn round a correction is a frame too, but holds only a figure.

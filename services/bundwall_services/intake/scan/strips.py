@@ -5,7 +5,6 @@ from itertools import pairwise
 import cv2
 import numpy as np
 
-from bundwall_services.intake.scan.models import models
 from bundwall_services.intake.scan.pixels import Pixels, Rect, blobs, closed, runs
 from bundwall_services.intake.scan.sheet import Sheet
 
@@ -40,7 +39,7 @@ def _detected_lines(sheet: Sheet) -> list[Rect]:
     printed = Rect(x, y, x + width, y + height).grown(sheet.size, sheet.size)
     small = cv2.resize(printed.of(sheet.grey), None, fx=scale, fy=scale, interpolation=cv2.INTER_AREA)
     lines = []
-    for _, rect, _ in blobs(models().detect(small))[1]:
+    for _, rect, _ in blobs(sheet.models.detect(small))[1]:
         x0, y0, x1, y1 = (round(edge / scale) for edge in rect)
         if 1 < rect.height < 5 * DETECTED_SIZE:
             lines.append(Rect(x0 + printed.x0, y0 + printed.y0, x1 + printed.x0, y1 + printed.y0))

@@ -3,16 +3,19 @@
 import re
 from dataclasses import dataclass
 from itertools import pairwise
+from typing import NamedTuple
 
 import numpy as np
 
 from bundwall_services.intake.layout.shapes import Word
-from bundwall_services.intake.scan.models import Character, models, text_of
+from bundwall_services.intake.scan.models import Character, text_of
 from bundwall_services.intake.scan.pixels import Pixels, Rect, blobs, framed, runs
 from bundwall_services.intake.scan.sheet import Sheet
 
 # A digit's height as a share of its font's, and how far the font reaches below the line.
 DIGIT_HEIGHT, DESCENT = 0.64, 0.2
+# Narrower lines cost the recogniser less. Below this it starts to drop letters.
+QUICK_SQUEEZE = 0.75
 # What the recogniser makes of a speck.
 DIRT = ".,:·•'`"
 
@@ -28,21 +31,41 @@ class ScannedWord(Word):
         return min((character.certainty for character in self.characters), default=0.0)
 
 
-def read_rect(
-    grey: Pixels, rect: Rect, size: float, margin: float = 0.3, stretch: float = 1.0
-) -> list[Character]:
-    """Reads the rectangle alone on white. Places are given on the page."""
-    rect = rect.grown(2, 2)
-    height = max(rect.height - 4, 0.8 * size)
-    side = round(0.4 * height)
-    image = framed(rect.of(grey), side, max(margin * height + (height - rect.height) / 2, 0))
-    read = models().recognise(image, stretch)
-    return [Character(c.text, c.x - side + rect.x0, c.certainty, c.runner_up) for c in read]
+class View(NamedTuple):
+    """One way to show the recogniser a rectangle: alone on white, with this margin and stretch."""
+
+    grey: Pixels
+    rect: Rect
+    margin: float = 0.3
+    stretch: float = 1.0
 
 
-def read_strip(sheet: Sheet, strip: Rect) -> list[ScannedWord]:
+def read_views(sheet: Sheet, views: list[View]) -> list[list[Character]]:
+    """Places are given on each view's image."""
+    images, lefts = [], []
+    for view in views:
+        rect = view.rect.grown(2, 2)
+        height = max(rect.height - 4, 0.8 * sheet.size)
+        side = round(0.4 * height)
+        images.append(
+            framed(rect.of(view.grey), side, max(view.margin * height + (height - rect.height) / 2, 0))
+        )
+        lefts.append(rect.x0 - side)
+    lines = sheet.models.recognise(images, [view.stretch for view in views])
+    return [
+        [Character(c.text, c.x + left, c.certainty, c.runner_up) for c in line]
+        for left, line in zip(lefts, lines, strict=True)
+    ]
+
+
+def read_strips(sheet: Sheet, strips: list[Rect]) -> list[list[ScannedWord]]:
     """Ink that gives no text comes back as one word without any."""
-    characters = read_rect(sheet.grey, strip, sheet.size)
+    squeeze = QUICK_SQUEEZE if sheet.models.quick else 1
+    lines = read_views(sheet, [View(sheet.grey, strip, stretch=squeeze) for strip in strips])
+    return [_words(sheet, strip, line) for strip, line in zip(strips, lines, strict=True)]
+
+
+def _words(sheet: Sheet, strip: Rect, characters: list[Character]) -> list[ScannedWord]:
     ink = strip.of(sheet.ink)
     glyphs = [part.rect for part in blobs(ink)[1] if part.rect.height > 0.45 * strip.height]
     if not glyphs or strip.height < 0.5 * sheet.size:

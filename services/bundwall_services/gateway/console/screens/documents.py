@@ -1,13 +1,22 @@
-"""The plant's documents: adding, reading, removing and reinstating them."""
+"""The plant's documents: adding, reading, comparing, correcting, removing and reinstating them."""
 
-from fastapi import APIRouter, Response
+from typing import Annotated
+
+from fastapi import APIRouter, Query, Response
 from fastapi.concurrency import run_in_threadpool
 
-from bundwall.v1.documents_pb2 import AddDocumentRequest, DocumentRequest, ListDocumentsRequest
+from bundwall.revisions import number_key, revision_key
+from bundwall.v1.documents_pb2 import (
+    AddDocumentRequest,
+    CompareDocumentsRequest,
+    CorrectDocumentRequest,
+    DocumentRequest,
+    ListDocumentsRequest,
+)
 from bundwall.v1.documents_pb2_grpc import DocumentsStub
 from bundwall_services.gateway.console.templating import words
 from bundwall_services.gateway.console.uploads import receive_file
-from bundwall_services.gateway.console.visit import LONG_SECONDS, PAGE_SIZE, Visitor, done
+from bundwall_services.gateway.console.visit import LONG_SECONDS, PAGE_SIZE, Field, Visitor, done
 
 router = APIRouter()
 
@@ -30,7 +39,32 @@ async def add(visit: Visitor, name: str, collection: str = "") -> Response:
 @router.get("/documents/{name}")
 def document(visit: Visitor, name: str) -> Response:
     text = visit.api(DocumentsStub).GetDocument(DocumentRequest(name=name))
-    return visit.page("document.html", document=text.document, clauses=text.clauses)
+    own, others = text.document, []
+    if key := number_key(own.number):
+        request = ListDocumentsRequest(page_size=PAGE_SIZE, containing=own.number)
+        listed = visit.api(DocumentsStub).ListDocuments(request).documents
+        others = [other for other in listed if number_key(other.number) == key and other.sha256 != own.sha256]
+    return visit.page("document.html", document=own, clauses=text.clauses, others=others)
+
+
+@router.get("/documents/{name}/changes")
+def changes(visit: Visitor, name: str, other: Annotated[str, Query(alias="with")] = "") -> Response:
+    compare = visit.api(DocumentsStub).CompareDocuments
+    comparison = compare(CompareDocumentsRequest(older=other, newer=name))
+    if other and revision_key(comparison.older.revision) > revision_key(comparison.newer.revision):
+        comparison = compare(CompareDocumentsRequest(older=name, newer=other))
+    return visit.page("changes.html", comparison=comparison)
+
+
+@router.post("/documents/{name}/correct")
+def correct(
+    visit: Visitor, name: str, number: Field = "", revision: Field = "", effective: Field = ""
+) -> Response:
+    request = CorrectDocumentRequest(name=name, number=number, revision=revision, effective=effective)
+    if not number.strip():
+        request.revision = request.effective = ""
+    corrected = visit.api(DocumentsStub).CorrectDocument(request)
+    return done(f"Corrected {corrected.name}: {words(corrected.status).lower()}.")
 
 
 @router.post("/documents/{name}/remove")
