@@ -10,7 +10,7 @@ EMBEDDER = Model(
     capabilities=("embedding",),
     context_tokens=256,
     parameters=22_713_216,
-    memory_bytes=250_000_000,
+    memory_bytes=350_000_000,
     source_hashes={
         "1_Pooling/config.json": "4be450dde3b0273bb9787637cfbd28fe04a7ba6ab9d36ac48e92b11e350ffc23",
         "config.json": "953f9c0d463486b10a6871cc2fd59f223b2c70184f49815e7efbcab5d8908b41",

@@ -122,7 +122,7 @@ def _tokenizer(source: Path) -> Tokenizer:
     elif (source / "merges.txt").exists():
         tokenizer = Tokenizer(models.BPE.from_file(str(source / "vocab.json"), str(source / "merges.txt")))
         tokenizer.pre_tokenizer = pre_tokenizers.ByteLevel(add_prefix_space=False)
-        end, start = ((token, tokenizer.token_to_id(token)) for token in ("</s>", "<s>"))
+        end, start = ((token, tokenizer.get_vocab()[token]) for token in ("</s>", "<s>"))
         tokenizer.post_processor = processors.RobertaProcessing(end, start, add_prefix_space=False)
     else:
         raise unsupported("it has neither tokenizer.json nor vocab.json with merges.txt")

@@ -11,7 +11,7 @@ from bundwall_services.inference.runners.text_encoder import TextEncoder
 
 class Embedder:
     def __init__(self, folder: Path) -> None:
-        self._encoder = TextEncoder(folder)
+        self._encoder = TextEncoder(folder, fixed_shapes=True)
 
     def embed(self, texts: Sequence[str], queries: bool) -> tuple[NDArray[np.float32], int]:
         """Of a text longer than the model was trained on, the beginning counts."""

@@ -34,7 +34,7 @@ class SpanFinder:
     def find(self, query: str, passages: Sequence[str]) -> list[_Span]:
         # The question with an empty passage. A passage's tokens go in before its last token.
         frame = self._encoder.row(query.strip(), "")
-        room = min(_WINDOW_TOKENS, self._encoder.settings["max_tokens"]) - len(frame.ids)
+        room = min(_WINDOW_TOKENS, self._encoder.max_tokens) - len(frame.ids)
         windows = [
             (number, window)
             for number, passage in enumerate(passages)

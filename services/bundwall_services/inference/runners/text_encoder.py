@@ -2,6 +2,7 @@
 
 import json
 import os
+import threading
 from collections import deque
 from collections.abc import Iterator, Sequence
 from pathlib import Path
@@ -18,6 +19,8 @@ _BATCH_TOKENS = 384
 # Kernels are compiled and kept for each shape, so lengths are rounded up.
 _LENGTH_STEP = 8
 _MOST_STREAMS = 4
+_QUERY_TOKENS = 32
+_NEARLY_FULL = 0.8
 _LONGEST_TOKEN = 24  # In characters, on average over any real text.
 
 
@@ -33,26 +36,33 @@ def load_tokenizer(folder: Path) -> Tokenizer:
 
 
 class TextEncoder:
-    def __init__(self, folder: Path, most_tokens: int | None = None) -> None:
+    def __init__(self, folder: Path, most_tokens: int | None = None, *, fixed_shapes: bool = False) -> None:
+        """With `fixed_shapes`, a lone short row and a full row each get a network compiled for that shape.
+
+        That halves the first's time and takes a fifth off the second's, for a copy of the weights each.
+        """
         self.settings = json.loads((folder / "encoder.json").read_bytes())
-        self._most_tokens: int = most_tokens or self.settings["max_tokens"]
+        self.max_tokens: int = self.settings["max_tokens"]
+        self._most_tokens = most_tokens or self.max_tokens
         self._tokenizer = load_tokenizer(folder)
         self._tokenizer.enable_truncation(self._most_tokens)
         self._streams = min(len(os.sched_getaffinity(0)), _MOST_STREAMS)
-        options = {
-            "INFERENCE_PRECISION_HINT": "f32",  # Between the integer products, on every processor alike.
-            "NUM_STREAMS": self._streams,
-            "ENABLE_CPU_PINNING": False,
-        }
-        self._network = import_openvino().Core().compile_model(folder / "encoder.xml", "CPU", options)
+        self._path = folder / "encoder.xml"
+        self._fixed_shapes = fixed_shapes
+        self._networks: dict[int | None, Any] = {}
+        self._compiling = threading.Lock()
 
-    def row(self, *texts: str) -> Row:
+    def row(self, text: str, second: str | None = None) -> Row:
         """The tokens of a text or a pair, cut to fit."""
-        encoding = self._tokenizer.encode(*(text[: self._most_tokens * _LONGEST_TOKEN] for text in texts))
+        most = self._most_tokens * _LONGEST_TOKEN
+        encoding = self._tokenizer.encode(text[:most], second and second[:most])
         return Row(encoding.ids, encoding.type_ids)
 
     def run(self, rows: Sequence[Row]) -> list[NDArray[np.float32]]:
         """The network's output for each row. Few batches are queued, so another caller's soon has a turn."""
+        if self._fixed_shapes and len(rows) == 1 and len(rows[0].ids) <= _QUERY_TOKENS < self.max_tokens:
+            request = self._network(_QUERY_TOKENS, streams=1).create_infer_request()
+            return list(request.infer(_padded(rows, _QUERY_TOKENS))[0])
         outputs: dict[int, NDArray[np.float32]] = {}
         running: deque[tuple[list[int], Any]] = deque()
 
@@ -63,20 +73,49 @@ class TextEncoder:
 
         for positions, length in _batches(rows):
             running.append((positions, self._start([rows[position] for position in positions], length)))
-            if len(running) > self._streams:
+            if len(running) >= 2 * self._streams:
                 finish_oldest()
         while running:
             finish_oldest()
         return [outputs[position] for position in range(len(rows))]
 
     def _start(self, batch: Sequence[Row], length: int) -> Any:
-        ids, types, present = np.zeros((3, len(batch), length), np.int32)
-        for line, row in enumerate(batch):
-            used = len(row.ids)
-            ids[line, :used], types[line, :used], present[line, :used] = row.ids, row.types, 1
-        request = self._network.create_infer_request()
-        request.start_async([ids, types, present])
+        full = self._fixed_shapes and len(batch) == 1 and length > _NEARLY_FULL * self._most_tokens
+        request = self._network(self._most_tokens if full else None, self._streams).create_infer_request()
+        request.start_async(_padded(batch, self._most_tokens if full else min(length, self.max_tokens)))
         return request
+
+    def _network(self, length: int | None, streams: int) -> Any:
+        """For one row of this length, or for any batch. Compiled when first needed."""
+        if length not in self._networks:
+            with self._compiling:
+                if length not in self._networks:
+                    self._networks[length] = _compile(self._path, length, streams)
+        return self._networks[length]
+
+
+def _compile(path: Path, length: int | None, streams: int) -> Any:
+    core = import_openvino().Core()
+    network = core.read_model(path)
+    if length:
+        network.reshape({each: [1, length] for each in network.inputs})
+    options = {
+        "INFERENCE_PRECISION_HINT": "f32",  # Between the integer products, on every processor alike.
+        "NUM_STREAMS": streams,
+        "ENABLE_CPU_PINNING": False,
+    }
+    # Handing a short row to a second thread costs as much as it saves.
+    return core.compile_model(
+        network, "CPU", options | ({"INFERENCE_NUM_THREADS": 1} if streams == 1 else {})
+    )
+
+
+def _padded(batch: Sequence[Row], length: int) -> list[NDArray[np.int32]]:
+    ids, types, present = np.zeros((3, len(batch), length), np.int32)
+    for line, row in enumerate(batch):
+        used = len(row.ids)
+        ids[line, :used], types[line, :used], present[line, :used] = row.ids, row.types, 1
+    return [ids, types, present]
 
 
 def _batches(rows: Sequence[Row]) -> Iterator[tuple[list[int], int]]:

@@ -37,6 +37,7 @@ class VisionModel:
         )
         self._writer = core.compile_model(folder / "writer.xml", "CPU", options)
         self._tokenizer = load_tokenizer(folder)
+        self._vocabulary = self._tokenizer.get_vocab()
         self._side: int = self._seer.input().shape[1]
         _, self._tile_tokens, self._width = self._seer.output().shape
 
@@ -55,7 +56,7 @@ class VisionModel:
         for written in range(1, prompt.max_tokens + 1):
             # Adding Gumbel noise before taking the largest is sampling from the softmax.
             token = int(np.argmax(logits + prompt.temperature * random.gumbel(size=len(logits))))
-            if token == self._tokenizer.token_to_id(_END):
+            if token == self._vocabulary[_END]:
                 yield Completion("", read, written)
                 return
             piece = text.step(self._tokenizer, token) or ""
@@ -110,7 +111,7 @@ class VisionModel:
         return list(self._tokenizer.encode(text, add_special_tokens=False).ids)
 
     def _controls(self, *tokens: str) -> list[int]:
-        return [self._tokenizer.token_to_id(token) for token in tokens]
+        return [self._vocabulary[token] for token in tokens]
 
 
 def _step(request: Any, ids: list[int], seen: NDArray[np.float32], start: int) -> NDArray[np.float32]:
