@@ -31,6 +31,7 @@ class Passage(NamedTuple):
     clause: str = ""
     doubtful: bool = False
     suspicion: str = ""  # Why it is in quarantine, if it is.
+    continues: bool = False  # It goes on with the prose of the passage before.
 
 
 def cut_passages(document: Document, clauses: Sequence[Clause], title: str) -> list[Passage]:
@@ -67,9 +68,11 @@ def _clause_passages(
             continue
         headings = [heading for _, own in above for heading in own]
         pages.move_to(clause.page)
-        for page, text, caption in _parts(clause, pages):
-            path = tuple(dict.fromkeys([*top, *sheets.get(page, ()), *headings, *caption]))
-            yield Passage(page, text.strip(), path, clause.number, clause.doubtful)
+        for part in _parts(clause, pages):
+            path = tuple(dict.fromkeys([*top, *sheets.get(part.page, ()), *headings, *part.headings]))
+            yield part._replace(
+                text=part.text.strip(), headings=path, clause=clause.number, doubtful=clause.doubtful
+            )
 
 
 def _is_under(number: str, other: str) -> bool:
@@ -77,11 +80,11 @@ def _is_under(number: str, other: str) -> bool:
     return 0 < len(others) < len(own) and own[: len(others)] == others
 
 
-def _parts(clause: Clause, pages: "_PageFinder") -> Iterator[tuple[int, str, tuple[str, ...]]]:
-    """Each part's page and text and, for a table's row, the line that introduces the table."""
+def _parts(clause: Clause, pages: "_PageFinder") -> Iterator[Passage]:
+    """The only heading of a part is, for a table's row, the line that introduces the table."""
     whole = "\n".join(filter(None, [clause.heading, clause.text]))
     if len(whole) <= _SMALL_TABLE and pages.peek(whole.rpartition("\n")[2][-60:]) == clause.page:
-        yield clause.page, whole, ()
+        yield Passage(clause.page, whole, ())
         return
     before = ""
     for block in "\n\n".join(filter(None, [clause.heading, clause.text])).split("\n\n"):
@@ -92,15 +95,17 @@ def _parts(clause: Clause, pages: "_PageFinder") -> Iterator[tuple[int, str, tup
             yield from _prose(before, pages)
         last = _SENTENCE.findall(f"\n{before.strip()}")[-2].strip()
         caption = _path([last] if len(last) <= _LONGEST_CAPTION else [])
-        yield from ((page, text, caption) for page, text in _rows(block.split("\n"), pages))
+        yield from (Passage(page, text, caption) for page, text in _rows(block.split("\n"), pages))
         before = ""
     yield from _prose(before, pages)
 
 
-def _prose(text: str, pages: "_PageFinder") -> Iterator[tuple[int, str, tuple[str, ...]]]:
+def _prose(text: str, pages: "_PageFinder") -> Iterator[Passage]:
     sentences = [piece for sentence in _SENTENCE.findall(text) for piece in _SLICE.findall(sentence)]
-    for page, on_page in groupby(sentences, pages.find):
-        yield from ((page, part, ()) for part in _packed(list(on_page)))
+    parts = (
+        (page, part) for page, on_page in groupby(sentences, pages.find) for part in _packed(list(on_page))
+    )
+    return (Passage(page, part, (), continues=at > 0) for at, (page, part) in enumerate(parts))
 
 
 def _rows(rows: list[str], pages: "_PageFinder") -> Iterator[tuple[int, str]]:

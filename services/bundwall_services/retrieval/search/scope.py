@@ -44,9 +44,13 @@ class Scopes:
         self._access = access
         self._known: _Holdings | None = None
 
-    def readable(self, collection: str = "") -> View:
-        """All that the user may read, of any standing. "hazop" also stands for "ana/hazop"."""
-        shelves = self._holdings().shelves
+    def readable(self) -> View:
+        """All that the user may read, of any standing."""
+        return self._readable(self._holdings(), "")
+
+    def _readable(self, holdings: _Holdings, collection: str) -> View:
+        """The collection "hazop" also stands for "ana/hazop"."""
+        shelves = holdings.shelves
         allowed = self._access.allowed("read", list(shelves.values()))
         closed = frozenset(each for each, may in zip(shelves, allowed, strict=True) if not may)
         named = collection.strip().lower()
@@ -59,7 +63,8 @@ class Scopes:
         return View(closed, wanted, everything=len(wanted) == len(shelves))
 
     def of(self, request: SearchRequest, asked: AskedRevision | None) -> Scope:
-        view, holdings = self.readable(request.collection), self._holdings()
+        holdings = self._holdings()
+        view = self._readable(holdings, request.collection)
         scope = Scope(view, [])
         if not view.shelves:
             place = f" in the collection {request.collection}" if request.collection else ""

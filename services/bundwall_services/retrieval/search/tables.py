@@ -21,8 +21,8 @@ TABLES = f"""
         id INTEGER PRIMARY KEY AUTOINCREMENT,
         document INTEGER NOT NULL REFERENCES documents ON DELETE CASCADE,
         ordinal INTEGER NOT NULL, page INTEGER NOT NULL, clause TEXT NOT NULL, doubtful INTEGER NOT NULL,
-        suspicion TEXT NOT NULL, released_by TEXT NOT NULL DEFAULT '', headings TEXT NOT NULL,
-        text TEXT NOT NULL
+        continues INTEGER NOT NULL, suspicion TEXT NOT NULL, released_by TEXT NOT NULL DEFAULT '',
+        headings TEXT NOT NULL, text TEXT NOT NULL
     );
     CREATE INDEX passages_by_document ON passages (document);
     CREATE INDEX suspect_passages ON passages (id) WHERE suspicion != '';
@@ -73,10 +73,19 @@ def with_headings(row: sqlite3.Row) -> str:
 
 def insert_passages(db: sqlite3.Connection, document: int, passages: Iterable[Passage]) -> None:
     db.executemany(
-        "INSERT INTO passages (document, ordinal, page, clause, doubtful, suspicion, headings, text)"
-        " VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
+        "INSERT INTO passages VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, '', ?, ?)",
         (
-            (document, ordinal, p.page, p.clause, p.doubtful, p.suspicion, json.dumps(p.headings), p.text)
+            (
+                document,
+                ordinal,
+                p.page,
+                p.clause,
+                p.doubtful,
+                p.continues,
+                p.suspicion,
+                json.dumps(p.headings),
+                p.text,
+            )
             for ordinal, p in enumerate(passages, 1)
         ),
     )

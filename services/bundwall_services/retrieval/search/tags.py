@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from itertools import takewhile
 
 _JOINT = r"""(?:["”″']?[-_]|["”″](?=[A-Za-z])|\.|/(?=\d))"""
 _PLAIN_WORD = r"(?i:rev)|[A-Z]?[a-z]{3,}+(?![-_.]?\d)"  # It ends a tag, as in "PT-1087-related".
@@ -12,8 +13,9 @@ _TAG = re.compile(rf"(?<![A-Za-z\d])(?P<tag>{_JOINED})(?P<twins>(?<=\d[A-Z])(?:/
 _SPACED = re.compile(r"(?<![\w-])(?:[A-Z]{1,5} ){1,2}(?:- )?\d{2,6}(?:[A-Z]{1,2}| [A-Z](?! [a-z]))?(?![\w-])")
 _INNER_START = re.compile(r"(?<=[-_./])[A-Za-z]")
 _PARTS = re.compile(r"[a-z]+|\d+")
-_EQUIPMENT = re.compile(r"[A-Za-z][-_./ ]*\d{3}|(?<![a-z])[A-Z][-_]\d|[a-z][-_]\d\d")
-_MOST_WORDS = 6
+_EQUIPMENT = re.compile(r"[A-Z][-_./ ]*\d{3}|(?<![a-z])[A-Z][-_]\d|[a-z][-_]\d\d")
+_MOST_WORDS = 5
+_LONGEST_PART = 10
 
 
 def tag_key(spelling: str) -> str:
@@ -23,6 +25,15 @@ def tag_key(spelling: str) -> str:
 
 def tags_in(text: str) -> list[str]:
     """The keys by which a text is found. 10-P-101A is also found as P-101A, and P-101A/B as both pumps."""
+    return [key for key in map(tag_key, _spellings(text)) if _is_mixed(key)]
+
+
+def equipment_in(text: str) -> list[str]:
+    """Only those written as equipment's tags are: not H2S, or M16."""
+    return [tag_key(spelling) for spelling in _spellings(text) if _EQUIPMENT.search(spelling)]
+
+
+def _spellings(text: str) -> list[str]:
     spellings = _SPACED.findall(text)
     for found in _TAG.finditer(text):
         tag = found["tag"]
@@ -30,22 +41,29 @@ def tags_in(text: str) -> list[str]:
             inner = [tag[start.start() :] for start in _INNER_START.finditer(tag)]
             twins = [tag[:-1] + letter for letter in (found["twins"] or "")[1::2]]
             spellings += [tag, *inner, *twins]
-    return [key for key in map(tag_key, spellings) if _is_mixed(key)]
+    return spellings
 
 
 def possible_tags(query: str) -> Iterator[tuple[str, bool]]:
-    """Each run of a query's words that may be a tag, longest first, and whether it is surely meant as one."""
+    """The key of each run of a query's words that may be a tag, and whether it is surely meant as one."""
     words = [word for word in (w.strip("?!,;:.()[]'“”") for w in re.split(r"[^!-~”″]+", query)) if word]
+    alone = len(words) <= 2  # Then it is a tag in small letters too.
     spaced = set(_SPACED.findall(query))
-    for length in range(min(len(words), _MOST_WORDS), 1, -1):
-        for start in range(len(words) - length + 1):
-            run = words[start : start + length]
-            if _is_mixed(key := tag_key(" ".join(run))) and not any(len(word) > 12 for word in run):
-                whole = length == len(words) == 2 and len(run[0]) <= 4
-                yield key, (whole or " ".join(run) in spaced) and bool(_EQUIPMENT.search(" ".join(run)))
+    for run in _runs(words):
+        if _is_mixed(key := tag_key(run)):
+            is_written_so = run in spaced or (alone and len(words[0]) <= 4)
+            yield key, is_written_so and bool(_EQUIPMENT.search(run.upper()))
     for found in _TAG.finditer(query):
         if _is_mixed(key := tag_key(found["tag"])):
-            yield key, bool(_EQUIPMENT.search(found["tag"]))
+            yield key, bool(_EQUIPMENT.search(found["tag"].upper() if alone else found["tag"]))
+
+
+def _runs(words: list[str]) -> Iterator[str]:
+    """Of several short words, one of which has a figure."""
+    figures = [at for at, word in enumerate(words) if not word.isalpha() and re.search(r"\d", word)]
+    for start in sorted({at - back for at in figures for back in range(min(at + 1, _MOST_WORDS))}):
+        run = list(takewhile(lambda word: len(word) <= _LONGEST_PART, words[start : start + _MOST_WORDS]))
+        yield from (" ".join(run[:length]) for length in range(2, len(run) + 1))
 
 
 def are_neighbours(key: str, other: str) -> bool:

@@ -26,19 +26,27 @@ _SCHEMA = (
     .add_integer_field("document", indexed=True)
     .add_integer_field("shelf", indexed=True)
     .add_text_field("words", tokenizer_name="words")
+    .add_text_field("surroundings", tokenizer_name="words", index_option="freq")
     .add_text_field("tags", tokenizer_name="raw", index_option="basic")
     .build()
 )
 _PLACES = (
     "SELECT passages.id, document, collection, added_by FROM passages JOIN documents ON position = document"
 )
+# Where a cut falls in long prose is chance, so a passage is scored half alone and half with those beside it.
+_ENTRIES = f"""
+    SELECT own.*, (
+        SELECT group_concat(text, ' ') FROM passages WHERE suspicion = ''
+        AND id IN (own.id - 1, own.id + 1) AND iif(id < own.id, own.continues, continues)
+    ) AS beside FROM ({PASSAGES}) AS own
+"""
 _BATCH = 20_000
 _HEAP_BYTES = 30_000_000
 
 
-def passage_tags(row: sqlite3.Row) -> set[str]:
-    """Those in its text and headings, and those that name its document."""
-    return set(tags_in(tokens.plain(f"{row['number']}\n{Path(row['name']).stem}\n{with_headings(row)}")))
+def tagged_text(row: sqlite3.Row) -> str:
+    """A passage has the tags in its text and headings, and those that name its document."""
+    return tokens.plain(f"{row['number']}\n{row['name'].rsplit('.', 1)[0]}\n{with_headings(row)}")
 
 
 class WordIndex:
@@ -73,7 +81,7 @@ class WordIndex:
                 self._writing().delete_documents_by_query(Query.term_set_query(_SCHEMA, "id", rewritten))
                 for start in range(0, len(rewritten), _BATCH):
                     batch = listed(rewritten[start : start + _BATCH])
-                    self._write(self._store.rows(f"{PASSAGES} WHERE passages.id {AMONG}", batch))
+                    self._write(self._store.rows(f"{_ENTRIES} WHERE id {AMONG}", batch))
                 self._commit()
             self._writing().garbage_collect_files()
             return list(gone)
@@ -93,7 +101,11 @@ class WordIndex:
         searcher = self._searcher()
         rarity = _Rarity(searcher, view.closed_shelves)
         scoring = [
-            *(Query.boost_query(_words(s), w * rarity.correction("words", s)) for s, w in terms if s),
+            *(
+                Query.boost_query(query, weight * share * rarity.correction(field, stems))
+                for stems, weight in terms
+                for field, query, share in _by_field(stems)
+            ),
             *(Query.const_score_query(_tag(key), rarity.weight("tags", key)) for key in tags),
         ]
         clauses = [(Occur.Should, query) for query in scoring]
@@ -133,9 +145,7 @@ class WordIndex:
         while True:
             newest = self._opened().searcher().search(Query.all_query(), 1, False, order_by_field="id").hits
             after = newest[0][0] if newest else 0
-            rows = self._store.rows(
-                f"{PASSAGES} WHERE passages.id > ? ORDER BY passages.id LIMIT ?", after, _BATCH
-            )
+            rows = self._store.rows(f"{_ENTRIES} WHERE id > ? ORDER BY id LIMIT ?", after, _BATCH)
             if rows:
                 self._write(rows)
                 self._commit()
@@ -153,8 +163,12 @@ class WordIndex:
             entry.add_integer("id", row["id"])
             entry.add_integer("document", row["document"])
             entry.add_integer("shelf", shelf(row["collection"], row["added_by"]))
-            entry.add_text("words", tokens.spaced(tokens.plain(with_headings(row))))
-            for key in passage_tags(row):
+            own, beside = (
+                tokens.spaced(tokens.plain(text)) for text in (with_headings(row), row["beside"] or "")
+            )
+            entry.add_text("words", own)
+            entry.add_text("surroundings", f"{own} {beside}")
+            for key in set(tags_in(tagged_text(row))):
                 entry.add_text("tags", key)
             writer.add_document(entry)
         self._writer = writer
@@ -193,10 +207,13 @@ def _idf(count: int, total: int) -> float:
     return math.log(1 + (total - count + 0.5) / (count + 0.5))
 
 
-def _words(stems: Sequence[str]) -> Query:
-    if len(stems) == 1:
-        return Query.term_query(_SCHEMA, "words", stems[0], "freq")
-    return Query.phrase_query(_SCHEMA, "words", list(stems), slop=2)  # The commonest words leave gaps.
+def _by_field(stems: Sequence[str]) -> list[tuple[str, Query, float]]:
+    if len(stems) > 1:  # The commonest words leave gaps in a phrase.
+        return [("words", Query.phrase_query(_SCHEMA, "words", list(stems), slop=2), 1)]
+    fields = ("words", "surroundings")
+    return [
+        (field, Query.term_query(_SCHEMA, field, stem, "freq"), 0.5) for stem in stems for field in fields
+    ]
 
 
 def _tag(key: str) -> Query:
