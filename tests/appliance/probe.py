@@ -6,6 +6,7 @@ import ssl
 import sys
 from concurrent.futures import ThreadPoolExecutor
 from http.client import HTTPSConnection
+from http.server import BaseHTTPRequestHandler
 from pathlib import Path
 
 _PATIENCE_SECONDS = 3
@@ -61,6 +62,29 @@ def answer(address, port):
         listener.bind((address, port))
         print("listening", flush=True)
         listener.sendto(b"answered", listener.recvfrom(100)[1])
+
+
+def name_a_model(address, port, certificate):
+    """Over TLS, until the appliance has asked for all that it asks of a vLLM."""
+    asked = set()
+
+    class Handler(BaseHTTPRequestHandler):
+        def do_GET(self):
+            self.send_response(200)
+            self.end_headers()
+            if self.path == "/v1/models":
+                self.wfile.write(json.dumps({"data": [{"id": "far", "max_model_len": 512}]}).encode())
+            asked.add(self.path)
+
+    context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    context.load_cert_chain(certificate)
+    listener = socket.create_server((address, port))
+    listener.settimeout(20 * _PATIENCE_SECONDS)
+    while not {"/v1/models", "/metrics"} <= asked:
+        connection, caller = listener.accept()
+        with context.wrap_socket(connection, server_side=True) as line:
+            Handler(line, caller, None)
+    return sorted(asked)
 
 
 def open_sockets(*pairs):

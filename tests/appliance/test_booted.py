@@ -26,6 +26,7 @@ from tests.appliance.steps import (
     verified,
 )
 from tests.driver import eventually
+from tests.relay.authority import Authority, peer_table
 
 BOOTSTRAP = f"sudo sh {STICK}/bootstrap.sh"
 OPTIONS = f"--key {STICK}/key.pub --site {STICK}/site.toml"
@@ -86,6 +87,20 @@ def test_a_scan_becomes_a_packet_that_verifies_and_nothing_tried_to_leave(server
     assert json.loads(server.run("python3", "-c", read_models).stdout)["summary"]["hashes"]
     wall = all_well(server)
     assert (wall["blocked_packets"], wall["attempts"]) == (0, [])
+
+
+def test_code_runs_in_a_sandbox_whose_limits_bite(server):
+    def run(source):
+        (server.medium / "trial.py").write_text(source)
+        return server.json("exec", f"{STICK}/trial.py")
+
+    done = run("import pandas; pandas.Series([1, 2]).plot().figure.savefig('a.png'); print(42)")
+    assert (done["status"], done["stdout"], list(done["files"])) == ("ran_passed", "42\n", ["a.png"]), done
+    assert run("import time; held = b'x' * 300_000_000; time.sleep(9)")["reason"] == "MEMORY_LIMIT"
+    forks = "import os, time\nfor _ in range(99):\n if not os.fork(): time.sleep(20)"
+    assert "BlockingIOError" in run(forks)["stderr"]
+    assert "PermissionError" in run("import socket; socket.socket()")["stderr"]
+    assert all_well(server)["blocked_packets"] == 0
 
 
 def test_the_journal_has_the_trace_as_a_field(server, signed):
@@ -187,8 +202,12 @@ def test_the_plant_reaches_the_gateway_at_its_address(server):
 
 
 def test_only_named_peers_are_reached_and_the_rest_is_counted_by_service(server):
-    (server.medium / "other.toml").write_text(f"dhcp = true\n{SITE}")
+    Authority(server.medium).issue("second", f"IP:{PEER[4]}")
+    second_box = peer_table("vllm", 8000, f"{STICK}/authority.pem", PEER[4])
+    (server.medium / "other.toml").write_text(f"dhcp = true\n{SITE}{second_box}")
     server.ssh(MANAGER[6], f"sudo bundwall configure {STICK}/other.toml")
+    server.far(*probe_command("name_a_model", PEER[4], 8000, f"{STICK}/second.pem"))
+    assert "far@peer" in [model["name"] for model in server.json("models", "list")["models"]]
     for user, own_port, address, port in [
         ("root", 0, PEER[4], 123),
         ("bundwall-gateway", 0, PEER[6], 636),
@@ -202,11 +221,9 @@ def test_only_named_peers_are_reached_and_the_rest_is_counted_by_service(server)
     as_intake = "nsenter --net=/run/bundwall/wall/inner runuser -u bundwall-intake --"
     assert "blocked" in server.run(*as_intake.split(), *probe_command("ask", 0, PEER[4], 123)).stdout
     wall = all_well(server)
-    assert {peer["name"]: peer["bytes_sent"] for peer in wall["peers"]} == {
-        "time": 76,
-        "directory": 96,
-        "dhcp": 76,
-    }
+    sent = {peer["name"]: peer["bytes_sent"] for peer in wall["peers"]}
+    assert sent.pop("second") > 1000  # Three handshakes.
+    assert sent == {"time": 76, "directory": 96, "dhcp": 76}
     assert {
         (each["ruleset"], each["service"], each["destination"], each["port"]) for each in wall["attempts"]
     } == {

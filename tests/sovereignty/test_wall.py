@@ -9,6 +9,7 @@ import time
 import zipfile
 from contextlib import closing, contextmanager
 
+import httpx
 import pytest
 
 from bundwall.client import Client
@@ -110,6 +111,7 @@ def test_a_violation_stops_new_work_and_approvals_by_every_route(box):
     box.run("up", "--sample")
     report, signer = FOLDER / "reports/r07.csv", "senior-inspection-engineer"
     task = box.json("inspect", report, "--no-summary")["task"]
+    key = box.json("api-keys", "issue", "tool")
 
     def upload_that_outlasts_the_wall():
         yield StartInspectionRequest(report=Chunk(name="late.csv"))
@@ -129,6 +131,9 @@ def test_a_violation_stops_new_work_and_approvals_by_every_route(box):
         done = box.run(*command, check=False)
         assert done.returncode and "approvals are stopped" in done.stdout + done.stderr
     assert "approvals are stopped" in box.refusal("approve", task, account=signer)
+    bearer = {"authorization": f"Bearer {key['secret']}"}
+    chat = httpx.post(f"{key['base_url']}/chat/completions", headers=bearer, trust_env=False, timeout=60)
+    assert (chat.status_code, chat.json()["error"]["code"]) == (503, "wall_in_doubt")
     box.run("sovereignty", "acknowledge", "--why", "a test")
     box.run("approve", task, account=signer)
     with zipfile.ZipFile(io.BytesIO(Client(box.channel()).download(task, "packet.zip"))) as packet:

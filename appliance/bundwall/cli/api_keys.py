@@ -24,7 +24,7 @@ def issue(
     """Make a key, and show it this once. It opens the models, and nothing else."""
     client = terminal.client()
     base_url = f"{client.appliance.GetStatus(GetStatusRequest()).console_url}/v1"
-    issued = client.api_keys.IssueApiKey(pb.IssueApiKeyRequest(name=name, account=account, days=days))
+    issued = client.api_keys.IssueApiKey(pb.IssueApiKeyRequest(name=name, account=account, days=days or 0))
     if as_json:
         terminal.print_json(terminal.plain(issued.key) | {"secret": issued.secret, "base_url": base_url})
         return

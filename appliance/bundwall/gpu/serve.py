@@ -26,7 +26,7 @@ def become_vllm(program: Path, folder: Path, socket: Path, log: Path) -> None:
     for descriptor in (1, 2):
         os.dup2(output, descriptor)
     arguments = serve_arguments(model, folder, manifest.size_bytes, socket, len(cards))
-    os.execve(program, [program, *arguments], os.environ | serve_environment(cards))
+    os.execve(program, [str(program), *arguments], os.environ | serve_environment(cards))
 
 
 if __name__ == "__main__":

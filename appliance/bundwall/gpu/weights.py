@@ -6,8 +6,10 @@ import shutil
 from contextlib import suppress
 from pathlib import Path
 
-from bundwall.errors import Corrupt, NotReady, Unavailable
+from bundwall.errors import Corrupt, NotReady
 from bundwall.gpu.profiles import Profile
+from bundwall.models.describe import CARD, licence_in
+from bundwall.models.fetch import download, fetch, list_repository
 from bundwall.models.install import Progress
 from bundwall.models.manifest import (
     MANIFEST,
@@ -20,8 +22,7 @@ from bundwall.models.manifest import (
 )
 from bundwall.models.model import Model
 
-_WANTED = ["*.safetensors", "*.json", "*.jinja", "*.txt", "LICENSE", "README.md"]  # No code, and no pickles.
-_SPDX = {"apache-2.0": "Apache-2.0", "mit": "MIT"}
+_WANTED = ("*.safetensors", "*.json", "*.jinja", "*.txt", "LICENSE", CARD)  # No code, and no pickles.
 
 
 def model_in(folder: Path) -> Model:
@@ -50,65 +51,35 @@ def ensure_gpu_model(models: Path, profile: Profile, progress: Progress) -> Mode
 
 
 def _install(models: Path, profile: Profile, pinned: Model | None, progress: Progress) -> Model:
-    scratch = models / f".installing-{profile.repository.replace('/', '--')}"
-    progress(f"Fetching {profile.repository}")
-    revision, promised = _download(profile.repository, pinned.revision if pinned else "main", scratch)
+    revision, names = (pinned.revision, [*pinned.source_hashes]) if pinned else _published(profile.repository)
+    scratch = models / f".installing-{revision}"  # Kept after a failure, for the next try.
+    for name in names:
+        progress(f"Fetching {name} of {profile.repository}")
+        if pinned:
+            fetch(pinned, name, scratch)
+        else:
+            download(profile.repository, revision, name, scratch)
     shutil.rmtree(scratch / ".cache", ignore_errors=True)
     progress("Recording the hashes")
-    hashes = {file.name: file_sha256(file) for file in sorted(scratch.iterdir())}
-    for name, digest in (pinned.source_hashes if pinned else promised).items():
-        if hashes.get(name) != digest:
-            (scratch / name).unlink(missing_ok=True)
-            raise Corrupt(
-                "DOWNLOAD_CORRUPT",
-                f"{name} of {profile.repository} does not have its SHA-256, and was discarded.",
-                "Try again. If it recurs, something between here and the hub is changing the file.",
-            )
-    model = _describe(profile, scratch, revision, hashes)
+    model = _describe(profile, scratch, revision, {name: file_sha256(scratch / name) for name in names})
     os.sync()
     shutil.rmtree(model_folder(models, model), ignore_errors=True)
     scratch.rename(model_folder(models, model))
     return model
 
 
-def _download(repository: str, wanted: str, folder: Path) -> tuple[str, dict[str, str]]:
-    """The commit, and the hub's SHA-256 of each file of weights."""
-    os.environ["HF_HUB_DISABLE_TELEMETRY"] = "1"
-    from huggingface_hub import get_hf_file_metadata, hf_hub_url, snapshot_download
-
-    def ask(name: str, revision: str) -> tuple[str, str]:
-        facts = get_hf_file_metadata(hf_hub_url(repository, name, revision=revision), token=False)
-        return str(facts.commit_hash), str(facts.etag)
-
-    try:
-        commit, _ = ask("config.json", wanted)
-        snapshot_download(
-            repository,
-            revision=commit,
-            local_dir=folder,
-            allow_patterns=_WANTED,
-            ignore_patterns=["*/*", MANIFEST],
-            token=False,
-        )
-        return commit, {file.name: ask(file.name, commit)[1] for file in folder.glob("*.safetensors")}
-    except Exception as error:
-        raise Unavailable(
-            "DOWNLOAD_FAILED",
-            f"{repository} could not be fetched from the model hub ({type(error).__name__}).",
-            "Check the network and the free disk, and try again; what was fetched is kept.",
-        ) from error
+def _published(repository: str) -> tuple[str, list[str]]:
+    revision, files = list_repository(repository)
+    plain = (Path(file) for file in files if "/" not in file and file != MANIFEST)
+    return revision, sorted(file.name for file in plain if any(map(file.match, _WANTED)))
 
 
 def _describe(profile: Profile, folder: Path, revision: str, hashes: dict[str, str]) -> Model:
     """Also in the folder's manifest, which so follows a profile that a later release has changed."""
-    from huggingface_hub import metadata_load
-
-    card = metadata_load(folder / "README.md") if "README.md" in hashes else None
-    licence = str((card or {}).get("license", "NOASSERTION"))
     model = Model(
         name=profile.repository.partition("/")[2],
         revision=revision,
-        licence=_SPDX.get(licence, licence),
+        licence=licence_in(folder / CARD),
         source_hashes=hashes,
         install_bytes=sum((folder / name).stat().st_size for name in hashes),
         engine="vllm",

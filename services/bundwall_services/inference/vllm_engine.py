@@ -1,15 +1,18 @@
 """The engine for GPUs: a client of one model on a vLLM server."""
 
 import base64
+import io
 import json
 import threading
 from collections.abc import Generator
+from functools import lru_cache
 
 from bundwall.errors import OverLimit
 from bundwall.models.model import Model
 from bundwall_services.inference.engine import Completion, Message, Prompt, inert, prompt_too_long
 from bundwall_services.inference.vllm_http import VllmServer, bad_schema
 
+_MOST_IMAGES, _LONGEST_SIDE = 8, 1600
 _COUNT_SECONDS = 60
 _SILENT_SECONDS = 600  # Between two events.
 
@@ -74,8 +77,13 @@ def _message(message: Message) -> dict[str, object]:
     }
 
 
+@lru_cache(_MOST_IMAGES)  # A call counts its tokens several times.
 def _data_url(image: bytes) -> str:
-    return f"data:image/{'png' if image[1:4] == b'PNG' else 'jpeg'};base64,{base64.b64encode(image).decode()}"
+    """Read as the embedded engine reads it, so that both take and refuse the same files."""
+    from bundwall_services.inference.runners.picture import read_picture
+
+    read_picture(image, _LONGEST_SIDE).save(png := io.BytesIO(), "PNG", compress_level=1)
+    return f"data:image/png;base64,{base64.b64encode(png.getvalue()).decode()}"
 
 
 def _sampling(prompt: Prompt) -> dict[str, object]:

@@ -88,7 +88,7 @@ class VllmServer:
         return InvalidInput(
             "ENGINE_REFUSED",
             f"vLLM {self._where} refused the request.",
-            "Check that each image is sound, and that a system message comes only first.",
+            "Some models take a system message only first, and need one from the user.",
         )
 
 

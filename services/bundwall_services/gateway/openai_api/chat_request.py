@@ -8,7 +8,7 @@ from typing import Annotated, Any, ClassVar, Literal
 from pydantic import BeforeValidator, Field, PlainValidator, field_validator
 
 from bundwall.v1.inference_pb2 import ChatMessage, GenerateRequest, Routing
-from bundwall_services.gateway.openai_api.fields import Fields, bad_field, routed
+from bundwall_services.gateway.openai_api.fields import Fields, Idle, bad_field, routed
 
 USUAL_MAX_TOKENS = 1024
 _INT32 = 2**31
@@ -34,7 +34,7 @@ class _Part(Fields):
 
 
 class _Message(Fields):
-    IDLE: ClassVar = {"tool_calls": ([],), "annotations": ([],)}
+    IDLE: ClassVar[Idle] = {"tool_calls": ([],), "annotations": ([],)}
     role: Literal["system", "developer", "user", "assistant"]
     content: list[_Part]
 

@@ -2,7 +2,8 @@
 
 import json
 import threading
-from collections.abc import Callable, Mapping
+from collections.abc import Awaitable, Callable, Mapping
+from typing import TypeVar
 
 from anyio import from_thread
 from anyio.abc import TaskGroup
@@ -12,11 +13,19 @@ from starlette.types import Receive, Scope, Send
 from bundwall.errors import OverLimit, Unavailable
 from bundwall.settings import MEGABYTE
 
+T = TypeVar("T")
 LARGEST_BODY = 20 * MEGABYTE
 
 
 def hung_up() -> Unavailable:
     return Unavailable("CANCELLED", "The caller hung up.")
+
+
+def _wait_for(step: Awaitable[T]) -> T:
+    async def in_the_loop() -> T:
+        return await step
+
+    return from_thread.run(in_the_loop)
 
 
 class Exchange:
@@ -39,7 +48,7 @@ class Exchange:
         while more:
             if max(len(body), int(self.headers.get("content-length", 0))) > LARGEST_BODY:
                 raise OverLimit("REQUEST_TOO_LARGE", f"A request may hold {LARGEST_BODY // MEGABYTE} MB.")
-            message = from_thread.run(self._receive)
+            message = _wait_for(self._receive())
             if message["type"] != "http.request":
                 raise hung_up()
             body += message.get("body", b"")
@@ -81,7 +90,7 @@ class Exchange:
 
     def _start(self, status: int, headers: dict[str, str]) -> None:
         raw = Headers(headers | self.reply_headers).raw
-        from_thread.run(self._send, {"type": "http.response.start", "status": status, "headers": raw})
+        _wait_for(self._send({"type": "http.response.start", "status": status, "headers": raw}))
 
     def _write(self, body: bytes, *, more: bool) -> None:
-        from_thread.run(self._send, {"type": "http.response.body", "body": body, "more_body": more})
+        _wait_for(self._send({"type": "http.response.body", "body": body, "more_body": more}))

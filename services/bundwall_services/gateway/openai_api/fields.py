@@ -9,6 +9,7 @@ from bundwall.errors import InvalidInput
 
 AUTO = "auto"  # In place of a model's name: the router picks.
 LONGEST_SECONDS = 1800
+Idle = Mapping[str, tuple[object, ...]]
 
 
 class BadField(InvalidInput):
@@ -28,7 +29,7 @@ def routed(model: str) -> str:
 class Fields(BaseModel):
     model_config = ConfigDict(extra="forbid", allow_inf_nan=False)
     # Fields that are not supported, with the values of each that ask for nothing. Many tools send those.
-    IDLE: ClassVar[Mapping[str, tuple[object, ...]]] = {}
+    IDLE: ClassVar[Idle] = {}
     LABELS: ClassVar[tuple[str, ...]] = ()  # They never bear on the answer.
 
     @model_validator(mode="before")
