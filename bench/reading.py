@@ -12,6 +12,7 @@ import subprocess
 import time
 from collections import Counter
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -43,9 +44,9 @@ def spoil(page: pypdfium2.PdfPage, dpi: int, skew: float, blur: float, noise: fl
     return output.getvalue()
 
 
-def by_bundwall(scan: bytes) -> tuple[str, int]:
+def by_bundwall(scan: bytes, quick: bool = False) -> tuple[str, int]:
     """Gives the text that stands without a doubt, and how many figures have one."""
-    blocks = read_document("scan", scan).pages[0].blocks
+    blocks = read_document("scan", scan, quick=quick).pages[0].blocks
     cells = [cell for block in blocks for row in (block.line, *block.table.rows) for cell in row.cells]
     doubted = sum(len(FIGURE.findall(cell.text)) for cell in cells if cell.doubt)
     return " ".join(cell.text for cell in cells if not cell.doubt), doubted
@@ -63,10 +64,14 @@ def cpu_seconds() -> float:
 
 
 def main() -> None:
-    readers: dict[str, Callable[[bytes], tuple[str, int]]] = {"Bundwall": by_bundwall}
+    readers: dict[str, Callable[[bytes], tuple[str, int]]] = {
+        "Bundwall, inspection": by_bundwall,
+        "Bundwall, documents": partial(by_bundwall, quick=True),
+    }
     if shutil.which("tesseract"):
         readers["Tesseract"] = by_tesseract
-    load_models(False).warm_up()
+    for quick in (False, True):
+        load_models(quick).warm_up()
     pages = [pypdfium2.PdfDocument(REPORTS / name)[0] for name in TYPED]
     truths = [Counter(FIGURE.findall(page.get_textpage().get_text_range())) for page in pages]
     print(

@@ -9,6 +9,7 @@ from bundwall.errors import BundwallError
 from bundwall.settings import Settings
 from bundwall_services.intake import source
 from bundwall_services.intake.reading import read_document
+from tests.intake.containers import compound_file
 from tests.intake.forms import SAMPLE, pdf, saved
 
 
@@ -38,9 +39,7 @@ def test_empty(content):
 
 def test_encrypted():
     assert reason(pdf(lambda canvas: None, encrypt="password")) == "ENCRYPTED_FILE"
-    assert (
-        reason(b"\xd0\xcf\x11\xe0" + bytes(508) + "EncryptedPackage".encode("utf-16-le")) == "ENCRYPTED_FILE"
-    )
+    assert reason(compound_file({"EncryptedPackage": b"sealed"})) == "ENCRYPTED_FILE"
 
 
 def test_unknown():

@@ -2,6 +2,7 @@
 
 import json
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 
 from bundwall.client import Client
 from bundwall.v1.documents_pb2 import ListDocumentsRequest
@@ -14,7 +15,11 @@ def statuses(appliance, account="admin"):
 
 
 def on_disk(appliance, marker):
-    return [path for path in appliance.home.root.rglob("*") if path.is_file() and marker in path.read_bytes()]
+    def holds(path):
+        with suppress(FileNotFoundError):  # An index drops files as it merges them.
+            return marker in path.read_bytes()
+
+    return [path for path in appliance.home.root.rglob("*") if path.is_file() and holds(path)]
 
 
 def test_adding_listing_and_erasing(fresh_appliance, tmp_path):
@@ -44,7 +49,7 @@ def test_adding_listing_and_erasing(fresh_appliance, tmp_path):
 
     assert on_disk(appliance, b"Quillfeather")
     appliance.run("docs", "rm", "note.md")
-    assert not on_disk(appliance, b"Quillfeather")
+    assert not on_disk(appliance, b"uillfeath")  # Nor as an index spells it.
     appliance.run("docs", "rm", REV4.name)
     assert statuses(appliance)[REV3.name] == "superseded"
     appliance.run("docs", "add", REV4)

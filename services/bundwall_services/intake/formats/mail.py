@@ -16,6 +16,7 @@ from bundwall_services.intake.source import Source, decode
 
 MAX_ATTACHMENTS = 100
 MAX_NESTING = 3
+PAST_THE_LIMIT = f"Attachments past the limit of {MAX_ATTACHMENTS}, nested {MAX_NESTING} deep, were not read."
 LARGEST_LOGO_BYTES = 15_000
 HEADERS = ("From", "To", "Cc", "Date")
 
@@ -44,9 +45,13 @@ def read(source: Source, document: Document) -> None:
             for paragraph in _valid(body).replace("\r\n", "\n").split("\n\n"):
                 flow.paragraph([Run(paragraph)])
     for name, content in mail.attachments:
+        source.spent["attachments"] += 1
+        if source.depth >= MAX_NESTING or source.spent["attachments"] > MAX_ATTACHMENTS:
+            document.pages[0].warnings.append(PAST_THE_LIMIT)
+            return
         name = " ".join(_valid(name).split())[-200:] or "unnamed"
         try:
-            _attach(_enclosed(source, name, content), document)
+            _attach(replace(source, name=name, content=content, depth=source.depth + 1), document)
         except (InvalidInput, OverLimit) as refusal:
             document.pages[0].warnings.append(f"An attachment was not read: {refusal.message}")
         source.check_pages(len(document.pages))
@@ -55,14 +60,6 @@ def read(source: Source, document: Document) -> None:
 def _valid(text: str) -> str:
     """Bytes that were sent with no character set, or the wrong one, arrive as lone surrogates."""
     return text.encode(errors="replace").decode()
-
-
-def _enclosed(source: Source, name: str, content: bytes) -> Source:
-    source.spent["attachments"] += 1
-    if source.depth >= MAX_NESTING or source.spent["attachments"] > MAX_ATTACHMENTS:
-        limits = f"{MAX_ATTACHMENTS} attachments, nested {MAX_NESTING} deep"
-        raise OverLimit("TOO_MANY_ATTACHMENTS", f"{name} is past the limit of {limits}.")
-    return replace(source, name=name, content=content, depth=source.depth + 1)
 
 
 def _attach(source: Source, document: Document) -> None:

@@ -80,7 +80,7 @@ def _stored_value(stored: Element, shown: str) -> str:
         return value_text(datetime.fromisoformat(stored.get(OFFICE + "date-value")), "h" * (":" in shown))
     if kind == "boolean":
         return str(stored.get(OFFICE + "boolean-value")).upper()
-    if kind not in ("float", "percentage", "currency"):
+    if kind not in ("float", "percentage", "currency") or shown.isalpha():  # A figure may show as FALSE.
         return ""
     value, parts = float(stored.get(OFFICE + "value")), SHOWN_FIGURE.fullmatch(shown)
     before, decimals, after = parts.groups("") if parts else ("", "", "")

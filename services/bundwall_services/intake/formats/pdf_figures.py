@@ -10,7 +10,7 @@ from bundwall.v1.intake_pb2 import Cell
 from bundwall_services.intake.formats.pdf_page import LEAST_PICTURED, TypedPage
 from bundwall_services.intake.formats.pdf_pixels import SCAN, in_pixels, render_without_words
 from bundwall_services.intake.layout.shapes import Area, bounds
-from bundwall_services.intake.scan.pixels import Pixels, closed, opened
+from bundwall_services.intake.scan.pixels import Pixels, blobs, closed, opened
 
 FIGURE_PASSED_OVER = "Any lettering in its charts, drawings or photographs was not read."
 SYMBOLS_PASSED_OVER = "Some symbols are in a font that does not name them, and were not read."
@@ -67,9 +67,14 @@ def _is_print(grey: Pixels) -> bool:
         return False
     ink = (cv2.absdiff(cv2.medianBlur(grey, 21), grey) > CONTRAST).view(np.uint8)
     ink &= ~(opened(ink, 45, 1) | opened(ink, 1, 45))
-    # Bars and slices count against it, but not a band of shading across a table.
-    solid = opened(cv2.blur(grey, (3, 3)) < np.percentile(grey[::4, ::4], 90) - CONTRAST, 7, 7)
-    drawn = np.count_nonzero(ink) + np.count_nonzero(solid[solid.mean(axis=1) < 0.8])
+    # Bars and slices count against it, but not a shadow, or a band of shading across a table.
+    smooth = cv2.blur(grey, (3, 3))
+    solid = opened(closed(smooth, 91, 91) - smooth > CONTRAST, 7, 7)
+    drawn = np.count_nonzero(ink) + sum(
+        part.area
+        for part in blobs(solid)[1]
+        if part.rect.width < max(4 * part.rect.height, grey.shape[1] / 8)
+    )
     return any(
         worded > max(PRINT * (np.count_nonzero(ink) if words > MANY_WORDS else drawn), 150)
         for words, worded in map(_words, (ink, cv2.transpose(ink)))

@@ -9,7 +9,7 @@ from bundwall_services.intake.scan.pixels import Pixels, Rect, blobs, closed, ru
 from bundwall_services.intake.scan.sheet import Sheet
 
 # The height of a digit, in pixels, at which the detector sees the page.
-DETECTED_SIZE = 11
+DETECTED_SIZE, QUICKLY_DETECTED_SIZE = 11, 9
 # In heights of the strip.
 LONGEST = 17
 
@@ -32,7 +32,8 @@ def find_strips(sheet: Sheet) -> tuple[list[Rect], list[Rect]]:
 
 
 def _detected_lines(sheet: Sheet) -> list[Rect]:
-    scale = DETECTED_SIZE / sheet.size
+    seen_size = QUICKLY_DETECTED_SIZE if sheet.models.quick else DETECTED_SIZE
+    scale = seen_size / sheet.size
     x, y, width, height = cv2.boundingRect(sheet.ink.view(np.uint8))
     if not width:
         return []
@@ -41,7 +42,7 @@ def _detected_lines(sheet: Sheet) -> list[Rect]:
     lines = []
     for _, rect, _ in blobs(sheet.models.detect(small))[1]:
         x0, y0, x1, y1 = (round(edge / scale) for edge in rect)
-        if 1 < rect.height < 5 * DETECTED_SIZE:
+        if 1 < rect.height < 5 * seen_size:
             lines.append(Rect(x0 + printed.x0, y0 + printed.y0, x1 + printed.x0, y1 + printed.y0))
     return lines
 
