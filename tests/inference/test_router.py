@@ -11,10 +11,13 @@ from bundwall.models.catalogue import SMALL_MODELS, SMOLLM2_360M, SMOLLM2_1700M
 from bundwall.models.manifest import model_folder, write_manifest
 from bundwall.models.selection import models_to_carry
 from bundwall.runtime.store import Store
+from bundwall.v1.inference_pb2 import ModelIdentity
 from bundwall_services.inference import embedded_backend
 from bundwall_services.inference.admission import Admission
 from bundwall_services.inference.registry import MIGRATIONS, Registry
 from bundwall_services.inference.router import Router
+from bundwall_services.workflow.tasks.desk import brief
+from bundwall_services.workflow.tasks.job import Header, Task
 from tests.inference.test_admission import Idle
 
 QUICK, ABLE = SMOLLM2_360M, SMOLLM2_1700M
@@ -111,3 +114,10 @@ def test_a_bundle_takes_the_installed_defaults_or_those_named(tmp_path):
     folder = Site(tmp_path, ABLE, ADDED).folder
     assert models_to_carry(folder, []) == [*SMALL_MODELS, ABLE]
     assert models_to_carry(folder, ["added", QUICK.name]) == [*SMALL_MODELS, ADDED]
+
+
+def test_a_task_keeps_the_choice_and_its_reason():
+    required = [name for name, field in Header.model_fields.items() if field.is_required()]
+    task = Task(Header(**dict.fromkeys(required, "")), None)
+    task.note_model("summary", used := ModelIdentity(name="m", hashes={"f": "00"}, reason="The quickest."))
+    assert brief(Header.model_validate_json(task.header.model_dump_json())).models["summary"] == used
