@@ -1,7 +1,8 @@
 """The typed client of an appliance's public API. Its calls raise `bundwall.errors`. See docs/clients.md."""
 
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
+from itertools import chain
 from pathlib import Path
 from typing import NamedTuple, Self, TypeVar
 
@@ -30,6 +31,7 @@ from bundwall.v1 import (
     pages_pb2_grpc,
     permissions_pb2_grpc,
     policies_pb2_grpc,
+    requests_pb2_grpc,
     rules_pb2_grpc,
     search_pb2_grpc,
     sessions_pb2_grpc,
@@ -42,6 +44,7 @@ from bundwall.v1 import (
 from bundwall.v1.appliance_pb2 import GetStatusRequest
 from bundwall.v1.documents_pb2 import AddDocumentRequest, AddDocumentResponse
 from bundwall.v1.intake_pb2 import Document
+from bundwall.v1.requests_pb2 import FreeRequestOnFiles
 from bundwall.v1.tasks_pb2 import (
     DownloadFileRequest,
     GetTaskRequest,
@@ -91,6 +94,7 @@ class Client:
         self.policies = policies_pb2_grpc.PoliciesStub(channel)
         self.quarantine = search_pb2_grpc.QuarantineStub(channel)
         self.report_pages = pages_pb2_grpc.ReportPagesStub(channel)
+        self.requests = requests_pb2_grpc.RequestsStub(channel)
         self.rules = rules_pb2_grpc.RulesStub(channel)
         self.sandbox = executor_pb2_grpc.SandboxStub(channel)
         self.search = search_pb2_grpc.SearchStub(channel)
@@ -132,6 +136,21 @@ class Client:
             request_id=request_id, collection=collection, skip_summary=skip_summary
         )
         return self.upload(self.inspections.StartInspection, first, report)
+
+    def start_request(
+        self,
+        text: str,
+        files: Sequence[Path | str | Upload] = (),
+        *,
+        kind: str = "",
+        collection: str = "",
+        request_id: str = "",
+    ) -> Task:
+        """A request in your own words. Returns once its files are stored."""
+        uploads = [file if isinstance(file, Upload) else self.load(Path(file)) for file in files]
+        first = FreeRequestOnFiles(text=text, kind=kind, collection=collection, request_id=request_id)
+        pieces = (FreeRequestOnFiles(attachment=chunk) for upload in uploads for chunk in split(*upload))
+        return self.requests.StartRequestOnFiles(chain([first], pieces), timeout=_UPLOAD_SECONDS)
 
     def add_document(self, file: Path | str | Upload, collection: str = "") -> AddDocumentResponse:
         return self.upload(self.documents.AddDocument, AddDocumentRequest(collection=collection), file)

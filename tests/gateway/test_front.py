@@ -16,7 +16,7 @@ from bundwall_services.policy import __main__ as policy
 from bundwall_services.policy.cedar import ACTIONS
 
 INTERNAL = {
-    "Approvals", "Excerpts", "Files", "Inference", "Intake", "Ledger", "Packets", "Policy",
+    "Approvals", "Excerpts", "Files", "Inference", "Intake", "Ledger", "Outlines", "Packets", "Policy",
     "Identities", "Procedures", "Proofs", "Renderer", "Runtime", "Wall", "Executor", "ToolGrants",
 }  # fmt: skip
 

@@ -56,6 +56,12 @@ bundwall tasks cancel $task
 echo 'import socket; socket.socket()' > reach.py && ! bundwall exec reach.py
 echo 'print(6 * 7)' > sum.py && bundwall exec sum.py
 
+printf 'day,bar\n1,2.5\n2,2.7\n' > trend.csv && bundwall run 'Plot this CSV' --attach trend.csv --out plot
+bundwall run 'Summarise it' --json
+bundwall clarify $task TBR-MNT-201
+bundwall claims $task --reject 1
+bundwall run 'Convert 150 psi to bar'
+
 bundwall rules show
 bundwall rules draft
 bundwall rules confirm sample/rulebook.toml

@@ -41,6 +41,11 @@ COMMANDS = {
         "due": ("due:due", "List equipment by when its next survey is due."),
         "rules": ("rules:app", "Draft, confirm or show the plant's rulebook."),
     },
+    "Requests": {
+        "run": ("run:run", "Plan and carry out a request in your own words."),
+        "clarify": ("run:clarify", "Answer what a request's task has asked back."),
+        "claims": ("run:claims", "Accept or reject a result's claims, one by one."),
+    },
     "Documents": {
         "docs": ("documents:app", "Add, list, show or remove procedures and other documents."),
         "templates": ("templates:app", "Set, list or remove the site's Office templates."),

@@ -31,6 +31,15 @@ TOOLS = {
         "Start turning a thickness report (PDF, scan, DOCX, XLSX or CSV) into a draft approval note and a"
         " workbook. Returns the task at once; call watch_task next. The same request_id gives the same task.",
     ),
+    "start_request": Tool(
+        "Requests/StartRequest",
+        "Start a task from plain words: summarise, compare or make slides of stored documents, or calculate"
+        " with units. Call watch_task next. If get_task then has a `question`, start again with more detail.",
+    ),
+    "start_request_on_file": Tool(
+        "Requests/StartRequestOnFiles",
+        "As start_request, about a file: summarise it, plot it, put its tables in Excel, or read it out.",
+    ),
     "watch_task": Tool(
         "Tasks/WatchTask",
         "Wait for a task, and give its events after the number `after`. If `finished` is false, call again"

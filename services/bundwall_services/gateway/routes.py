@@ -54,6 +54,12 @@ ROUTES = {
     "Clients/SetSiteTrust": Route("gateway", "account.manage"),
     "Inspections/StartInspection": Route("workflow", "task.start"),
     "Inspections/ReviewInspection": Route("workflow", "task.start"),
+    "Requests/StartRequest": Route("workflow", "task.start"),
+    "Requests/StartRequestOnFiles": Route("workflow", "task.start"),
+    "Requests/ClarifyRequest": Route("workflow", "task.start"),
+    "Requests/ReviewClaims": Route("workflow", "task.start"),
+    "Requests/GetAttachmentPage": Route("workflow", "appliance.use"),
+    "Requests/DrawAttachmentPage": Route("workflow", "appliance.use"),
     "Sandbox/RunPython": Route("workflow", "appliance.use"),  # Its grant needs task.start.
     "Tasks/GetTask": Route("workflow", "appliance.use"),
     "Tasks/ListTasks": Route("workflow", "appliance.use"),

@@ -2,10 +2,12 @@ from bundwall.runtime.node import Node, run_service
 from bundwall.v1.answers_pb2_grpc import add_ExcerptsServicer_to_server
 from bundwall.v1.documents_pb2_grpc import add_DocumentsServicer_to_server, add_ProceduresServicer_to_server
 from bundwall.v1.glossary_pb2_grpc import add_GlossaryServicer_to_server
+from bundwall.v1.outlines_pb2_grpc import add_OutlinesServicer_to_server
 from bundwall.v1.pages_pb2_grpc import add_DocumentPagesServicer_to_server
 from bundwall_services.retrieval import excerpts
 from bundwall_services.retrieval.catalogue import MIGRATIONS
 from bundwall_services.retrieval.library import Library
+from bundwall_services.retrieval.outlines import OutlinesServicer
 from bundwall_services.retrieval.pages import DocumentPagesServicer
 from bundwall_services.retrieval.search.jargon import TABLES as JARGON_TABLES
 from bundwall_services.retrieval.search.jargon import Jargon
@@ -21,7 +23,8 @@ def assemble(node: Node) -> None:
     jargon = Jargon(store, node.access)
     library = Library(node, store, serve_search(node, store, jargon.expand))
     node.offer(add_DocumentPagesServicer_to_server, DocumentPagesServicer(node, store), to=["gateway"])
-    node.offer(add_DocumentsServicer_to_server, DocumentsServicer(node, library), to=["gateway"])
+    node.offer(add_DocumentsServicer_to_server, DocumentsServicer(node, library), to=["gateway", "workflow"])
+    node.offer(add_OutlinesServicer_to_server, OutlinesServicer(store, library), to=["workflow"])
     node.offer(add_GlossaryServicer_to_server, jargon.site, to=["gateway"])
     node.offer(add_ExcerptsServicer_to_server, excerpts.ExcerptsServicer(store, node.access), to=["workflow"])
     node.offer(add_ProceduresServicer_to_server, ProceduresServicer(library), to=["workflow"])

@@ -9,7 +9,7 @@ from bundwall.v1.executor_pb2_grpc import add_SandboxServicer_to_server
 from bundwall.v1.pages_pb2_grpc import add_ReportPagesServicer_to_server
 from bundwall.v1.tasks_pb2_grpc import add_InspectionsServicer_to_server, add_TasksServicer_to_server
 from bundwall.v1.workings_pb2_grpc import add_WorkingsServicer_to_server
-from bundwall_services.workflow import answers, rulebook
+from bundwall_services.workflow import answers, request, rulebook
 from bundwall_services.workflow.inspection import equipment, history
 from bundwall_services.workflow.inspection.job import InspectionJob
 from bundwall_services.workflow.inspection.reader import Reader
@@ -51,6 +51,7 @@ def assemble(node: Node) -> None:
     node.offer(add_InspectionsServicer_to_server, InspectionsServicer(desk, reader, node.settings))
     node.offer(add_SandboxServicer_to_server, SandboxServicer(node))
     answers.offer(node, store)
+    jobs[request.RequestJob.name] = request.offer(node, desk, sign_off)
 
     for state in STATES:
         TASKS.labels(state).set_function(partial(tasks.count, state))

@@ -24,7 +24,8 @@ HEADERS = {
     "Referrer-Policy": "same-origin",
     "X-Content-Type-Options": "nosniff",
 }
-UPLOADS = ("/tasks", "/documents", "/media/recording", "/media/picture")  # Their bodies are files, which uploads.py bounds.
+# Their bodies are files, which uploads.py bounds.
+UPLOADS = ("/tasks", "/requests", "/documents", "/media/recording", "/media/picture")
 _LARGEST_FORM = 2 * MEGABYTE
 _HOST = re.compile(r"(?:\[(?P<six>[0-9a-f:.]+)\]|(?P<name>[a-z0-9.-]+))(?::[0-9]{1,5})?")
 

@@ -12,6 +12,7 @@ from bundwall.v1.evidence_pb2 import Box, Evidence
 from bundwall.v1.intake_pb2 import Cell, Page
 from bundwall.v1.pages_pb2 import PageRequest, PageView
 from bundwall.v1.pages_pb2_grpc import DocumentPagesStub, ReportPagesStub
+from bundwall.v1.requests_pb2_grpc import RequestsStub
 from bundwall_services.gateway.console.visit import Visit, Visitor
 
 router = APIRouter()
@@ -67,6 +68,16 @@ def report_page(visit: Visitor, wanted: Wanted, row: FirstRow = None) -> HTMLRes
 @router.get("/documents/{name}/page")
 def document_page(visit: Visitor, wanted: Wanted, row: FirstRow = None) -> HTMLResponse:
     return _pane(visit, visit.api(DocumentPagesStub).GetDocumentPage(wanted), wanted, row)
+
+
+@router.get("/requests/{name:path}/page")
+def attachment_page(visit: Visitor, wanted: Wanted, row: FirstRow = None) -> HTMLResponse:
+    return _pane(visit, visit.api(RequestsStub).GetAttachmentPage(wanted), wanted, row)
+
+
+@router.get("/requests/{name:path}/page.jpg")
+def attachment_picture(visit: Visitor, wanted: Wanted) -> Response:
+    return Response(visit.api(RequestsStub).DrawAttachmentPage(wanted).jpeg, media_type="image/jpeg")
 
 
 @router.get("/tasks/{name}/page.jpg")

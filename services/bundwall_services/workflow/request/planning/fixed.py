@@ -1,0 +1,171 @@
+"""The fixed plans: one for each kind of request, and recipes for the common free ones."""
+
+import re
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import cached_property
+
+from bundwall.errors import Denied, InvalidInput, NotReady
+from bundwall.v1.documents_pb2 import StoredDocument
+from bundwall_services.workflow.request.planning.naming import Catalogue, age
+from bundwall_services.workflow.request.planning.sums import known_sum
+from bundwall_services.workflow.request.planning.wishes import topic, wanted_formats
+from bundwall_services.workflow.request.state import KINDS, Attachment, PlanStep, Request, Unclear
+
+_PHOTOGRAPH = r"\b(?:describe|what (?:is|do you see|can you see) in|what.s in|looks? like|shown? in)\b"
+_PLOT = r"\b(?:plot|chart|graph|visuali[sz]e|trend)"
+_TABLES = r"\b(?:tables?|spreadsheet|excel|xlsx|workbook)\b"
+_TEXT = r"\b(?:say(?:s|ing)?|said|read|ocr|text|transcri\w+|written|dictation|convert|type|write down)\b"
+
+
+@dataclass(frozen=True)
+class Asked:
+    """All that a plan is made from."""
+
+    request: Request
+    catalogue: Catalogue
+    collections: set[str]
+
+    def says(self, pattern: str) -> bool:
+        return bool(re.search(pattern, self.request.words, re.I))
+
+    @cached_property
+    def named(self) -> list[StoredDocument]:
+        """The last answer alone comes first, since it may put right what went before."""
+        latest = self.catalogue.named(self.request.additions[-1]) if self.request.additions else []
+        words = self.request.words
+        for attachment in self.request.attachments:
+            words = words.replace(attachment.name, "")
+        found = latest
+        with suppress(*[Unclear] * bool(latest)):
+            found = self.catalogue.named(words) or latest
+        if any(document.collection not in self.collections for document in found):
+            raise Denied(
+                "CLOSED_DOCUMENT",
+                "The request names a document that not all of this task's readers may see.",
+                "Ask again with --collection and that document's collection.",
+            )
+        return found
+
+    def documents(self) -> list[StoredDocument]:
+        """Also by title, if nothing is attached."""
+        if self.named or self.request.attachments:
+            return self.named
+        return self.catalogue.titled(self.request.words, self.collections)
+
+    def reads(self, documents: list[StoredDocument]) -> list[PlanStep]:
+        stored = [
+            PlanStep(tool="read", input=f"documents/{each.id}", label=_name(each)) for each in documents
+        ]
+        return stored + [self._read(attachment) for attachment in self.request.attachments]
+
+    def writes(self, *otherwise: str) -> list[PlanStep]:
+        return [PlanStep(tool=f"write_{name}") for name in wanted_formats(self.request.words) or otherwise]
+
+    def _read(self, attachment: Attachment) -> PlanStep:
+        tool = "read" if attachment.medium != "picture" else "describe" if self.says(_PHOTOGRAPH) else "ocr"
+        return PlanStep(tool=tool, input=attachment.path, label=attachment.name)
+
+
+def _inspection(asked: Asked) -> list[PlanStep]:
+    if not asked.request.attachments:
+        raise _no_file("An inspection needs its thickness report.")
+    return [PlanStep(tool="inspect", input=each.path, label=each.name) for each in asked.request.attachments]
+
+
+def _question(asked: Asked) -> list[PlanStep]:
+    """Stored documents are searched, and attached ones are read."""
+    among = " ".join(document.id for document in asked.named)
+    reads = asked.reads(asked.named) if asked.request.attachments else []
+    return [*reads, PlanStep(tool="answer", input=among), *asked.writes()]
+
+
+def _summary(asked: Asked) -> list[PlanStep]:
+    documents = asked.documents()
+    if len(documents) > 1 and not asked.named:
+        raise Unclear(
+            f"Which document: {', '.join(map(_name, documents[:8]))}? Give its number or file name."
+        )
+    if reads := asked.reads(documents):
+        return [*reads, PlanStep(tool="summarise"), *asked.writes("docx")]
+    subject = topic(asked.request.words)
+    if subject and not asked.request.additions and not re.search(r"\d\d|\bth(?:is|ese)\b", subject):
+        return [PlanStep(tool="search", input=subject), *asked.writes("docx")]
+    raise Unclear(
+        "Which document? Give the number or file name of a stored one, or ask again with it attached."
+    )
+
+
+def _comparison(asked: Asked) -> list[PlanStep]:
+    documents = asked.documents()
+    if len(documents) == 1 and not asked.request.attachments:
+        other = asked.catalogue.counterpart(documents[0])
+        documents = [each for each in other if each.collection in asked.collections] + documents
+    if len({each.number for each in documents}) == 1:
+        documents = sorted(documents, key=age)
+    if len(asked.request.attachments) > 2:
+        raise InvalidInput("TOO_MANY_FILES", "A comparison takes two documents.", "Attach two.")
+    reads = asked.reads(documents if len(asked.request.attachments) < 2 else [])
+    if len(reads) != 2:
+        raise Unclear("Which two documents? Give numbers and revisions, or file names, of stored ones.")
+    return [*reads, PlanStep(tool="compare"), *asked.writes("docx")]
+
+
+def _other(asked: Asked) -> list[PlanStep]:
+    """Empty if no recipe fits, so that the model plans it."""
+    programs = [each for each in asked.request.attachments if each.name.endswith(".py")]
+    if programs and asked.says(r"\b(?:pytest|tests)\b"):
+        return [PlanStep(tool="run_tests"), *asked.writes()]
+    if len(programs) == 1 and asked.says(r"\b(?:runs?|execute|output|print)\b"):
+        return [PlanStep(tool="run_code", input=programs[0].name), *asked.writes()]
+    if asked.says(r"\b(?:script|python|program)\b"):
+        return []
+    reads = asked.reads(asked.named)
+    if not reads and (step := _sum(asked.request)):
+        return [step, *asked.writes()]
+    tool = next((tool for tool, cue in _ON_A_FILE.items() if asked.says(cue)), "")
+    if tool and reads:
+        return [*reads, PlanStep(tool=tool), *(asked.writes("xlsx") if tool == "tables" else asked.writes())]
+    if tool and asked.says(r"\b(?:this|these|attached)\b"):
+        raise _no_file("The request speaks of a file, but none came with it.")
+    return []
+
+
+def _sum(request: Request) -> PlanStep | None:
+    """An answer may give a missing figure, or all of them again."""
+    try:
+        return known_sum(request.words)
+    except Unclear:
+        if not request.additions:
+            raise
+        return known_sum(re.sub(r"\d", "", request.text) + "; " + request.additions[-1])
+
+
+_ON_A_FILE = {"plot": _PLOT, "tables": _TABLES, "quote": f"{_TEXT}|{_PHOTOGRAPH}"}
+PLANS: dict[str, Callable[[Asked], list[PlanStep]]] = {
+    "inspection": _inspection,
+    "question": _question,
+    "summary": _summary,
+    "comparison": _comparison,
+    "other": _other,
+}
+
+
+def fixed_plan(asked: Asked) -> list[PlanStep]:
+    kind = asked.request.kind
+    if kind not in PLANS:
+        raise NotReady(
+            "NO_JOB_FOR_KIND",
+            f"This was taken as “{KINDS[kind]}”, which `run` has no job for. Nothing was done.",
+            f"If it is something else, ask again with --kind {'|'.join(PLANS)}.",
+        )
+    return PLANS[kind](asked)
+
+
+def _name(document: StoredDocument) -> str:
+    return f"{document.number} Rev {document.revision}" if document.revision else document.name
+
+
+def _no_file(message: str) -> InvalidInput:
+    return InvalidInput("NO_ATTACHMENT", message, "Ask again with the file attached (--attach FILE).")

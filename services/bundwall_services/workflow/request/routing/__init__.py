@@ -1,0 +1,1 @@
+"""Telling what kind of request it is."""

@@ -1,0 +1,109 @@
+"""The code behind each tool of a plan, and its time limit."""
+
+import time
+from collections.abc import Callable
+from dataclasses import replace
+from pathlib import PurePosixPath
+
+from bundwall.errors import TimedOut
+from bundwall.runtime.calls import current_call, serving
+from bundwall.v1.evidence_pb2 import Evidence
+from bundwall_services.workflow.deliverables import Claim
+from bundwall_services.workflow.inspection.job import InspectionJob
+from bundwall_services.workflow.inspection.state import Inspection
+from bundwall_services.workflow.request.planning.plan import TOOLS
+from bundwall_services.workflow.request.state import CAVEATS, WORDS
+from bundwall_services.workflow.request.steps import (
+    chart,
+    comparison,
+    programs,
+    questions,
+    read,
+    summary,
+    tables,
+    writing,
+)
+from bundwall_services.workflow.request.steps.work import Work
+from bundwall_services.workflow.tools.calculator import atmospheres_added, calculate
+from bundwall_services.workflow.tools.reading import Reading, plain_document
+from bundwall_services.workflow.tools.units import amounts
+
+
+def take_step(work: Work) -> None:
+    step, call = work.step, current_call()
+    seconds = TOOLS[step.tool].seconds
+    deadline = min(time.monotonic() + seconds, call.deadline or float("inf"))
+    try:
+        with serving(replace(call, deadline=deadline)):
+            step.outcome = _ACTIONS[step.tool](work)
+    except TimedOut as error:
+        if error.reason != "TIMED_OUT" or deadline == call.deadline:
+            raise
+        raise TimedOut(
+            "TOOL_TIMED_OUT", f"The {step.tool} step ran out of time; it has {seconds} s."
+        ) from None
+    step.done = True
+
+
+def _calculate(work: Work) -> str:
+    step, words = work.step, work.task.data.words
+    arguments = {"expression": step.input, "unit": step.unit}
+    result = work.call("calculate", lambda: calculate(step.input, step.unit), arguments)
+    work.keep_pages(document := plain_document(PurePosixPath(WORDS).name, words))
+    figures = "\n".join(amount.text for amount in amounts(words))
+    place = Evidence(document=document.name, sha256=document.sha256, page=1, quote=figures)
+    told = f"{step.input} = {result}"
+    if step.by_model:
+        formula = f"Formula, which only its units have checked: {step.input}"
+        work.find("Calculation", Claim(text=formula, kind="model_written", evidence=[place]))
+    named = step.label and not step.label.startswith(step.input)
+    text = f"{step.label[0].upper()}{step.label[1:]}: {told}" if named else told
+    text += " (the atmosphere taken as 1.01325 bar)" * bool(atmospheres_added(step.input, step.unit))
+    work.find("Calculation", Claim(text=text, kind="calculated", evidence=[place]))
+    return f"{step.label.partition(',')[0].capitalize()}: {result}" if named else told
+
+
+def _inspect(work: Work) -> str:
+    header, path = work.task.header, work.step.input
+    content = work.call("read", lambda: work.content(path), {"document": path})
+    once = f"{header.id}/{work.place}"  # So that a step repeated after a crash finds the same task.
+    started = work.services.desk.open(
+        InspectionJob.name, Inspection(), work.step.label, content, header.collection, once
+    )
+    work.task.data.handed_over.append(started)
+    return f"Handed to the inspection job, as task {', '.join(work.task.data.handed_over)}"
+
+
+def _read_file(work: Work) -> str:
+    path = work.step.input
+    outline = work.call(
+        "read_file", lambda: read.outline_of_file(work, programs.in_workspace(work, path)), {"path": path}
+    )
+    summary.set_out(work, Reading(outline))
+    for gap in Reading(outline).gaps():
+        work.find(CAVEATS, gap)
+    return f"The text of {path}"
+
+
+_ACTIONS: dict[str, Callable[[Work], str]] = {
+    "search": questions.search,
+    "answer": questions.answer,
+    "read": read.read,
+    "ocr": read.read,
+    "describe": read.read,
+    "quote": summary.quote,
+    "summarise": summary.summarise,
+    "compare": comparison.compare,
+    "tables": tables.take_tables,
+    "plot": chart.plot,
+    "calculate": _calculate,
+    "run_code": programs.run_code,
+    "run_tests": programs.run_tests,
+    "list_files": programs.list_files,
+    "read_file": _read_file,
+    "write_file": writing.write_file,
+    "write_docx": writing.write_office,
+    "write_xlsx": writing.write_office,
+    "write_pptx": writing.write_office,
+    "inspect": _inspect,
+}
