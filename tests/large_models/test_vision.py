@@ -1,4 +1,5 @@
 import io
+from functools import partial
 
 import pytest
 from PIL import Image, ImageDraw, ImageFont
@@ -49,7 +50,7 @@ def test_generation_keeps_to_its_limits(appliance):
     message = ChatMessage(
         role="user", content="Describe it. <image><end_of_utterance>", images=[sign("A", "blue")]
     )
-    generate = InferenceStub(inference_channel(appliance)).Generate
+    generate = partial(InferenceStub(inference_channel(appliance)).Generate, timeout=300)
     with signed_in(appliance, "engineer"):
         cut = generate(GenerateRequest(messages=[message], max_tokens=2, opening="The picture shows"))
         with pytest.raises(InvalidInput, match="schema"):
