@@ -179,6 +179,9 @@ def test_a_configuration_that_is_bad_or_would_lock_out_changes_nothing(server):
     ]:
         (server.medium / "other.toml").write_text(SITE.replace(old, new))
         assert complaint in server.ssh(MANAGER[4], change, check=False).stderr
+    (server.medium / "other.toml").write_text(SITE.replace("198.51.100.8/29", "198.51.100.32/29"))
+    as_under_tmux = change.replace("sudo", "sudo systemd-run --pipe --quiet")
+    assert f"comes from {MANAGER[4]}" in server.ssh(MANAGER[4], as_under_tmux, check=False).stderr
     server.sh("ip address add 198.51.100.2/24 dev cable valid_lft 999 preferred_lft 999")
     assert "198.51.100.2 from DHCP" in server.refusal("bundwall", "configure", f"{STICK}/site.toml")
     server.sh("ip address delete 198.51.100.2/24 dev cable")
@@ -291,7 +294,9 @@ def test_a_tampered_bundle_is_refused_and_a_failing_one_undoes_itself(server, ma
 
 def test_a_rollback_keeps_the_work_that_the_earlier_release_can_read(server, make_release, signed):
     make_release("91", {})
+    server.sh("echo '# The site was here.' >> /etc/bundwall/monitoring/prometheus.yml")
     assert server.json("upgrade", LATER)["version"] == "91"
+    assert "The site was here" in server.sh("cat /etc/bundwall/monitoring/prometheus.yml").stdout
     task = draft(server, TEXT_REPORT)
     assert server.json("rollback")["set_aside"] is None
     approve(server, task)

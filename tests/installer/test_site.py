@@ -13,7 +13,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from bundwall.errors import InvalidInput
-from bundwall.installer.lockout import check_session
+from bundwall.installer.lockout import check_session, check_sessions
 from bundwall.installer.ruleset import host_ruleset
 from bundwall.installer.site import parse_site
 from bundwall.installer.system_files import time_sources
@@ -131,3 +131,13 @@ def test_the_session_is_found_though_sudo_cleared_the_environment():
     connection = "10.1.0.9 50000 10.1.0.1 22"
     found = subprocess.check_output(command, env={**os.environ, "SSH_CONNECTION": connection}, text=True)
     assert found.strip() == connection
+
+
+def test_under_tmux_one_of_the_open_sessions_must_survive():
+    admitted, cut_off = "10.1.0.9 50000 10.1.0.1 22", "10.9.0.9 50001 10.1.0.1 22"
+    for inherited in ("", "10.1.0.7 40000 10.1.0.1 22"):
+        assert check_sessions(site(MANAGED), inherited, [cut_off, admitted]) is None
+        with pytest.raises(InvalidInput, match=r"comes from 10\.9\.0\.9"):
+            check_sessions(site(MANAGED), inherited, [cut_off])
+    with pytest.raises(InvalidInput, match=r"comes from 10\.9\.0\.9"):
+        check_sessions(site(MANAGED), cut_off, [cut_off, admitted])

@@ -3,6 +3,7 @@
 import json
 import os
 import shutil
+from contextlib import suppress
 from ipaddress import IPv6Address, ip_address
 from pathlib import Path
 
@@ -31,6 +32,30 @@ def ssh_connection() -> str:
     return ""
 
 
+def open_ssh_connections() -> list[str]:
+    """Every session that sshd holds now, written as SSH_CONNECTION is."""
+    if not shutil.which("ss", path=SYSTEM_PATH):
+        return []
+    listing = run("list the SSH sessions", "ss", "-Htnp", "state", "established")
+    ends = (line.split()[2:4] for line in listing.splitlines() if '(("sshd' in line)
+    return [f"{_spaced(client)} {_spaced(server)}" for server, client in ends]
+
+
+def _spaced(endpoint: str) -> str:
+    address, _, port = endpoint.rpartition(":")
+    return f"{address.partition('%')[0].strip('[]').removeprefix('::ffff:')} {port}"
+
+
+def check_sessions(site: Site, own: str, open_now: list[str]) -> None:
+    """Under tmux or screen, `own` is missing or long closed. Then one of the open sessions must survive."""
+    if not open_now or own in open_now:
+        return check_session(site, own)
+    for connection in open_now[1:]:
+        with suppress(InvalidInput):
+            return check_session(site, connection)
+    return check_session(site, open_now[0])
+
+
 def check_session(site: Site, connection: str) -> None:
     if not connection:
         return
@@ -43,7 +68,7 @@ def check_session(site: Site, connection: str) -> None:
     if not any(address in subnet for subnet in site.management.subnets):
         raise _refusal(
             f"this SSH session comes from {address}, which is in none of the management subnets",
-            "Add its subnet to management.subnets, or work at the server's console.",
+            "Add its subnet to management.subnets, or close it and work at the server's console.",
         )
     if int(port) not in site.management.ports:
         raise _refusal(f"this SSH session uses port {port}", "Add it to management.ports.")

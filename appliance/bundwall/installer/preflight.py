@@ -57,7 +57,7 @@ def checked_site(path: Path) -> bytes:
                 "Nothing was changed.",
             )
     relay_routes(site.peers)
-    lockout.check_session(site, lockout.ssh_connection())
+    lockout.check_sessions(site, lockout.ssh_connection(), lockout.open_ssh_connections())
     lockout.check_leases(site)
     load_settings(places.SETTINGS)
     return content

@@ -101,7 +101,7 @@ def write_system_files() -> None:
     for service in SERVICES:
         _write(places.CONFIGURATION / "environment" / service, *environment(service))
     _write(places.COMMAND, _COMMAND, mode=0o755)
-    shutil.copytree(PACKAGE / "monitoring", places.CONFIGURATION / "monitoring", dirs_exist_ok=True)
+    _renew_monitoring()
     _replace_units()
 
 
@@ -109,6 +109,13 @@ def _write(path: Path, *lines: str, mode: int = 0o644) -> None:
     path.parent.mkdir(parents=True, exist_ok=True)
     write_private(path, "".join(f"{line}\n" for line in lines).encode())
     path.chmod(mode)
+
+
+def _renew_monitoring() -> None:
+    """The site adds its Alertmanager to prometheus.yml, so that file is written only once."""
+    folder = places.CONFIGURATION / "monitoring"
+    kept = shutil.ignore_patterns("prometheus.yml") if (folder / "prometheus.yml").exists() else None
+    shutil.copytree(PACKAGE / "monitoring", folder, ignore=kept, dirs_exist_ok=True)
 
 
 def _provide_keys() -> None:
