@@ -10,6 +10,9 @@ if TYPE_CHECKING:
 
 # Each Chinese character counts as a word.
 _WORD = re.compile(r"[\u3400-\u9fff]|\d+(?:[.,]\d+)+|[^\W_\u3400-\u9fff]+(?:['’][a-z]+)?")
+_PLURAL_INITIALS = re.compile(
+    r"(?<=[A-Z]{2})s$|(?<=^[b-df-hj-np-tv-xz]{3})s$"
+)  # The stemmer leaves "CMLs" whole.
 _IRREGULAR = dict(
     re.findall(
         r"(\w+)>(\w+)",
@@ -37,7 +40,7 @@ def stems(phrase: str) -> tuple[str, ...]:
 
 @lru_cache(maxsize=50_000)
 def stem(word: str) -> str:
-    word = word.lower().replace("’", "'")
+    word = _PLURAL_INITIALS.sub("", word).lower().replace("’", "'")
     return str(_stemmer().analyze(_IRREGULAR.get(word, word))[0])
 
 

@@ -1,5 +1,6 @@
 """What a query asks of the word index and of the embedder."""
 
+import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -12,7 +13,12 @@ _ASKING = frozenset(
         " you our us my me am were been has have had s t ve re ll from about any so"
     )
 )
+_SPEECH = re.compile(
+    r"[?？]|^(?:wh\w+|how|can|do|does|is|are|must|should)\b|\b(?:we|our|my|(?-i:I))\b", re.IGNORECASE
+)
+_FEW_WORDS = 5
 _EXPANSION_WEIGHT = 0.6
+_TERMS_EMBEDDED = 2  # Of each expansion. More would drown the query.
 
 
 class Term(NamedTuple):
@@ -23,12 +29,23 @@ class Term(NamedTuple):
 def query_terms(query: str, expansions: Sequence[Expansion]) -> list[Term]:
     own = words(query)
     weights = {(stem,): 1.0 for stem in [stem for stem in own if stem not in _ASKING] or own}
-    for expansion in expansions:
-        for stem in words(" ".join(expansion.terms)):
-            weights.setdefault((stem,), _EXPANSION_WEIGHT)
+    for expansion in _that_count(query, expansions):
+        for stems in filter(None, map(words, expansion.terms)):
+            weights.setdefault(tuple(stems), _EXPANSION_WEIGHT)
     return [Term(*weighted) for weighted in weights.items()]
 
 
 def text_to_embed(query: str, expansions: Sequence[Expansion]) -> str:
-    terms = ", ".join(term for expansion in expansions for term in expansion.terms)
+    firsts = (
+        term
+        for expansion in _that_count(query, expansions)
+        for term in [term for term in expansion.terms if term.isascii()][:_TERMS_EMBEDDED]
+    )
+    terms = ", ".join(dict.fromkeys(firsts))
     return f"{query} ({terms})" if terms else query
+
+
+def _that_count(query: str, expansions: Sequence[Expansion]) -> list[Expansion]:
+    """A long statement is taken to be in a document's own words, so its everyday ones are not paraphrased."""
+    is_speech = _SPEECH.search(query) or len(query.split()) <= _FEW_WORDS
+    return [expansion for expansion in expansions if expansion.technical or is_speech]

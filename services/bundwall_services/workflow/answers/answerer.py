@@ -90,11 +90,11 @@ class Answerer:
         if not question.is_in_english:
             return likely[:_READ]
         for each in likely:
-            request = PassagesRequest(query=each.reworded(False), passages=[each.shown.text])
+            request = PassagesRequest(query=each.reworded(technical_only=False), passages=[each.shown.text])
             each.relevance = self.inference.Rerank(request, timeout=_SECONDS).scores[0]
         likely = sorted(likely, key=weighing.logit, reverse=True)[:_READ]
         for each in likely:
-            request = PassagesRequest(query=each.reworded(False), passages=[each.shown.text])
+            request = PassagesRequest(query=each.reworded(technical_only=True), passages=[each.shown.text])
             each.span = self.inference.FindSpans(request, timeout=_SECONDS).spans[0]
         return sorted(likely, key=weighing.logit, reverse=True)
 
@@ -114,7 +114,7 @@ def _checked(text: str, documents: Sequence[str]) -> str:
     if len(text) > LONGEST_QUESTION or len(documents) > _MOST_DOCUMENTS:
         raise InvalidInput(
             "QUESTION_TOO_LONG",
-            f"A question has at most {LONGEST_QUESTION} characters, and names at most {_MOST_DOCUMENTS} documents.",
+            f"A question may have {LONGEST_QUESTION} characters, and name {_MOST_DOCUMENTS} documents.",
             "Ask one thing at a time.",
         )
     if not any(map(str.isalnum, text)):

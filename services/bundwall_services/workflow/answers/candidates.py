@@ -11,7 +11,8 @@ from bundwall.revisions import revision_key
 from bundwall.stems import places, stems, words
 from bundwall.v1.inference_pb2 import AnswerSpans
 from bundwall.v1.search_pb2 import Hit
-from bundwall_services.workflow.answers.figures import Label, gives, labels
+from bundwall_services.workflow.answers.figures import Label, labels
+from bundwall_services.workflow.answers.kinds import gives
 from bundwall_services.workflow.answers.question import EQUIPMENT, FILLER, Notion, Question
 from bundwall_services.workflow.answers.statements import Statement, statements
 
@@ -50,9 +51,9 @@ class Text:
 class Candidate:
     question: Question
     hit: Hit
-    rank: int
     statements: list[Statement]
-    weights: dict[Notion, float] = field(default_factory=dict)
+    weights: dict[Notion, float] = field(default_factory=dict)  # The rarer among the candidates, the more.
+    absent: frozenset[Notion] = frozenset()  # No candidate has them.
     relevance: float | None = None  # The reranker's logit.
     span: AnswerSpans.Span | None = None  # The reader's answer, in `shown.text`.
 
@@ -67,7 +68,7 @@ class Candidate:
 
     @cached_property
     def found(self) -> dict[Notion, float]:
-        return {notion: self.shown.has(notion) for notion in self.question.notions}
+        return {n: max(self.shown.has(n), self._in_headings[n]) for n in self.question.notions}
 
     @cached_property
     def found_in(self) -> list[dict[Notion, float]]:
@@ -77,21 +78,23 @@ class Candidate:
 
     def cover(self, position: int) -> float:
         """The weight of the question's notions that a statement has, with its headings and its neighbours."""
-        near = 0 if self.statements[position].is_row else _ELSEWHERE
-        return sum(
-            weight
-            * max(self.found_in[position][n], self._in_headings[n], near * self.found[n], self._in_prose[n])
-            for n, weight in self.weights.items()
-        )
+        sources = (self.found_in[position], self._in_headings, self._in_prose)
+        return sum(weight * max(each[notion] for each in sources) for notion, weight in self.weights.items())
 
     @cached_property
     def _in_headings(self) -> dict[Notion, float]:
-        return {notion: self.headings.has(notion) for notion in self.question.notions}
+        named = Text(f"{self.hit.evidence.number} {self.headings.text}")
+        return {notion: named.has(notion) for notion in self.question.notions}
 
     @cached_property
     def _in_prose(self) -> dict[Notion, float]:
         prose = Text(" ".join(each.text for each in self.statements if not each.is_row))
         return {notion: _ELSEWHERE * prose.has(notion) for notion in self.question.notions}
+
+    @property
+    def has_fitting_heading(self) -> bool:
+        own = Text(self.hit.headings[-1] if len(self.hit.headings) > 1 else "")
+        return any(own.has(notion) == 1 and not notion.equipment for notion in self.question.notions)
 
     def gives_kind(self, position: int) -> bool:
         return not self.question.kind or gives(self.question.kind, self.statements[position].text)
@@ -111,10 +114,10 @@ class Candidate:
         changes: list[tuple[int, int, str]] = []
         for notion in self.question.notions:
             wording = self.shown.wording(notion)
-            if wording and stems(wording) != notion.forms[0] and notion.forms[0][0] != "how":
-                if notion.technical or not technical_only:
-                    first, *rest = notion.words
-                    changes += [(first.start, first.end, wording), *((w.start, w.end, "") for w in rest)]
+            may_change = notion.technical if technical_only else notion.forms[0][0] != "how"
+            if wording and may_change and stems(wording) != notion.forms[0]:
+                first, *rest = notion.words
+                changes += [(first.start, first.end, wording), *((w.start, w.end, "") for w in rest)]
         text = self.question.text
         for start, end, wording in sorted(changes, reverse=True):
             text = text[:start].removesuffix("-" * (not wording)) + wording + text[end:]
@@ -145,30 +148,37 @@ class Candidate:
 def candidates(question: Question, hits: Sequence[Hit]) -> list[Candidate]:
     """Empty if the question names one of a series, such as Class 4, that the documents go past."""
     asked = {notion.label for notion in question.notions if notion.label}
-    known = {label for hit in hits for label in labels(" ".join([*hit.headings, hit.evidence.quote]))}
     found = list(_quotable(question, hits, asked))
+    known = {label for hit in hits for label in _labels_above(hit) | labels(hit.evidence.quote).keys()}
     known |= {label for each in found for label in each.shown.labels}
     if any(_passes_over(known, {label}) for label in asked):
         return []
     total = max(len(found), _FEWEST_PASSAGES)
-    weights = {}
-    for notion in question.notions:
-        having = sum(each.found[notion] == 1 for each in found)
-        is_known = having or notion.technical
-        weights[notion] = math.log((total + 1) / max(having, 1)) * (1 if is_known else _UNKNOWN)
+    having = {notion: sum(each.found[notion] == 1 for each in found) for notion in question.notions}
+    weights = {
+        notion: math.log((total + 1) / max(count, 1)) * (1 if count or notion.technical else _UNKNOWN)
+        for notion, count in having.items()
+    }
     for each in found:
-        each.weights = weights
+        each.weights, each.absent = weights, frozenset(notion for notion in having if not having[notion])
     return found
 
 
 def _quotable(question: Question, hits: Sequence[Hit], asked: set[Label]) -> Iterator[Candidate]:
-    for rank, hit in enumerate(hits):
-        if _is_other_revision(question, hit) or _passes_over(set(labels(" ".join(hit.headings))), asked):
-            continue
-        divided = statements(hit.evidence.quote, hit.headings)
-        kept = [each for each in divided if not _passes_over(set(labels(each.text)), asked)]
-        if kept:
-            yield Candidate(question, hit, rank, kept)
+    for hit in hits:
+        above = _labels_above(hit)
+        # What stands nearer decides: a sentence about Class 2 may lie under a heading about Class 1.
+        kept = [
+            each
+            for each in statements(hit.evidence.quote, hit.headings)
+            if not _passes_over(own := set(labels(each.text)), asked) and not _passes_over(own | above, asked)
+        ]
+        if kept and not _is_other_revision(question, hit):
+            yield Candidate(question, hit, kept)
+
+
+def _labels_above(hit: Hit) -> set[Label]:
+    return set(labels(" ".join([hit.evidence.number, *hit.headings])))
 
 
 def _is_other_revision(question: Question, hit: Hit) -> bool:

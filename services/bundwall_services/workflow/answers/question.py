@@ -7,7 +7,8 @@ from importlib.resources import files
 
 from bundwall.stems import Word, stems, words
 from bundwall.v1.search_pb2 import Expansion
-from bundwall_services.workflow.answers.figures import KINDS, Label, labels
+from bundwall_services.workflow.answers.figures import AMOUNT, Label, labels
+from bundwall_services.workflow.answers.kinds import KINDS
 
 FILLER = frozenset(stems((files(__package__) / "filler.txt").read_text(encoding="utf-8")))
 EQUIPMENT = frozenset(stems("piping vessel tank pump compressor turbine boiler heater"))
@@ -22,7 +23,7 @@ _SENTENCE = re.compile(r"(?:[^.?!。？]|\.(?!\s))+[.?!。？]*")
 _YES_OR_NO = re.compile(
     r"\s*(?:can|could|may|must|should|shall|will|is|are|was|do|does|did|am|has|have)\b", re.I
 )
-_ASKS_FOR = re.compile(r"\b(?:what|which)(?:['’]s| is| are)?(?: the| our| my)? |\bhow (?:many|much) ", re.I)
+_ASKS_FOR = re.compile(r"\b(?:what|which)(?:['’]s| is| are)?(?: the| our| my)? |\bhow (?:many |much )?", re.I)
 
 
 @dataclass(frozen=True)
@@ -61,6 +62,9 @@ def read_question(text: str, expansions: Sequence[Expansion]) -> Question:
     asking = next((each for each in sentences if each[0].endswith("?")), sentences[-1] if sentences else None)
     start, end = asking.span() if asking else (0, len(text))
     asked = {name: found for name, kind in KINDS.items() if (found := kind.asked.search(text, start, end))}
+    opens_with_verb = bool(_YES_OR_NO.match(text, start))
+    if opens_with_verb:  # In "Can the one who wrote it sign?", "who" asks nothing.
+        asked.pop("person", None)
     kind = min(asked, key=lambda name: asked[name].start(), default="")
     revision = REVISION.search(text)
 
@@ -79,6 +83,9 @@ def read_question(text: str, expansions: Sequence[Expansion]) -> Question:
     if kind and asked[kind][0].lower().startswith("how"):
         _take(free, *asked[kind].span())
     parts += [([word], (), False, None) for word in free.values() if word.stem not in FILLER]
+    # "It has 18 months left" describes the case. A clause that says "18 months" is no likelier for that.
+    described = [found.span() for found in AMOUNT.finditer(text) if not start <= found.start() < end]
+    parts = [part for part in parts if part[3] or not any(a <= part[0][0].start < b for a, b in described)]
     notions = {}
     for own, terms, technical, label in parts:
         forms = (tuple(word.stem for word in own), *filter(None, map(stems, terms)))
@@ -88,7 +95,7 @@ def read_question(text: str, expansions: Sequence[Expansion]) -> Question:
         text,
         tuple(sorted(notions.values(), key=lambda notion: notion.words[0])),
         kind,
-        wants_yes_or_no=not kind and bool(_YES_OR_NO.match(text, start)),
+        wants_yes_or_no=opens_with_verb and not kind,
         revision=(revision and revision["named"]) or "",
         wants_superseded=bool(revision and not revision["named"]),
     )

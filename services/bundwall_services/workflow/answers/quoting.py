@@ -17,7 +17,11 @@ def quoted(candidate: Candidate, most: int) -> list[Statement]:
     statements, lead = candidate.statements, candidate.lead
     introduces_table = lead + 1 < len(statements) and statements[lead + 1].is_row
     if statements[lead].is_row or introduces_table:
-        rows = {at: candidate.cover(at) for at, each in enumerate(statements) if each.is_row}
+        rows = {
+            at: candidate.cover(at) / (1 if candidate.gives_kind(at) else 2)
+            for at, each in enumerate(statements)
+            if each.is_row
+        }
         return [statements[at] for at in rows if rows[at] >= _TIED * max(rows.values())][:_MOST_ROWS]
     worth = {at: _adds(candidate, at) for at, each in enumerate(statements) if at != lead and not each.is_row}
     second = max(worth, key=lambda at: worth[at], default=lead)

@@ -9,6 +9,7 @@ from bundwall_services.workflow.answers.figures import figures, labels
 
 LONGEST = 600  # Characters. Text with no sentences, such as JSON on one line, is cut here.
 _CELLS = " | "
+_FIELD = re.compile(r"[^|]+ \| [^|(]*\d[^|]*")  # A name and its value, so this table has no headings.
 _ITEM = re.compile(r"(?:[-•*–▪]|\(?[a-z0-9]{1,3}[.)])\s")
 _STOP = re.compile(
     r"(?<![A-Z]\.)(?<!\b[Nn]o\.)(?<!\b(?:[Ff]ig|[Rr]e[fv]|e\.g|i\.e)\.)(?<=[.?!])\s+(?=[A-Z“\"(•])|(?<=[。？！])"
@@ -26,7 +27,8 @@ class Statement:
 def statements(passage: str, headings: Sequence[str] = ()) -> list[Statement]:
     """A heading that opens the passage is none, but one such as "Class 2" is said with the first."""
     lines = [line.strip() for line in passage.strip().splitlines()]
-    heading = lines.pop(0) if lines and lines[0] in headings else ""
+    opens_with_heading = len(lines) > 1 and lines[0] in headings and not lines[0].endswith((".", "。", ":"))
+    heading = lines.pop(0) if opens_with_heading else ""
     found = _divided(lines)
     if found and labels(heading):
         found[0] = Statement(f"{heading}: {found[0].text}", f"{heading}\n{found[0].quote}", found[0].is_row)
@@ -37,7 +39,9 @@ def _divided(lines: list[str]) -> list[Statement]:
     found: list[Statement] = []
     for shape, group in groupby(lines, _shape):
         block = list(group)
-        if shape == "table" and len(block) > 1:
+        if shape == "table" and _FIELD.fullmatch(block[0]):
+            found += [Statement(row.replace(_CELLS, ": ", 1), row, is_row=True) for row in block]
+        elif shape == "table" and len(block) > 1:
             found += [_row(block[0], row) for row in block[1:]]
         elif shape == "list" and found and found[-1].text.endswith(":"):
             found += _list(found.pop().quote, block)

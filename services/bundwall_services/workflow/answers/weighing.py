@@ -5,55 +5,87 @@ from collections.abc import Sequence
 
 from bundwall_services.workflow.answers.candidates import Candidate
 
-# Fitted to the tuning half of bench/questions and to SQuAD 2.0, by `python -m bench.answers --fit`.
+# From `python -m bench._answer_weights`, for the default reranker and reader.
 WEIGHTS = {
-    "any": 1.0,
-    "cover": 5.0,
-    "search": 2.0,
-    "lacks_kind": -3.0,
-    "other_equipment": -3.0,
-    "lacks_term": -1.5,
-    "lacks_focus": -1.5,
-    "relevance": 0.3,
-    "margin": 0.2,
+    "any": 0.72,
+    "cover": 1.99,
+    "search": 3.53,
+    "fitting_heading": 1.43,
+    "is_row": 1.14,
+    "lacks_kind": -3.99,
+    "other_equipment": -2.68,
+    "lacks_term": -1.19,
+    "absent_term": -0.86,
+    "relevance": 0.2,
+    "margin": 0.17,
+    "literal": -0.86,
+    "literal_margin": 0.09,
 }
-SURE = 0.6  # The least chance at which an answer is given.
+_SURE = 0.7  # The least chance at which an answer is given.
 _RIVAL = 0.25  # A second clause with this share of the first one's chance is shown too.
 _FURTHEST = 10  # A model's logit counts up to this.
+_USUAL_COVER = 0.6
 
 
 def signs(candidate: Candidate) -> dict[str, float]:
-    """Each is 0 where it says nothing either way, as for a model that has not read the candidate."""
+    """In the order of WEIGHTS. Those of a model that has not read the candidate are 0."""
     question, span = candidate.question, candidate.span
-    lacking = [notion for notion in question.notions if candidate.found[notion] < 1 and not notion.is_setting]
+    asked = [notion for notion in question.notions if not notion.is_setting]
+    terms = [notion for notion in asked if notion.technical]
+    is_row = candidate.statements[candidate.best].is_row
+    margin = _bounded(span.margin) if span and not question.wants_yes_or_no else 0
+    # The reader is at its best on prose, and on a question that is already in the passage's words.
+    is_literal = bool(margin) and not is_row and candidate.reworded(technical_only=False) == question.text
     return {
         "any": 1,
-        "cover": candidate.cover(candidate.best) / (sum(candidate.weights.values()) or 1) - 0.6,
-        "search": candidate.hit.score - 1,
+        "cover": _share(candidate) - _USUAL_COVER,
+        "search": min(candidate.hit.score - 1, 0),
+        "fitting_heading": candidate.has_fitting_heading,
+        "is_row": is_row,
         "lacks_kind": not candidate.gives_kind(candidate.best),
         "other_equipment": candidate.is_about_other_equipment,
-        "lacks_term": min(sum(notion.technical and not notion.equipment for notion in lacking), 2),
-        "lacks_focus": any(notion.in_focus for notion in lacking),
+        "lacks_term": min(sum(candidate.found[term] < 1 and not term.equipment for term in terms), 2),
+        "absent_term": min(sum(n in candidate.absent and (n.technical or n.in_focus) for n in asked), 2),
         "relevance": _bounded(candidate.relevance or 0),
-        "margin": _bounded(span.margin) if span and not question.wants_yes_or_no else 0,
+        "margin": margin,
+        "literal": is_literal,
+        "literal_margin": is_literal * margin,
     }
+
+
+def promise(candidate: Candidate) -> float:
+    """Orders candidates before any model has read them."""
+    faults = (not candidate.gives_kind(candidate.best)) + candidate.is_about_other_equipment
+    return 3 * _share(candidate) + 2 * candidate.hit.score - faults
 
 
 def logit(candidate: Candidate) -> float:
     """Against there being no answer."""
-    return sum(WEIGHTS[name] * value for name, value in signs(candidate).items())
-
-
-def promise(c: Candidate) -> float:
-    s = signs(c)
-    return 3 * s["cover"] + 2 * c.hit.score - s["lacks_kind"] - s["other_equipment"]
+    weighed = sum(WEIGHTS[name] * value for name, value in signs(candidate).items())
+    if candidate.question.is_in_english:
+        return weighed
+    return weighed + 12 * (_share(candidate) - 0.85)  # With no model to ask, nearly all its words must fit.
 
 
 def choose(read: Sequence[Candidate]) -> list[Candidate]:
     """Of candidates in falling order: none, the best, or the best and a close rival."""
     odds = [math.exp(logit(candidate)) for candidate in read]
-    count = sum(each >= _RIVAL * odds[0] for each in odds[:2])
-    return list(read[:count]) if sum(odds[:count]) / (1 + sum(odds)) >= SURE else []
+    if not odds:
+        return []
+    rivals = [at for at in range(1, len(read)) if odds[at] >= _RIVAL * odds[0]]
+    # Other files that say the very same words add to the chance, and are not shown.
+    echoes = [at for at in range(1, len(read)) if _words(read[at]) == _words(read[0])]
+    shown = [0, *[at for at in rivals if at not in echoes][:1]]
+    chance = sum(odds[at] for at in shown + echoes) / (1 + sum(odds))
+    return [read[at] for at in shown] if chance >= _SURE else []
+
+
+def _words(candidate: Candidate) -> str:
+    return candidate.statements[candidate.lead].text
+
+
+def _share(candidate: Candidate) -> float:
+    return candidate.cover(candidate.best) / (sum(candidate.weights.values()) or 1)
 
 
 def _bounded(value: float) -> float:
