@@ -53,7 +53,7 @@ def add_synthetic(appliance: Appliance) -> None:
     store = Store(appliance.home.service_state("retrieval") / "retrieval.sqlite", SCHEMA)
     random = np.random.default_rng(0)
     plant = sorted(
-        {word for row in store.rows("SELECT text FROM passages") for word in row[0].lower().split()}
+        {word for row in store.rows("SELECT text FROM passages LIMIT 150") for word in row[0].lower().split()}
     )
     vocabulary = np.array(
         [np.base_repr(number, 26).translate(_LETTERS) for number in range(VOCABULARY)], object

@@ -112,8 +112,8 @@ class Embedders:
             listed(passages),
             embedder.id,
         )
-        stored = np.frombuffer(b"".join(row[1] for row in rows), "<f2").reshape(-1, len(vector))
-        return dict(zip((row[0] for row in rows), (stored * vector).sum(axis=1).tolist(), strict=True))
+        stored = np.frombuffer(b"".join([row[1] for row in rows]), "<f2").reshape(-1, len(vector))
+        return dict(zip([row[0] for row in rows], (stored.astype("f4") @ vector).tolist(), strict=True))
 
 
 def _model(made: Embeddings) -> Model:

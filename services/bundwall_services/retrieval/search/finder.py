@@ -4,7 +4,7 @@ import contextvars
 import json
 import sqlite3
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor
 from functools import partial
 
 from prometheus_client import Counter
@@ -15,6 +15,7 @@ from bundwall.v1.evidence_pb2 import Evidence
 from bundwall.v1.search_pb2 import Expansion, Hit, SearchRequest, SearchResponse
 from bundwall_services.retrieval.search import ranking
 from bundwall_services.retrieval.search.index import Index
+from bundwall_services.retrieval.search.meaning import Sense
 from bundwall_services.retrieval.search.query_tags import QueryTags
 from bundwall_services.retrieval.search.revision_words import asked_revision
 from bundwall_services.retrieval.search.scope import Scope, Scopes
@@ -22,13 +23,14 @@ from bundwall_services.retrieval.search.tables import AMONG, PASSAGES, listed, p
 from bundwall_services.retrieval.search.tags import tag_key
 from bundwall_services.retrieval.search.terms import query_terms, text_to_embed
 from bundwall_services.retrieval.search.tokens import plain
-from bundwall_services.retrieval.search.view import View
+from bundwall_services.retrieval.search.view import NOTHING, View
 
 SEARCHES = Counter("bundwall_searches", "Searches, by what they could rank with.", ["ranking"])
 WITHHELD = Counter(
     "bundwall_passages_withheld", "Times that quarantine kept a passage out of a search's hits."
 )
 Expand = Callable[[str, View], list[Expansion]]
+Sensing = Future[tuple[Sense | None, list[str]]]
 MOST_HITS = 200
 LONGEST_QUERY = 2000
 _DEFAULT_HITS = 10
@@ -47,21 +49,27 @@ class Finder:
         top, required = _checked(request)
         query = plain(request.query).strip() or request.tag
         asked = asked_revision(query)
+        # Embedding takes longest, so it starts before policy has answered, on the text that is most likely.
+        expected = text_to_embed(query, self._expand(query, NOTHING))
+        sensing = self._start_sensing(expected)
         scope = self._scopes.of(request, asked)
         view, response = scope.view, SearchResponse(cautions=scope.cautions)
         if not view.shelves or view.documents == frozenset():
             return response
         query = asked.rest if asked and scope.by_revision else query
         response.expansions.extend(self._expand(query, view))
-        self._rank(query, required, scope, top, response)
+        if (text := text_to_embed(query, response.expansions)) != expected:
+            sensing = self._start_sensing(text)
+        self._rank(query, sensing, required, scope, top, response)
         return response
 
-    def _rank(self, query: str, required: str, scope: Scope, top: int, response: SearchResponse) -> None:
+    def _start_sensing(self, text: str) -> Sensing:
+        return self._embedding.submit(contextvars.copy_context().run, self._index.meaning.sense, text)
+
+    def _rank(
+        self, query: str, sensing: Sensing, required: str, scope: Scope, top: int, response: SearchResponse
+    ) -> None:
         meaning, words, view = self._index.meaning, self._index.words, scope.view
-        # The words are looked up while the embedder works.
-        sensing = self._embedding.submit(
-            contextvars.copy_context().run, meaning.sense, text_to_embed(query, response.expansions)
-        )
         cautions = self._index.cautions()
         terms = query_terms(query, response.expansions)
         tags = QueryTags(query, partial(words.known_tags, view=view))

@@ -43,7 +43,7 @@ TABLES = f"""
 """
 PASSAGES = """
     SELECT passages.*, documents.id AS document_id, name, collection, added_by, sha256, number,
-        marked_obsolete, coalesce(revision, '') AS revision
+        coalesce(revision, '') AS revision
     FROM passages JOIN documents ON position = passages.document
     LEFT JOIN editions ON editions.document = position
 """

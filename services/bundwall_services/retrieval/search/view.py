@@ -29,3 +29,6 @@ class View(NamedTuple):
             and (self.documents is None or document in self.documents)
             and document not in self.left_out
         )
+
+
+NOTHING = View(frozenset(), frozenset())
