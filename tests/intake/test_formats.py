@@ -2,6 +2,7 @@
 
 import io
 import json
+import re
 import struct
 from email.message import EmailMessage
 
@@ -12,9 +13,11 @@ from hypothesis import strategies as st
 from pptx.util import Pt
 
 from bundwall.errors import BundwallError
-from bundwall.v1.intake_pb2 import Cell
-from bundwall_services.intake.formats import mail
+from bundwall.settings import Settings
+from bundwall.v1.intake_pb2 import Cell, Document
+from bundwall_services.intake.formats import binary_workbook, mail
 from bundwall_services.intake.reading import read_document
+from bundwall_services.intake.source import Source
 from tests.intake.containers import compound_file, opendocument, saved_by_libreoffice
 from tests.intake.forms import ROWS, doubts, form, line_texts, lines, pdf, read, tables, texts
 
@@ -94,6 +97,13 @@ def test_other_workbooks_read_as_xlsx_does(kind):
     assert table.rows[0].cells[0].column_span == 2
 
 
+def test_the_reader_of_binary_workbooks():
+    """Nothing here writes XLSB, but its library gives the same values for any workbook."""
+    document = Document()
+    binary_workbook.read(Source("stock", saved_by_libreoffice("stock.xls"), Settings()), document)
+    assert texts(tables(document)[0])[1] == ["Seal kit", "0", "FALSE", "2026-03-04", "8.1"]
+
+
 def test_a_sheet_that_repeats_a_cell_without_end_is_refused():
     row = '<table:table-row table:number-rows-repeated="999999"><table:table-cell '
     row += 'table:number-columns-repeated="999"><text:p>x</text:p></table:table-cell></table:table-row>'
@@ -137,6 +147,15 @@ def test_attachments_are_read_and_bad_ones_are_named():
     assert line_texts(document)[:3] == ["Survey ±", "From: shift@plant.example", "See attached."]
     assert (document.pages[1].title, texts(tables(document)[0])) == ("survey.pdf", ROWS)
     assert "tool.exe" in document.pages[0].warnings[0]
+
+
+@pytest.mark.parametrize("line_end", [b"\r\n", b"\r", b" \n"])
+def test_mail_however_its_lines_end(line_end):
+    content = re.sub(rb"(?<=.)\n", line_end, letter(("note", b"Some words.")))
+    assert (
+        line_texts(read(content.replace(b"\r\n", b"\r\r") if line_end == b"\r" else content))[-1]
+        == "Some words."
+    )
 
 
 def test_attachments_stop_at_their_limits(monkeypatch):

@@ -42,7 +42,7 @@ def sniff(source: Source) -> str:
     if content.startswith(COMPOUND_FILE):
         return _compound_format(source)
     opening = content[:OPENING_BYTES].lstrip(b"\xef\xbb\xbf\xff\xfe \t\r\n")
-    headers = MAIL_HEADERS.match(opening)
+    headers = MAIL_HEADERS.match(re.sub(rb"\r\n?", b"\n", opening))
     if headers and headers[0].count(b"\n") > 1 and MAIL_SIGN.search(headers[0]):
         return "eml"
     if any(line.lstrip(b"\xef\xbb\xbf \0").startswith(b"%PDF-") for line in content[:1024].splitlines()):

@@ -1,6 +1,7 @@
 """XLSB. Its reader gives values and hidden sheets, but no formats, merges or hidden rows."""
 
 import io
+from typing import Any
 
 from python_calamine import CalamineWorkbook, CellError, SheetTypeEnum, SheetVisibleEnum
 
@@ -18,9 +19,10 @@ def read(source: Source, document: Document) -> None:
         sheet = book.get_sheet_by_name(about.name)
         count += (sheet.total_height + 1) * (sheet.total_width + 1)
         source.check_cells(count)
+        rows: Any = sheet.to_python(skip_empty_area=False, preserve_errors=True)
         grid = {
             (row, column): _cell(value, hidden=about.visible != SheetVisibleEnum.Visible)
-            for row, values in enumerate(sheet.to_python(skip_empty_area=False, preserve_errors=True))
+            for row, values in enumerate(rows)
             for column, value in enumerate(values)
             if value != ""
         }

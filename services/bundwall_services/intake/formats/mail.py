@@ -89,6 +89,8 @@ def _internet(content: bytes) -> _Mail:
     message = email.message_from_bytes(content.removeprefix(b"\xef\xbb\xbf"), policy=email.policy.default)
     mail = _Mail(str(message["Subject"] or ""), {name: str(message[name] or "") for name in HEADERS}, [], [])
     for part in _shown_parts(message):
+        if encoding := part["Content-Transfer-Encoding"]:  # With a space after it, it would not be decoded.
+            part.replace_header("Content-Transfer-Encoding", encoding.strip())
         kind, name = part.get_content_type(), part.get_filename()
         if kind == "message/rfc822":
             mail.attachments.append((name or "forwarded message", part.get_content().as_bytes()))

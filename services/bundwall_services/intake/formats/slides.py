@@ -19,7 +19,7 @@ TRUE = ("1", "true")
 
 
 def read(source: Source, document: Document) -> None:
-    deck = Package.open(io.BytesIO(source.content)).main_document_part.presentation  # type: ignore[attr-defined]
+    deck = Package.open(io.BytesIO(source.content)).main_document_part.presentation
     flow = Flow(source, document)
     for slide in deck.slides:
         title = slide.shapes.title
