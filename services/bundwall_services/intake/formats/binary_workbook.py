@@ -16,7 +16,7 @@ def read(source: Source, document: Document) -> None:
     source.check_pages(len(book.sheet_names))
     count = 0
     for about in (about for about in book.sheets_metadata if about.typ == SheetTypeEnum.WorkSheet):
-        sheet = book.get_sheet_by_name(about.name)
+        sheet = book.get_sheet_by_name(about.name, load_merged_cells=False)
         count += (sheet.total_height + 1) * (sheet.total_width + 1)
         source.check_cells(count)
         rows: Any = sheet.to_python(skip_empty_area=False, preserve_errors=True)
