@@ -132,3 +132,12 @@ def test_the_shortcut_of_a_large_index_changes_no_result(rig, monkeypatch):
     filtered = [rig.texts(query, top=3) for query in queries]
     monkeypatch.setattr("bundwall_services.retrieval.search.view.LARGE_INDEX", 0)
     assert [rig.texts(query, top=3) for query in queries] == filtered
+
+
+def test_words_on_both_sides_of_a_cut_count_together(rig):
+    rig.models.installed = {}
+    filler = "Nothing of note is said here. " * 40
+    rig.add("apart.txt", f"Title\n\nThe nozzle is bent. {filler}The paint is peeling.")
+    rig.add("both.txt", f"Title\n\nThe nozzle is bent. {filler}The gasket is weeping.")
+    rig.add("other.txt", f"Title\n\nThe ladder is bent. {filler}The gasket is weeping.")
+    assert rig.files("nozzle gasket")[:2] == ["both.txt", "both.txt"]

@@ -39,7 +39,7 @@ class Embedders:
     def oldest(self) -> Embedder | None:
         """The one that searches use, until a newer one has a vector for every passage."""
         row = self._store.row("SELECT * FROM embedders ORDER BY id LIMIT 1")
-        return row and Embedder(row["id"], Model(*row[1:]))
+        return Embedder(row["id"], Model(*row[1:])) if row else None
 
     def chosen(self) -> Embedder:
         """The one that the router picks now."""

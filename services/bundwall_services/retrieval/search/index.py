@@ -4,6 +4,8 @@ import shutil
 import sqlite3
 import threading
 from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from pathlib import Path
 
 from prometheus_client import Gauge
@@ -21,6 +23,7 @@ from bundwall_services.retrieval.search.words import WordIndex
 PASSAGES = Gauge("bundwall_passages", "Passages stored, of all revisions.")
 _REBUILDING = "The word index is being rebuilt, so this search may have missed passages."
 _PATIENCE_SECONDS = 3
+_ERASING_SECONDS = 20
 
 
 def keep_passages(db: sqlite3.Connection, document: int, passages: Sequence[Passage]) -> None:
@@ -40,12 +43,13 @@ class Index:
         shutil.rmtree(folder / "vectors", ignore_errors=True)
         self.words = WordIndex(store, folder / "words")
         self.meaning = Meaning(Embedders(store, inference), open_vectors)
+        self._eraser = ThreadPoolExecutor(1)
         self._recovered = threading.Event()
         PASSAGES.set_function(lambda: store.value("SELECT count(*) FROM passages"))
 
     def recover(self) -> None:
         """After a start: whatever a crash cut short, or the index has lost, is made good."""
-        self.erase_deleted()
+        self._erase()
         self.words.catch_up()
         self._recovered.set()
 
@@ -56,6 +60,11 @@ class Index:
         self.meaning.add(document)
 
     def erase_deleted(self) -> None:
+        """In a large library this outlasts a call. The rest is then done in the background."""
+        with suppress(TimeoutError):
+            self._eraser.submit(self._erase).result(_ERASING_SECONDS)
+
+    def _erase(self) -> None:
         self.meaning.remove(self.words.erase_deleted())
 
     def cautions(self) -> list[str]:

@@ -29,7 +29,7 @@ _RETRY_SECONDS = 5
 
 class _Space(NamedTuple):
     embedder: Embedder
-    index: VectorIndex
+    vectors: VectorIndex
 
 
 class Sense(NamedTuple):
@@ -57,7 +57,7 @@ class Meaning:
             for batch in _batches(lacking[:_MOST_AWAITED], _BATCH):
                 self._embedders.embed(space.embedder, batch, background=False)
                 self._copy(space, batch)
-            if len(lacking) <= _MOST_AWAITED and space is self._space and not self._unfinished:
+            if len(lacking) <= _MOST_AWAITED and space is self._space:
                 return
         except BundwallError as error:
             log.warning("vectors must wait: %s", error.reason)
@@ -67,7 +67,7 @@ class Meaning:
         try:
             with self._changing:
                 if self._space and passages:
-                    self._space.index.remove(passages)
+                    self._space.vectors.remove(passages)
         except Unavailable:
             self._fall_behind()
 
@@ -91,7 +91,7 @@ class Meaning:
 
     def nearest(self, sense: Sense, view: View, depth: int) -> tuple[list[int], list[str]]:
         try:
-            return sense.space.index.nearest(sense.vector.tolist(), view, depth), []
+            return sense.space.vectors.nearest(sense.vector.tolist(), view, depth), []
         except Unavailable as error:
             self._fall_behind()
             return [], [f"Only passages that share words with the query were found. {error}"]
@@ -124,8 +124,9 @@ class Meaning:
         if chosen != space.embedder:
             self._space = self._mirror(_Space(chosen, self._open_index(chosen)))
             self._behind.set()  # For what was added or removed while it filled.
-            space.index.drop()
         self._embedders.keep_only(chosen)
+        if space is not self._space:
+            space.vectors.drop()
         WAITING.set(0)
         self._unfinished = False
 
@@ -147,9 +148,9 @@ class Meaning:
     def _mirror(self, space: _Space) -> _Space:
         """Makes the index hold just what the store does."""
         with self._changing:
-            held, wanted = space.index.passages(), self._embedders.embedded(space.embedder)
+            held, wanted = space.vectors.passages(), self._embedders.embedded(space.embedder)
             if strays := list(held - wanted):
-                space.index.remove(strays)
+                space.vectors.remove(strays)
         for batch in _batches(sorted(wanted - held), _BATCH):
             self._copy(space, batch)
         return space
@@ -157,7 +158,7 @@ class Meaning:
     def _copy(self, space: _Space, passages: Sequence[int]) -> None:
         with self._changing:
             if points := self._embedders.points(space.embedder, passages):
-                space.index.add(points)
+                space.vectors.add(points)
 
 
 def _batches(passages: Sequence[int], size: int) -> Iterator[Sequence[int]]:

@@ -186,16 +186,17 @@ class _PageFinder:
     """A clause knows only where it starts. This follows its text through the pages, always forward."""
 
     _OPENING = 40
-    _REACH = 8000
+    _REACH = 8000  # It grows with each miss in a row, to get past what the clauses leave out.
+    _MOST_MISSES = 40
 
     def __init__(self, document: Document) -> None:
         self._numbers = [page.number for page in document.pages]
         texts = [letters("".join(cell.text for cell in page_cells(page))) for page in document.pages]
         self._whole, self._starts = "".join(texts), [0, *accumulate(map(len, texts))][:-1]
-        self._position = 0
+        self._position = self._misses = 0
 
     def move_to(self, page: int) -> None:
-        self._position = self._starts[bisect_right(self._numbers, page) - 1]
+        self._position, self._misses = self._starts[bisect_right(self._numbers, page) - 1], 0
 
     def peek(self, text: str) -> int:
         position, page = self._position, self.find(text)
@@ -205,7 +206,9 @@ class _PageFinder:
     def find(self, text: str) -> int:
         """The page on which it starts. Text that is not found is taken to be where the last was."""
         opening = letters(text[: 3 * self._OPENING])[: self._OPENING]
-        start = self._whole.find(opening, self._position, self._position + self._REACH)
+        reach = self._REACH * (1 + self._misses if len(opening) == self._OPENING else 1)
+        start = self._whole.find(opening, self._position, self._position + reach)
+        self._misses = min(self._misses + 1, self._MOST_MISSES) if start < 0 else 0
         at = self._position if start < 0 else start
         self._position = at + (start >= 0 and bool(opening))
         return self._numbers[bisect_right(self._starts, at) - 1]

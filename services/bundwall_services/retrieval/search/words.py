@@ -70,7 +70,7 @@ class WordIndex:
         with self._changing:
             index = self._opened()
             if self._writer:
-                self._writer, writer = None, self._writer
+                writer, self._writer = self._writing(), None
                 writer.wait_merging_threads()
                 index.reload()
             segments = _segments(index.searcher())
