@@ -8,6 +8,7 @@ import sqlite3
 import threading
 import zlib
 from collections.abc import Collection, Iterable, Sequence
+from functools import lru_cache
 from pathlib import Path
 
 from tantivy import Document, Index, IndexWriter, Occur, Query, SchemaBuilder, Searcher
@@ -41,6 +42,7 @@ _ENTRIES = f"""
     ) AS beside FROM ({PASSAGES}) AS own
 """
 _BATCH = 20_000
+_FEW_VALUES = 16
 _HEAP_BYTES = 30_000_000
 
 
@@ -56,6 +58,7 @@ class WordIndex:
         self._changing = threading.Lock()
         self._index: Index | None = None
         self._writer: IndexWriter | None = None
+        self._forget_rarities()
 
     def catch_up(self) -> None:
         """Adds the passages that it lacks. Those who come at once share a commit."""
@@ -99,7 +102,7 @@ class WordIndex:
     ) -> dict[int, float]:
         """BM25 by passage. With a `required` tag, exactly those that have it."""
         searcher = self._searcher()
-        rarity = _Rarity(searcher, view.closed_shelves)
+        rarity = self._rarity(view.closed_shelves)
         scoring = [
             *(
                 Query.boost_query(query, weight * share * rarity.correction(field, stems))
@@ -178,6 +181,10 @@ class WordIndex:
         writer.commit()
         self._writer = writer
         self._opened().reload()
+        self._forget_rarities()
+
+    def _forget_rarities(self) -> None:
+        self._rarity = lru_cache(32)(lambda closed_shelves: _Rarity(self._searcher(), closed_shelves))
 
 
 class _Rarity:
@@ -187,8 +194,9 @@ class _Rarity:
         self._searcher = searcher
         self._closed = _any("shelf", closed_shelves) if closed_shelves else None
         self._total = searcher.num_docs - sum(searcher.doc_freq("shelf", each) for each in closed_shelves)
+        self.weight = lru_cache(4096)(self._weight)
 
-    def weight(self, field: str, term: str) -> float:
+    def _weight(self, field: str, term: str) -> float:
         count = self._searcher.doc_freq(field, term)
         if self._closed and count:
             closed = Query.term_query(_SCHEMA, field, term, "basic").and_must_match(self._closed)
@@ -221,7 +229,11 @@ def _tag(key: str) -> Query:
 
 
 def _any(field: str, values: Collection[int]) -> Query:
-    return Query.const_score_query(Query.term_set_query(_SCHEMA, field, list(values)), 0)
+    """A set is read whole at each use, whereas single terms can be skipped through."""
+    if len(values) > _FEW_VALUES:
+        return Query.const_score_query(Query.term_set_query(_SCHEMA, field, list(values)), 0)
+    each = [(Occur.Should, Query.term_query(_SCHEMA, field, value, "basic")) for value in values]
+    return Query.const_score_query(Query.boolean_query(each), 0)
 
 
 def _within(query: Query, view: View) -> Query:
