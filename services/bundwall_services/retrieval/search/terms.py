@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from itertools import pairwise
 from typing import NamedTuple
 
 from bundwall.v1.search_pb2 import Expansion
@@ -18,6 +19,8 @@ _SPEECH = re.compile(
 )
 _FEW_WORDS = 5
 _EXPANSION_WEIGHT = 0.6
+_PAIR_WEIGHT = 0.12  # Words that stand together in both. The usual share in sequential dependence models.
+_MOST_PAIRS = 40
 _TERMS_EMBEDDED = 2  # Of each expansion. More would drown the query.
 
 
@@ -28,7 +31,11 @@ class Term(NamedTuple):
 
 def query_terms(query: str, expansions: Sequence[Expansion]) -> list[Term]:
     own = words(query)
+    weights: dict[tuple[str, ...], float]
     weights = {(stem,): 1.0 for stem in [stem for stem in own if stem not in _ASKING] or own}
+    for first, second in pairwise(own[:_MOST_PAIRS]):
+        if first != second and _ASKING.isdisjoint((first, second)):
+            weights[first, second] = _PAIR_WEIGHT
     for expansion in _that_count(query, expansions):
         for stems in filter(None, map(words, expansion.terms)):
             weights.setdefault(tuple(stems), _EXPANSION_WEIGHT)

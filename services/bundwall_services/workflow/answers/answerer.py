@@ -1,5 +1,6 @@
 """From a question to checked sentences, as the user of the current call."""
 
+import re
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
@@ -81,6 +82,11 @@ class Answerer:
         for document in dict.fromkeys(documents) or [""]:
             request = SearchRequest(query=text, top=_SEARCHED, collection=collection, document=document)
             found.MergeFrom(self.search.SearchPassages(request))
+        numbers = {hit.evidence.number for hit in found.hits if any(map(str.isalpha, hit.evidence.number))}
+        if not documents and (named := sorted(each for each in numbers if _naming(each).search(text))):
+            for number in named:  # It says where to look, and not what for.
+                text = _naming(number).sub("it", text)
+            return self.look_up(text, named, collection)
         found.hits.sort(key=lambda hit: -hit.score)
         return read_question(text, found.expansions), found
 
@@ -120,6 +126,10 @@ def _checked(text: str, documents: Sequence[str]) -> str:
     if not any(map(str.isalnum, text)):
         raise InvalidInput("EMPTY_QUESTION", "There is no question.", "Type one.")
     return " ".join(text.split())
+
+
+def _naming(number: str) -> re.Pattern[str]:
+    return re.compile(rf"(?<![\w-]){re.escape(number)}(?![\w-])", re.IGNORECASE)
 
 
 def _cite(hit: Hit, statement: Statement) -> CitedText:

@@ -68,7 +68,7 @@ class Candidate:
 
     @cached_property
     def found(self) -> dict[Notion, float]:
-        return {n: max(self.shown.has(n), self._in_headings[n]) for n in self.question.notions}
+        return {notion: self.shown.has(notion) for notion in self.question.notions}
 
     @cached_property
     def found_in(self) -> list[dict[Notion, float]]:
@@ -83,8 +83,7 @@ class Candidate:
 
     @cached_property
     def _in_headings(self) -> dict[Notion, float]:
-        named = Text(f"{self.hit.evidence.number} {self.headings.text}")
-        return {notion: named.has(notion) for notion in self.question.notions}
+        return {notion: self.headings.has(notion) for notion in self.question.notions}
 
     @cached_property
     def _in_prose(self) -> dict[Notion, float]:
@@ -178,7 +177,7 @@ def _quotable(question: Question, hits: Sequence[Hit], asked: set[Label]) -> Ite
 
 
 def _labels_above(hit: Hit) -> set[Label]:
-    return set(labels(" ".join([hit.evidence.number, *hit.headings])))
+    return set(labels(" ".join(hit.headings)))
 
 
 def _is_other_revision(question: Question, hit: Hit) -> bool:

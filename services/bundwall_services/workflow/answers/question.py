@@ -1,15 +1,17 @@
 """What a question is about, and what kind of answer it wants."""
 
 import re
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
 from importlib.resources import files
+from itertools import takewhile
 
 from bundwall.stems import Word, stems, words
 from bundwall.v1.search_pb2 import Expansion
 from bundwall_services.workflow.answers.figures import AMOUNT, Label, labels
 from bundwall_services.workflow.answers.kinds import KINDS
 
+Spans = Sequence[tuple[int, int]]
 FILLER = frozenset(stems((files(__package__) / "filler.txt").read_text(encoding="utf-8")))
 EQUIPMENT = frozenset(stems("piping vessel tank pump compressor turbine boiler heater"))
 REVISION = re.compile(
@@ -59,8 +61,8 @@ class Question:
 
 def read_question(text: str, expansions: Sequence[Expansion]) -> Question:
     sentences = list(_SENTENCE.finditer(text))
-    asking = next((each for each in sentences if each[0].endswith("?")), sentences[-1] if sentences else None)
-    start, end = asking.span() if asking else (0, len(text))
+    asking = [each for each in sentences if each[0].endswith(("?", "？"))][:1] or sentences[-1:]
+    start, end = asking[0].span() if asking else (0, 0)
     asked = {name: found for name, kind in KINDS.items() if (found := kind.asked.search(text, start, end))}
     opens_with_verb = bool(_YES_OR_NO.match(text, start))
     if opens_with_verb:  # In "Can the one who wrote it sign?", "who" asks nothing.
@@ -68,29 +70,16 @@ def read_question(text: str, expansions: Sequence[Expansion]) -> Question:
     kind = min(asked, key=lambda name: asked[name].start(), default="")
     revision = REVISION.search(text)
 
-    free = {word.start: word for word in words(text)}
-    if revision:
-        _take(free, *revision.span())
-    focus = _focus(text, start, end)
-    parts: list[tuple[list[Word], Sequence[str], bool, Label | None]] = []
-    for label, span in labels(text).items():
-        parts.append(([word for word in words(text) if span[0] <= word.start < span[1]], (), True, label))
-        _take(free, *span)
-    for expansion in sorted(expansions, key=lambda expansion: -len(stems(expansion.words))):
-        own = [free.pop(word.start) for word in _locate(stems(expansion.words), list(free.values()))]
-        if len(own) > 1 or (own and own[0].stem not in FILLER):
-            parts.append((own, expansion.terms, expansion.technical, None))
-    if kind and asked[kind][0].lower().startswith("how"):
-        _take(free, *asked[kind].span())
-    parts += [([word], (), False, None) for word in free.values() if word.stem not in FILLER]
     # "It has 18 months left" describes the case. A clause that says "18 months" is no likelier for that.
-    described = [found.span() for found in AMOUNT.finditer(text) if not start <= found.start() < end]
-    parts = [part for part in parts if part[3] or not any(a <= part[0][0].start < b for a, b in described)]
-    notions = {}
-    for own, terms, technical, label in parts:
-        forms = (tuple(word.stem for word in own), *filter(None, map(stems, terms)))
-        is_setting = not start <= own[0].start < end
-        notions[forms[0], label] = Notion(tuple(own), forms, technical, label, own[0] in focus, is_setting)
+    amounts = [found.span() for found in AMOUNT.finditer(text) if not start <= found.start() < end]
+    how = [asked[kind].span()] if kind and asked[kind][0].lower().startswith("how") else []
+    focus = _focus(text, start, end)
+    notions = {
+        (notion.forms[0], notion.label): replace(
+            notion, in_focus=notion.words[0] in focus, is_setting=not start <= notion.words[0].start < end
+        )
+        for notion in _notions(text, expansions, amounts, how)
+    }
     return Question(
         text,
         tuple(sorted(notions.values(), key=lambda notion: notion.words[0])),
@@ -101,9 +90,31 @@ def read_question(text: str, expansions: Sequence[Expansion]) -> Question:
     )
 
 
-def _take(free: dict[int, Word], start: int, end: int) -> None:
-    for offset in [offset for offset in free if start <= offset < end]:
-        del free[offset]
+def _notions(text: str, expansions: Sequence[Expansion], amounts: Spans, how: Spans) -> Iterator[Notion]:
+    """Labels, then the glossary's phrases, then each word that is left."""
+    said = _outside(words(text), [found.span() for found in REVISION.finditer(text)])
+    labelled = labels(text)
+    for label, (start, end) in labelled.items():
+        if own := [word for word in said if start <= word.start < end]:
+            yield _notion(own, technical=True, label=label)
+    said = _outside(said, list(labelled.values()))
+    for expansion in sorted(expansions, key=lambda expansion: -len(stems(expansion.words))):
+        own = _locate(stems(expansion.words), said)
+        said = [word for word in said if word not in own]
+        if len(own) > 1 or (own and own[0].stem not in FILLER and _outside(own, amounts)):
+            yield _notion(own, expansion.terms, expansion.technical)
+    yield from (_notion([word]) for word in _outside(said, [*amounts, *how]) if word.stem not in FILLER)
+
+
+def _notion(
+    own: Sequence[Word], terms: Sequence[str] = (), technical: bool = False, label: Label | None = None
+) -> Notion:
+    forms = (tuple(word.stem for word in own), *filter(None, map(stems, terms)))
+    return Notion(tuple(own), forms, technical, label)
+
+
+def _outside(said: Sequence[Word], spans: Spans) -> list[Word]:
+    return [word for word in said if not any(start <= word.start < end for start, end in spans)]
 
 
 def _locate(wanted: Sequence[str], among: Sequence[Word]) -> list[Word]:
@@ -119,10 +130,5 @@ def _locate(wanted: Sequence[str], among: Sequence[Word]) -> list[Word]:
 
 def _focus(text: str, start: int, end: int) -> list[Word]:
     found = _ASKS_FOR.search(text, start, end)
-    focus = []
-    for word in words(text[:end]) if found else []:
-        if found and word.start >= found.end():
-            if word.stem in FILLER:
-                break
-            focus.append(word)
-    return focus[:3]
+    following = [word for word in words(text[:end]) if found and word.start >= found.end()]
+    return list(takewhile(lambda word: word.stem not in FILLER, following[:3]))

@@ -13,7 +13,7 @@ _NAME = re.compile(r"(?<=[a-z,:] )[A-Z][a-z]+")
 
 
 def quoted(candidate: Candidate, most: int) -> list[Statement]:
-    """At most `most` sentences, or the rows that the question singles out. They keep their order."""
+    """The rows that the question singles out, or up to `most` sentences and what an "It" points back to."""
     statements, lead = candidate.statements, candidate.lead
     introduces_table = lead + 1 < len(statements) and statements[lead + 1].is_row
     if statements[lead].is_row or introduces_table:
@@ -27,6 +27,8 @@ def quoted(candidate: Candidate, most: int) -> list[Statement]:
     second = max(worth, key=lambda at: worth[at], default=lead)
     fits = len(statements[lead].text) + len(statements[second].text) <= LONGEST
     chosen = {lead, second} if most > 1 and fits and worth.get(second, 0) >= 1 else {lead}
+    if len(chosen) == 1 and lead - 1 in worth and _CONTINUES.match(statements[lead].text):
+        chosen.add(lead - 1)
     return [statements[at] for at in sorted(chosen)]
 
 

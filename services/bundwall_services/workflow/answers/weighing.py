@@ -4,21 +4,22 @@ import math
 from collections.abc import Sequence
 
 from bundwall_services.workflow.answers.candidates import Candidate
+from bundwall_services.workflow.answers.quoting import differ
 
-# From `python -m bench._answer_weights`, for the default reranker and reader.
+# Fitted for the default reranker and reader. `python -m bench._answer_weights` fits them again.
 WEIGHTS = {
-    "any": 0.72,
-    "cover": 1.99,
-    "search": 3.53,
-    "fitting_heading": 1.43,
-    "is_row": 1.14,
-    "lacks_kind": -3.99,
-    "other_equipment": -2.68,
-    "lacks_term": -1.19,
-    "absent_term": -0.86,
-    "relevance": 0.2,
+    "any": 0.76,
+    "cover": 2.1,
+    "search": 3.32,
+    "fitting_heading": 1.41,
+    "is_row": 1.08,
+    "lacks_kind": -4.03,
+    "other_equipment": -2.7,
+    "lacks_term": -1.09,
+    "absent_term": -0.9,
+    "relevance": 0.19,
     "margin": 0.17,
-    "literal": -0.86,
+    "literal": -0.94,
     "literal_margin": 0.09,
 }
 _SURE = 0.7  # The least chance at which an answer is given.
@@ -72,15 +73,26 @@ def choose(read: Sequence[Candidate]) -> list[Candidate]:
     odds = [math.exp(logit(candidate)) for candidate in read]
     if not odds:
         return []
-    rivals = [at for at in range(1, len(read)) if odds[at] >= _RIVAL * odds[0]]
-    # Other files that say the very same words add to the chance, and are not shown.
+    rivals = [
+        at for at in range(1, len(read)) if odds[at] >= _RIVAL * odds[0] or _disputes(read[at], read[0])
+    ]
+    # Passages that answer in the very same words add to the chance, and are not shown.
     echoes = [at for at in range(1, len(read)) if _words(read[at]) == _words(read[0])]
     shown = [0, *[at for at in rivals if at not in echoes][:1]]
     chance = sum(odds[at] for at in shown + echoes) / (1 + sum(odds))
     return [read[at] for at in shown] if chance >= _SURE else []
 
 
+def _disputes(other: Candidate, best: Candidate) -> bool:
+    """However much likelier the best is, a document that fits as well and says otherwise is not hidden."""
+    would_answer = 1 / (1 + math.exp(-logit(other))) >= _SURE
+    return bool(best.question.kind) and would_answer and _share(other) >= _share(best) and differ(best, other)
+
+
 def _words(candidate: Candidate) -> str:
+    span = candidate.span
+    if span and span.margin > 0 and not candidate.statements[candidate.lead].is_row:
+        return candidate.shown.text[span.start : span.end].casefold()
     return candidate.statements[candidate.lead].text
 
 
