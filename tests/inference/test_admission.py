@@ -30,12 +30,12 @@ class Scene:
         self.admission = Admission(lambda model: Idle(), memory_bytes=10)
         self.pool, self.over, self.served = pool, threading.Event(), []
 
-    def turn(self, model, background=False):
-        return self.admission.turn(model, self.over, background=background)
+    def turn(self, model, background=False, user=""):
+        return self.admission.turn(model, self.over, background=background, user=user)
 
     def start(self, name, model, background=False):
         def call():
-            with self.turn(model, background):
+            with self.turn(model, background, name):
                 self.served.append(name)
 
         return self.pool.submit(call)
@@ -77,6 +77,15 @@ def test_background_work_leaves_a_place_for_a_person(scene):
         scene.queue("person", WIDE).result()
         assert scene.served == ["person"]
     second.result()
+
+
+def test_one_users_many_calls_do_not_keep_another_waiting(scene):
+    with scene.turn(WIDE, user="ann"):
+        with scene.turn(WIDE, user="ann"):
+            calls = [scene.queue(user, WIDE) for user in ("ann", "ann", "bob")]
+        for call in calls:
+            call.result()
+    assert scene.served == ["bob", "ann", "ann"]
 
 
 def test_a_cancelled_call_leaves_the_queue(scene):

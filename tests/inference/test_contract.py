@@ -13,9 +13,11 @@ import openai
 import pytest
 from PIL import Image, ImageOps
 
+from bundwall.client import Client
 from bundwall.errors import BundwallError
-from bundwall.models.catalogue import SMOLLM2_360M
+from bundwall.models.catalogue import SMALL_MODELS, SMOLLM2_360M
 from bundwall.models.manifest import model_folder
+from bundwall.v1.models_pb2 import ListModelsRequest
 from bundwall_services.inference.embedded_engine import EmbeddedEngine
 from bundwall_services.inference.engine import Message, Prompt, whole
 from bundwall_services.inference.fitting import fit
@@ -175,15 +177,16 @@ def test_the_gpus_model_sees_an_image(gpu):
     assert "red" in reply(gpu, asking(messages=[message])).text.lower()
 
 
-def test_a_second_box_answers_through_the_relay_and_its_loss_is_no_secret(llama, models, tmp_path):
+def test_a_second_box_answers_through_the_relay_and_its_loss_is_no_secret(llama, tmp_path, monkeypatch):
+    """The appliance has no models of its own, and says how to get them."""
+    monkeypatch.setenv("BUNDWALL_MODELS", str(tmp_path / "no-models"))
+    (tmp_path / "no-models").mkdir()
     socket, model = llama
     site, appliance, name = Authority(tmp_path), Appliance(tmp_path / "state"), f"{model.name}@peer"
     appliance.home.root.mkdir()
 
     def chat_route():
-        return next(
-            each for each in appliance.json("models", "list")["routes"] if each["capability"] == "chat"
-        )
+        return next(each for each in list_models(ListModelsRequest()).routes if each.capability == "chat")
 
     with vllm_face(socket, tls=site.server_tls(asks_for_certificate=True)) as face:
         port, own = face.server_address[1], site.issue("appliance")
@@ -192,15 +195,21 @@ def test_a_second_box_answers_through_the_relay_and_its_loss_is_no_secret(llama,
         )
         try:
             appliance.run("up")
-            eventually(lambda: chat_route()["model"] == name)
+            list_models = Client(appliance.channel()).models.ListModels
+            eventually(lambda: chat_route().model == name)
+            *missing, _ = (listed := appliance.json("models", "list"))["models"]
+            assert [each["name"] for each in missing] == [each.name for each in SMALL_MODELS]
+            assert listed["available"] and all("bundwall setup" in each["problem"] for each in missing)
+
             key = appliance.json("api-keys", "issue", "test")
             http = openai.DefaultHttpxClient(trust_env=False)
             client = openai.OpenAI(
                 base_url=key["base_url"], api_key=key["secret"], max_retries=0, http_client=http
             )
+            # The usual max_tokens is more than this model's whole context.
             question = {
                 "messages": [{"role": "user", "content": "What is the capital of France?"}],
-                "max_tokens": 12,
+                "stop": ".",
             }
             answer = client.chat.completions.create(model="auto", **question)
             assert answer.model == name and "Paris" in answer.choices[0].message.content
@@ -212,7 +221,7 @@ def test_a_second_box_answers_through_the_relay_and_its_loss_is_no_secret(llama,
             assert 'vllm:num_requests_running{engine="0",server="peer",service="inference"}' in metrics
 
             face.faults["/health"] = (503, "")
-            eventually(lambda: "vLLM on the named peer failed" in chat_route()["reason"])
+            eventually(lambda: "vLLM on the named peer failed" in chat_route().reason)
             with pytest.raises(openai.InternalServerError, match="vLLM on the named peer failed"):
                 client.chat.completions.create(model=name, **question)
         finally:

@@ -1,5 +1,6 @@
 import json
 import os
+import shutil
 import subprocess
 import sys
 from dataclasses import asdict, replace
@@ -31,7 +32,12 @@ def finish(setup):
     return output
 
 
-def test_two_setups_at_once_install_once_and_leave_only_the_model(hub, tmp_path):
+def test_after_a_killed_setup_two_at_once_install_once_and_fetch_nothing_again(hub, tmp_path):
+    with start_setup(hub, tmp_path) as setup:
+        next(line for line in setup.stdout if line.startswith("Converting"))
+        setup.kill()
+    with pytest.raises(NotReady):
+        check_installed(tmp_path, hub.model)
     for setup in [start_setup(hub, tmp_path), start_setup(hub, tmp_path)]:
         finish(setup)
     assert sorted(hub.downloads) == sorted(hub.files)
@@ -43,19 +49,9 @@ def test_two_setups_at_once_install_once_and_leave_only_the_model(hub, tmp_path)
     any_damage_is_named_and_setup_repairs_it(hub, tmp_path)
 
 
-def test_a_killed_setup_installs_nothing_and_the_next_keeps_its_downloads(hub, tmp_path):
-    with start_setup(hub, tmp_path) as setup:
-        next(line for line in setup.stdout if line.startswith("Converting"))
-        setup.kill()
-    with pytest.raises(NotReady):
-        check_installed(tmp_path, hub.model)
-    finish(start_setup(hub, tmp_path))
-    assert sorted(hub.downloads) == sorted(hub.files)
-    assert check_installed(tmp_path, hub.model).revision == hub.model.revision
-
-
 def any_damage_is_named_and_setup_repairs_it(hub, tmp_path):
     folder = model_folder(tmp_path, hub.model)
+    spare = shutil.copytree(folder, tmp_path / "spare")
     weights = (folder / "openvino_model.bin").read_bytes()
     damage = [
         ("openvino_tokenizer.xml", None),
@@ -71,7 +67,7 @@ def any_damage_is_named_and_setup_repairs_it(hub, tmp_path):
             check_installed(tmp_path, hub.model)
         put(path, kept)
     put(path, content)
-    finish(start_setup(hub, tmp_path))
+    ensure_model(tmp_path, hub.model, print, spare)
     assert path.read_bytes() == weights
 
 

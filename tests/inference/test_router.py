@@ -9,15 +9,14 @@ import pytest
 from bundwall.errors import BundwallError, Corrupt
 from bundwall.models.catalogue import SMALL_MODELS, SMOLLM2_360M, SMOLLM2_1700M
 from bundwall.models.manifest import model_folder, write_manifest
+from bundwall.models.media_models import WHISPER_BASE, WHISPER_TINY
 from bundwall.models.selection import models_to_carry
+from bundwall.models.text_encoders import EMBEDDER
 from bundwall.runtime.store import Store
-from bundwall.v1.inference_pb2 import ModelIdentity
 from bundwall_services.inference import embedded_backend
 from bundwall_services.inference.admission import Admission
 from bundwall_services.inference.registry import MIGRATIONS, Registry
 from bundwall_services.inference.router import Router
-from bundwall_services.workflow.tasks.desk import brief
-from bundwall_services.workflow.tasks.job import Header, Task
 from tests.inference.test_admission import Idle
 
 QUICK, ABLE = SMOLLM2_360M, SMOLLM2_1700M
@@ -32,7 +31,8 @@ class Site:
         backend = embedded_backend.EmbeddedBackend(self.folder)
         self.registry = Registry({"embedded": backend}, Store(folder / "store", MIGRATIONS))
         self.admission = Admission(lambda model: Idle(), memory_bytes)
-        self.choose = Router(self.registry, self.admission).choose
+        self.router = Router(self.registry, self.admission)
+        self.choose = self.router.choose
 
     def install(self, model):
         (folder := model_folder(self.folder, model)).mkdir(parents=True, exist_ok=True)
@@ -74,11 +74,35 @@ def test_it_says_why_it_passed_a_model_over(tmp_path):
     site = Site(tmp_path, memory_bytes=ABLE.memory_bytes)
     with site.admission.turn(QUICK, threading.Event()):
         assert "Busy models hold the memory" in site.choose("chat").reason
+
+
+def test_no_model_stands_in_for_a_damaged_one_unless_it_is_chosen(tmp_path):
+    site = Site(tmp_path, QUICK, ABLE)
     site.damage(ABLE)
-    choice = site.choose("chat")
-    assert choice.model == QUICK and f"{ABLE.name} is damaged" in choice.reason
+    assert site.refusal("chat").reason == site.refusal("chat").reason == "MODEL_CORRUPT"
+    site.registry.choose(QUICK.name, ["code"])
+    assert site.choose("code").model == QUICK
     site.install(ABLE)
     assert site.choose("chat").model == ABLE
+
+
+def test_an_added_embedder_never_takes_over_from_the_one_that_made_the_index(tmp_path):
+    other = replace(EMBEDDER, name="other", repository="", parameters=10**9, memory_bytes=1, added=True)
+    site = Site(tmp_path, EMBEDDER, other, memory_bytes=QUICK.memory_bytes + 1)
+    with site.admission.turn(QUICK, threading.Event()):
+        assert site.choose("embedding").model == EMBEDDER
+    assert Site(tmp_path, memory_bytes=1).refusal("embedding").reason == "NO_MODEL_FITS"
+    site.damage(EMBEDDER)
+    assert site.refusal("embedding").reason == "MODEL_CORRUPT"
+
+
+def test_adding_a_larger_optional_model_changes_nothing_until_asked(tmp_path):
+    site = Site(tmp_path, WHISPER_TINY)
+    site.router.keep_to("speech", site.choose("speech"))
+    site.install(WHISPER_BASE)
+    assert Site(tmp_path).choose("speech").model == WHISPER_TINY
+    site.registry.forget_choices(["speech"])
+    assert site.choose("speech").model == WHISPER_BASE
 
 
 def test_a_chosen_model_is_never_replaced(tmp_path):
@@ -87,9 +111,8 @@ def test_a_chosen_model_is_never_replaced(tmp_path):
     assert Site(tmp_path).choose("chat", quickest=True).model == ABLE
     site.damage(ABLE)
     assert site.refusal("chat").reason == site.refusal("code", ABLE.name).reason == "MODEL_CORRUPT"
-    assert site.choose("code").model == QUICK
     site.registry.forget_choices([])
-    assert site.choose("chat").model == QUICK
+    assert site.choose("chat", quickest=True).model == QUICK
 
 
 def test_with_no_fit_it_fails_and_says_what_to_do(tmp_path):
@@ -114,10 +137,3 @@ def test_a_bundle_takes_the_installed_defaults_or_those_named(tmp_path):
     folder = Site(tmp_path, ABLE, ADDED).folder
     assert models_to_carry(folder, []) == [*SMALL_MODELS, ABLE]
     assert models_to_carry(folder, ["added", QUICK.name]) == [*SMALL_MODELS, ADDED]
-
-
-def test_a_task_keeps_the_choice_and_its_reason():
-    required = [name for name, field in Header.model_fields.items() if field.is_required()]
-    task = Task(Header(**dict.fromkeys(required, "")), None)
-    task.note_model("summary", used := ModelIdentity(name="m", hashes={"f": "00"}, reason="The quickest."))
-    assert brief(Header.model_validate_json(task.header.model_dump_json())).models["summary"] == used

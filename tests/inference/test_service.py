@@ -14,6 +14,7 @@ from bundwall.v1.inference_pb2_grpc import InferenceStub
 from bundwall.v1.models_pb2 import UseModelRequest
 from bundwall.v1.runtime_pb2 import GetMetricsRequest
 from bundwall.v1.runtime_pb2_grpc import RuntimeStub
+from tests.console.web import csv_report
 from tests.driver import eventually
 from tests.inference.direct import inference_channel, signed_in
 
@@ -54,18 +55,25 @@ def test_a_call_names_its_model_and_is_counted_without_its_text(appliance):
     assert f'bundwall_model_tokens_total{{direction="output",model="{SMOLLM2_360M.name}"}}' in metrics
 
 
+def test_a_task_keeps_its_models_name_hashes_and_reason(appliance, tmp_path):
+    (report := tmp_path / "report.csv").write_bytes(csv_report("10-D-7955-A1A"))
+    client = Client(appliance.channel("engineer"))
+    task = client.follow(client.start_inspection(report).id)
+    assert task.models["summary"].hashes
+    shown = " ".join(appliance.run("tasks", "show", task.id, account="engineer").stdout.split())
+    assert f"Model for the summary: {SMOLLM2_360M.name}. An operator chose it for chat." in shown
+
+
 def test_a_call_that_times_out_or_hangs_up_stops_generating(appliance):
-    endless = {
-        "max_tokens": 8000,
-        "json_schema": json.dumps({"type": "array", "items": {"type": "integer"}, "minItems": 4000}),
-    }
+    counting = [ChatMessage(role="user", content="Count to 500.")]
+    endless = {"messages": counting, "opening": "1, 2, 3, 4,", "max_tokens": 8000}
     with signed_in(appliance, "engineer"):
         asked = request(routing=Routing(task="left"), **endless)
         pieces = InferenceStub(inference_channel(appliance)).StreamGenerate(asked)
-        assert next(pieces).text.startswith("[")
+        assert next(pieces).text
         pieces.close()
     with pytest.raises(TimedOut):
-        generate(appliance, timeout=1, routing=Routing(task="late"), **endless)
+        generate(appliance, timeout=0.5, routing=Routing(task="late"), **endless)
     for task in ("left", "late"):
         facts = ledger_entry(appliance, task)["facts"]
         assert facts["outcome"] == "cancelled" and int(facts["output_tokens"]) < 8000
@@ -118,11 +126,3 @@ def test_a_choice_is_an_administrators_and_is_audited(appliance):
         return ("admin", reranker.name) in chosen
 
     eventually(recorded)
-
-
-def test_the_appliance_runs_without_models_and_says_how_to_get_them(monkeypatch, tmp_path_factory, request):
-    monkeypatch.setenv("BUNDWALL_MODELS", str(tmp_path_factory.mktemp("no-models")))
-    listed = request.getfixturevalue("fresh_appliance").json("models", "list")
-    assert [each["name"] for each in listed["models"]] == [model.name for model in SMALL_MODELS]
-    assert all(not each["healthy"] and "bundwall setup" in each["problem"] for each in listed["models"])
-    assert listed["available"]

@@ -11,6 +11,7 @@ from PIL import Image
 
 from bundwall.errors import BundwallError, Unavailable
 from bundwall.models.model import Model
+from bundwall.runtime.calls import Call, serving
 from bundwall_services.inference.engine import Message, Prompt, whole
 from bundwall_services.inference.vllm_backend import VllmBackend, Watched
 from bundwall_services.inference.vllm_engine import VllmEngine
@@ -87,6 +88,16 @@ def test_an_image_is_sent_inside_the_request_and_counted_with_it(face):
     assert sent["model"] == "org/model" and counted["messages"] == sent["messages"]
     png = sent["messages"][0]["content"][0]["image_url"]["url"].removeprefix("data:image/png;base64,")
     assert Image.open(io.BytesIO(base64.b64decode(png)), formats=["PNG"]).size == (1600, 50)
+
+
+def test_each_user_has_a_prefix_cache_of_their_own(face):
+    face.faults[CHAT] = (500, "")
+    for user in ("ann", "bob", "ann"):
+        call = Call(assertion=json.dumps({"claims": {"user": user}}).encode())
+        with serving(call), pytest.raises(Unavailable):
+            next(face.engine.generate(PROMPT, threading.Event()))
+    first, other, again = (sent["cache_salt"] for path, sent in face.requests if path == CHAT)
+    assert first == again != other
 
 
 def test_a_socket_that_a_dead_server_left_makes_its_model_unusable(tmp_path_factory):

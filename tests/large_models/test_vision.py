@@ -1,6 +1,8 @@
+import base64
 import io
 from functools import partial
 
+import openai
 import pytest
 from PIL import Image, ImageDraw, ImageFont
 
@@ -43,6 +45,20 @@ def test_the_console_marks_its_answer(appliance):
     )
     assert "Model-written" in page.text
     assert "green" in page.text.lower()
+
+
+def test_an_image_goes_through_the_openai_api(appliance):
+    key = appliance.json("api-keys", "issue", "vision")
+    http = openai.DefaultHttpxClient(trust_env=False)
+    client = openai.OpenAI(base_url=key["base_url"], api_key=key["secret"], max_retries=0, http_client=http)
+    url = f"data:image/jpeg;base64,{base64.b64encode(sign('EXIT', 'green')).decode()}"
+    parts = [
+        {"type": "text", "text": "What does the sign say?"},
+        {"type": "image_url", "image_url": {"url": url}},
+    ]
+    answer = client.chat.completions.create(model="auto", messages=[{"role": "user", "content": parts}])
+    assert answer.model == SMOLVLM_256M.name
+    assert "exit" in answer.choices[0].message.content.lower()
 
 
 def test_generation_keeps_to_its_limits(appliance):

@@ -14,6 +14,7 @@ from pydantic import BaseModel
 from bundwall.client import Client
 from bundwall.errors import InvalidInput
 from bundwall.models.catalogue import SMOLLM2_360M
+from bundwall.models.text_encoders import EMBEDDER
 from bundwall.v1.api_keys_pb2 import IssueApiKeyRequest, RevokeApiKeyRequest
 from bundwall_services.gateway.openai_api.chat_request import ChatRequest
 from tests.driver import eventually
@@ -97,6 +98,15 @@ def test_embeddings_are_the_same_as_floats_and_as_base64(client):
         assert error.value.param == field
 
 
+def test_a_text_that_the_embedder_would_cut_is_refused(client):
+    longest = "pipe " * (EMBEDDER.context_tokens - 2)
+    assert client.embeddings.create(model="auto", input=longest).usage.total_tokens == EMBEDDER.context_tokens
+    for text in (longest + "wall", " " * 10_000 + "pipe"):
+        with pytest.raises(openai.BadRequestError, match="Text 2 exceeds") as error:
+            client.embeddings.create(model="auto", input=["pipe", text])
+        assert error.value.code == "context_length_exceeded"
+
+
 def test_models_are_listed(client):
     assert {"auto", MODEL} <= {model.id for model in client.models.list()}
     assert client.models.retrieve(MODEL).id == MODEL
@@ -146,7 +156,7 @@ def test_hanging_up_stops_the_model(appliance, client, stream):
             next(chunks)
     else:
         with pytest.raises(openai.APITimeoutError):
-            client.chat.completions.create(**LONG, timeout=1, extra_headers=headers)
+            client.chat.completions.create(**LONG, timeout=0.3, extra_headers=headers)
     called = eventually(lambda: entries(appliance, trace).get("api.called"))
     assert called["facts"]["outcome"] == "CANCELLED"
     if stream:  # Otherwise a busy machine may not have got as far as the model.

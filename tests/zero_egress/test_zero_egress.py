@@ -12,7 +12,10 @@ from PIL import Image, ImageDraw
 
 from bundwall import sample
 from bundwall.cli.main import COMMANDS
+from bundwall.home import models_folder
 from bundwall.launcher.wall import DEAD_END
+from bundwall.models.install import ensure_model
+from bundwall.models.media_models import WHISPER_TINY
 from tests.monitoring.watchers import MONITORING
 from tests.zero_egress.outer_wall import outer_wall
 
@@ -59,6 +62,7 @@ def take_tour(wall):
 
 
 def test_no_feature_tries_to_reach_the_network(tmp_path):
+    ensure_model(models_folder(), WHISPER_TINY, print)
     lay_out_files(tmp_path)
     configuration = [f"--config.file={MONITORING}/prometheus.yml", "--web.listen-address=127.0.0.1:9090"]
     configuration.append("--storage.tsdb.path=scrapes")

@@ -13,8 +13,9 @@ bundwall read sample/reports/r03.docx
 bundwall read sample/reports/r05.xlsx
 bundwall read word.png
 bundwall read word.jpg
-# These two models are optional, and run if they are installed.
-espeak-ng -w round.wav 'Drain the low points weekly.' && bundwall transcribe round.wav 2> refusal || grep 'models add' refusal
+espeak-ng -v en-us -s 145 -w round.wav 'Please close the main valve before you start the work.'
+bundwall models use whisper-tiny && bundwall transcribe round.wav | grep 'before you start'
+# This model is optional, and runs if it is installed.
 bundwall describe word.png 2> refusal || grep 'models add' refusal
 printf 'Drain the low points weekly.\n' > round.txt && bundwall docs add round.txt
 bundwall docs list

@@ -12,6 +12,7 @@ from bundwall.errors import Denied
 from bundwall.home import models_folder, refuse_remote
 from bundwall.models import ensure_default_models
 from bundwall.models.add import add_model
+from bundwall.models.catalogue import DEFAULT_MODELS
 from bundwall.models.model import CAPABILITIES
 from bundwall.runtime.paging import LARGEST_PAGE
 from bundwall.sandbox_image import ensure_image
@@ -96,8 +97,8 @@ def add(
     terminal.say(f"{model.name} ({model.licence}) is installed, for {' and '.join(model.capabilities)}.")
     if model.engine == "vllm":
         terminal.say(f"It is pinned at {model.revision}. Next: `bundwall bundle --gpu`, which carries it.")
-    elif model.added:
-        terminal.say(f"Next: bundwall models use {model.name}")
+    elif model not in DEFAULT_MODELS:
+        terminal.say(f"If another model already does that, switch with: bundwall models use {model.name}")
 
 
 @app.command()

@@ -1,4 +1,7 @@
-"""Who may use a model now, and which models are in memory. People go before background work."""
+"""Who may use a model now, and which models are in memory.
+
+People go before background work, and among them whoever has the fewest calls in the model.
+"""
 
 import itertools
 import logging
@@ -42,7 +45,7 @@ def memory_for_models() -> int:
 class _Resident:
     model: Model
     engine: Engine
-    calls: int = 0
+    calls: list[str] = field(default_factory=list)  # Each one's user.
     last_used: float = field(default_factory=time.monotonic)
 
 
@@ -51,6 +54,7 @@ class _Ticket:
     background: bool
     number: int
     model: Model = field(compare=False)
+    user: str = field(compare=False)
 
 
 class Admission:
@@ -82,16 +86,18 @@ class Admission:
         return self.is_loaded(model) or busy + _memory(model) <= self.memory_bytes
 
     @contextmanager
-    def turn(self, model: Model, cancelled: threading.Event, *, background: bool = False) -> Iterator[Engine]:
+    def turn(
+        self, model: Model, cancelled: threading.Event, *, background: bool = False, user: str = ""
+    ) -> Iterator[Engine]:
         with self._changed:
-            self._wait(_Ticket(background, next(self._numbers), model), cancelled)
+            self._wait(_Ticket(background, next(self._numbers), model, user), cancelled)
             resident = self._resident(model) or self._bring_in(model)
-            resident.calls += 1
+            resident.calls.append(user)
         try:
             yield resident.engine
         finally:
             with self._changed:
-                resident.calls -= 1
+                resident.calls.remove(user)
                 resident.last_used = time.monotonic()
                 self._changed.notify_all()
 
@@ -107,10 +113,10 @@ class Admission:
             self.unload_idle(IDLE_SECONDS)
 
     def _wait(self, ticket: _Ticket, cancelled: threading.Event) -> None:
-        self._waiting = sorted([*self._waiting, ticket])
+        self._waiting.append(ticket)
         try:
             while not cancelled.is_set():
-                place = [each for each in self._waiting if each.model == ticket.model].index(ticket)
+                place = self._queue(ticket.model).index(ticket)
                 if place >= LONGEST_QUEUE:  # Background work is pushed here by people who come later.
                     raise _queue_full(ticket.model)
                 if place == 0 and self._may_start(ticket):
@@ -121,6 +127,11 @@ class Admission:
             self._waiting.remove(ticket)
             self._changed.notify_all()
 
+    def _queue(self, model: Model) -> list[_Ticket]:
+        inside = resident.calls if (resident := self._resident(model)) else []
+        tickets = (each for each in self._waiting if each.model == model)
+        return sorted(tickets, key=lambda each: (each.background, inside.count(each.user), each.number))
+
     def _may_start(self, ticket: _Ticket) -> bool:
         # Else a model that is never idle would keep a larger one out for ever.
         if any(each < ticket and not self.has_room(each.model) for each in self._waiting):
@@ -129,7 +140,7 @@ class Admission:
         if resident is None:
             return self.has_room(ticket.model)
         kept_for_people = ticket.background and ticket.model.concurrency > 1
-        return resident.calls + kept_for_people < ticket.model.concurrency
+        return len(resident.calls) + kept_for_people < ticket.model.concurrency
 
     def _resident(self, model: Model) -> _Resident | None:
         return next((each for each in self._residents if each.model == model and each.engine.alive), None)

@@ -76,7 +76,11 @@ class Dispatch:
         try:
             choice = self._router.choose(capability, routing.model, quickest=routing.quickest)
             manifest = self._registry.check(choice.model, thorough=True)
-            with self._admission.turn(choice.model, cancelled, background=routing.background) as engine:
+            self._router.keep_to(capability, choice)
+            turn = self._admission.turn(
+                choice.model, cancelled, background=routing.background, user=call.user
+            )
+            with turn as engine:
                 use = Use(choice, cancelled, manifest, engine)
                 yield use
             if not cancelled.is_set():

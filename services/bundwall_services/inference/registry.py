@@ -11,6 +11,7 @@ from bundwall.runtime.store import Store
 from bundwall_services.inference.engine import Backend, Engine
 
 MIGRATIONS = ["CREATE TABLE choices (capability TEXT PRIMARY KEY, model TEXT NOT NULL)"]
+_USUAL = "usual "  # Before a capability, it marks the router's own standing choice.
 
 
 class Registry:
@@ -35,6 +36,14 @@ class Registry:
         """The model's name, by capability."""
         return {row["capability"]: row["model"] for row in self._store.rows("SELECT * FROM choices")}
 
+    def usual(self, capability: str) -> str:
+        return self.choices().get(_USUAL + capability, "")
+
+    def note_usual(self, capability: str, model: Model) -> None:
+        if self.usual(capability) != model.name:
+            with self._store.transaction() as db:
+                db.execute("REPLACE INTO choices VALUES (?, ?)", (_USUAL + capability, model.name))
+
     def choose(self, name: str, capabilities: Sequence[str]) -> None:
         """With no capabilities, for all that the model has."""
         model = self.find(name)
@@ -52,6 +61,7 @@ class Registry:
         """With no capabilities, all of them."""
         with self._store.transaction() as db:
             for capability in map(_known, capabilities or CAPABILITIES):
+                db.execute("DELETE FROM choices WHERE capability = ?", (_USUAL + capability,))
                 if db.execute("DELETE FROM choices WHERE capability = ?", (capability,)).rowcount:
                     outbox.record(db, "model.unchosen", capability=capability)
 

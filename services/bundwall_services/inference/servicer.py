@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import closing
+from dataclasses import replace
 
 from bundwall.errors import OverLimit
 from bundwall.v1 import inference_pb2 as pb
@@ -13,6 +14,8 @@ from bundwall_services.inference.prompts import capability_of, prompt_of
 
 _MOST_TEXTS = 4096
 _MOST_CHARACTERS = 8_000_000
+_TEXTS_A_STEP = 256  # A cancelled call stops at the end of a step.
+_PASSAGES_A_STEP = 32
 
 
 class InferenceServicer(rpc.InferenceServicer):
@@ -27,7 +30,11 @@ class InferenceServicer(rpc.InferenceServicer):
     def StreamGenerate(self, request: pb.GenerateRequest, context: object) -> Iterator[pb.Generation]:
         prompt, ranks = prompt_of(request), [message.drop_rank for message in request.messages]
         with self._dispatch.use(capability_of(request), request.routing) as use:
-            prompt, left_out = fit(prompt, ranks, use.choice.model.context_tokens, use.engine.count_tokens)
+            context_tokens = use.choice.model.context_tokens
+            prompt, left_out = fit(prompt, ranks, context_tokens, use.engine.count_tokens)
+            if request.fewer_will_do:
+                room = context_tokens - use.engine.count_tokens(prompt)
+                prompt = replace(prompt, max_tokens=max(1, min(prompt.max_tokens, room)))
             piece = Completion()
             with closing(use.engine.generate(prompt, use.cancelled)) as pieces:
                 for piece in pieces:
@@ -46,11 +53,13 @@ class InferenceServicer(rpc.InferenceServicer):
     def Embed(self, request: pb.EmbedRequest, context: object) -> pb.Embeddings:
         texts = _limited(request.texts)
         with self._dispatch.use("embedding", request.routing) as use:
-            vectors, tokens = use.run("embed", texts or [""], request.queries)
-            use.prompt_tokens = tokens if texts else 0
+            if request.whole and texts:
+                use.run("require_whole", texts, request.queries)
+            parts = [use.run("embed", part, request.queries) for part in _steps(texts or [""], _TEXTS_A_STEP)]
+            use.prompt_tokens = sum(tokens for _, tokens in parts) if texts else 0
         return pb.Embeddings(
-            vectors=vectors[: len(texts)].astype("<f4").tobytes(),
-            dimensions=vectors.shape[1],
+            vectors=b"".join(vectors.astype("<f4").tobytes() for vectors, _ in parts if texts),
+            dimensions=parts[0][0].shape[1],
             tokens=use.prompt_tokens,
             model=pb.ModelIdentity(name=use.manifest.name, revision=use.manifest.revision),
         )
@@ -58,13 +67,13 @@ class InferenceServicer(rpc.InferenceServicer):
     def Rerank(self, request: pb.PassagesRequest, context: object) -> pb.Relevance:
         query, *passages = _limited([request.query, *request.passages])
         with self._dispatch.use("reranking", request.routing) as use:
-            scores = use.run("rerank", query, passages) if passages else []
+            scores = [score for part in _steps(passages) for score in use.run("rerank", query, part)]
         return pb.Relevance(scores=scores, model=use.identity)
 
     def FindSpans(self, request: pb.PassagesRequest, context: object) -> pb.AnswerSpans:
         query, *passages = _limited([request.query, *request.passages])
         with self._dispatch.use("reading", request.routing) as use:
-            found = use.run("find", query, passages) if passages else []
+            found = [span for part in _steps(passages) for span in use.run("find", query, part)]
         spans = [pb.AnswerSpans.Span(start=start, end=end, margin=margin) for start, end, margin in found]
         return pb.AnswerSpans(spans=spans, model=use.identity)
 
@@ -72,6 +81,10 @@ class InferenceServicer(rpc.InferenceServicer):
         with self._dispatch.use("speech", request.routing) as use:
             text, seconds = use.run("transcribe", request.audio, request.hint, request.language)
         return pb.Transcript(text=text, seconds=seconds, model=use.identity)
+
+
+def _steps(texts: list[str], size: int = _PASSAGES_A_STEP) -> list[list[str]]:
+    return [texts[start : start + size] for start in range(0, len(texts), size)]
 
 
 def _limited(texts: Sequence[str]) -> list[str]:

@@ -1,20 +1,25 @@
 """The engine for GPUs: a client of one model on a vLLM server."""
 
 import base64
+import hmac
 import io
 import json
+import secrets
 import threading
 from collections.abc import Generator
 from functools import lru_cache
 
 from bundwall.errors import OverLimit
 from bundwall.models.model import Model
+from bundwall.runtime.calls import current_call
 from bundwall_services.inference.engine import Completion, Message, Prompt, inert, prompt_too_long
 from bundwall_services.inference.vllm_http import VllmServer, bad_schema
 
 _MOST_IMAGES, _LONGEST_SIDE = 8, 1600
 _COUNT_SECONDS = 60
 _SILENT_SECONDS = 600  # Between two events.
+_SALT_KEY = secrets.token_bytes()
+_ONE_PICTURE = threading.Lock()  # A large one takes a gigabyte while it is read.
 
 
 class VllmEngine:
@@ -82,7 +87,9 @@ def _data_url(image: bytes) -> str:
     """Read as the embedded engine reads it, so that both take and refuse the same files."""
     from bundwall_services.inference.runners.picture import read_picture
 
-    read_picture(image, _LONGEST_SIDE).save(png := io.BytesIO(), "PNG", compress_level=1)
+    with _ONE_PICTURE:
+        picture = read_picture(image, _LONGEST_SIDE)
+    picture.save(png := io.BytesIO(), "PNG", compress_level=1)
     return f"data:image/png;base64,{base64.b64encode(png.getvalue()).decode()}"
 
 
@@ -92,6 +99,8 @@ def _sampling(prompt: Prompt) -> dict[str, object]:
         "temperature": prompt.temperature,
         "seed": prompt.seed % 2**32,  # To vLLM, -1 is no seed.
         "stop": prompt.stop,
+        # Otherwise a quick first token would tell one user what another has sent.
+        "cache_salt": hmac.digest(_SALT_KEY, current_call().user.encode(), "sha256").hex(),
         "stream": True,
         "stream_options": {"include_usage": True, "continuous_usage_stats": True},
     }

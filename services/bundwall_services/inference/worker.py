@@ -20,7 +20,7 @@ from bundwall.errors import Unavailable
 from bundwall_services.inference.worker_main import Reply, Request
 
 _POLL_SECONDS = 0.05
-_SECONDS_TO_STOP = 10  # A worker that works this long for a cancelled call alone is killed.
+_SECONDS_TO_STOP = 10  # A worker that works this long for cancelled calls alone is killed.
 _PROGRAM = f"from {__package__}.worker_main import main; main()"  # Not -m, so both sides share its classes.
 
 
@@ -44,6 +44,7 @@ class Worker:
         self._sending = threading.Lock()
         self._numbers = itertools.count()
         self._calls: dict[int, queue.SimpleQueue[Reply]] = {}
+        self._cancelled: set[int] = set()
         self._reader = threading.Thread(target=self._hand_out_replies, daemon=True)
         self._reader.start()
 
@@ -91,12 +92,14 @@ class Worker:
             if reply is None or reply.kind == "item":
                 self._cancel(call)
             del self._calls[call]
+            self._cancelled.discard(call)
 
     def _cancel(self, call: int) -> None:
+        self._cancelled.add(call)
         self._send(Request(call))
         give_up = time.monotonic() + _SECONDS_TO_STOP
         while (reply := self._receive(call)) is None or reply.kind == "item":
-            if time.monotonic() > give_up and len(self._calls) == 1:
+            if time.monotonic() > give_up and len(self._calls) == len(self._cancelled):
                 self.close()
 
     def _send(self, request: Request) -> None:

@@ -5,16 +5,14 @@ OpenVINO GenAI builds the network from a GGUF file and saves it; the saved form 
 
 import json
 import tempfile
-from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
 import gguf
-import numpy as np
-from numpy.typing import NDArray
 from tokenizers import Tokenizer
 
 from bundwall.models.converters.row_scales import scale_by_row
+from bundwall.models.converters.weights import read_weights
 from bundwall.models.describe import unsupported
 from bundwall.models.openvino_runtime import import_openvino_genai
 
@@ -66,7 +64,7 @@ def write_gguf(source: Path, target: Path) -> None:
     _describe_tokenizer(writer, source, config)
     names = gguf.get_tensor_name_map(gguf.MODEL_ARCH.LLAMA, config["num_hidden_layers"])
     heads = {"q_proj": config["num_attention_heads"], "k_proj": config["num_key_value_heads"]}
-    for name, weights in _tensors(source):
+    for name, weights in read_weights(source):
         gguf_name = names.get_name(name, try_suffixes=[".weight"])
         assert gguf_name, f"GGUF has no name for {name}"
         if count := heads.get(name.split(".")[-2]):
@@ -108,12 +106,3 @@ def _describe_tokenizer(writer: gguf.GGUFWriter, source: Path, config: dict[str,
         [gguf.TokenType.CONTROL if token in special else gguf.TokenType.NORMAL for token in tokens]
     )
     gguf.SpecialVocab(source, load_merges=True).add_to_gguf(writer, quiet=True)
-
-
-def _tensors(source: Path) -> Iterator[tuple[str, NDArray[np.float32]]]:
-    for path in sorted(source.glob("model*.safetensors")):
-        for name, tensor in gguf.utility.SafetensorsLocal(path).tensors.items():
-            if tensor.dtype not in ("BF16", "F16", "F32"):
-                raise unsupported(f"its weights are {tensor.dtype}, and not 16- or 32-bit floats")
-            weights = gguf.dequantize(tensor.mmap_bytes(), gguf.GGMLQuantizationType[tensor.dtype])
-            yield name, weights.reshape(tensor.shape)

@@ -7,6 +7,8 @@ import gguf
 import numpy as np
 from numpy.typing import NDArray
 
+from bundwall.models.describe import unsupported
+
 Floats = NDArray[np.float32]
 
 
@@ -17,3 +19,5 @@ def read_weights(source: Path) -> Iterator[tuple[str, Floats]]:
             if tensor.dtype in ("BF16", "F16", "F32"):
                 floats = gguf.dequantize(tensor.mmap_bytes(), gguf.GGMLQuantizationType[tensor.dtype])
                 yield name, floats.reshape(tensor.shape)
+            elif tensor.dtype not in ("I64", "I32", "BOOL"):
+                raise unsupported(f"its weights are {tensor.dtype}, and not 16- or 32-bit floats")

@@ -42,6 +42,9 @@ _BY_STATUS = {
 # Those that clients know by a code of their own, or whose usual status would have them try again.
 _BY_REASON = {
     "PROMPT_TOO_LONG": (400, "context_length_exceeded"),
+    "TOO_MUCH_TEXT": (400, "too_much_text"),
+    "PICTURE_TOO_LARGE": (400, "picture_too_large"),
+    "MODEL_TOO_LARGE": (400, "model_too_large"),
     "REQUEST_TOO_LARGE": (413, "request_too_large"),
     "NO_SUCH_MODEL": (404, "model_not_found"),
 }

@@ -115,6 +115,7 @@ class ChatRequest(Fields):
         return GenerateRequest(
             messages=[message.for_inference() for message in self.messages],
             max_tokens=self.max_completion_tokens or self.max_tokens,
+            fewer_will_do=not {"max_tokens", "max_completion_tokens"} & self.model_fields_set,
             json_schema=self.response_format.for_inference(),
             routing=Routing(model=routed(self.model)),
             temperature=self.temperature,

@@ -13,6 +13,7 @@ from bundwall_services.gateway.openai_api.exchange import Exchange
 from bundwall_services.gateway.openai_api.fields import LONGEST_SECONDS, Fields, bad_field, routed
 
 _FLOAT_BYTES = 4
+_BULK = 16  # More texts are a tool filling its index, which must not keep searches waiting.
 
 
 class _Request(Fields):
@@ -32,7 +33,8 @@ class _Request(Fields):
 
 def embed(door: Door, exchange: Exchange, usage: Usage) -> Mapping[str, object]:
     request = _Request.read(exchange.body())
-    asked = EmbedRequest(texts=request.input, routing=Routing(model=routed(request.model)))
+    routing = Routing(model=routed(request.model), background=len(request.input) > _BULK)
+    asked = EmbedRequest(texts=request.input, routing=routing, whole=True)
     found = door.inference.Embed(asked, timeout=LONGEST_SECONDS)
     usage.model, usage.prompt_tokens = found.model.name, found.tokens
     if request.dimensions not in (None, found.dimensions):

@@ -4,6 +4,7 @@
 |---|---|
 | chat, vision | `count_tokens(prompt) -> int`; `generate(prompt) -> Iterator[Completion]` |
 | embedding | `embed(texts, queries) -> (float32 array with a row for each text, tokens read)` |
+| embedding | `require_whole(texts, queries)`, which refuses a text that `embed` would cut |
 | reranking | `rerank(query, passages) -> a logit for each passage` |
 | reading | `find(query, passages) -> (start, end, margin) for each passage` |
 | speech | `transcribe(audio, hint, language) -> (text, seconds of sound)` |

@@ -6,7 +6,8 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from bundwall_services.inference.runners.text_encoder import TextEncoder
+from bundwall.errors import OverLimit
+from bundwall_services.inference.runners.text_encoder import Row, TextEncoder
 
 
 class Embedder:
@@ -15,7 +16,18 @@ class Embedder:
 
     def embed(self, texts: Sequence[str], queries: bool) -> tuple[NDArray[np.float32], int]:
         """Of a text longer than the model was trained on, the beginning counts."""
-        encoder = self._encoder
-        prefix = encoder.settings["query_prefix" if queries else "passage_prefix"]
-        rows = [encoder.row(prefix + text) for text in texts]
-        return np.array(encoder.run(rows)), sum(len(row.ids) for row in rows)
+        rows = [self._row(text, queries) for text in texts]
+        return np.array(self._encoder.run(rows)), sum(len(row.ids) for row in rows)
+
+    def require_whole(self, texts: Sequence[str], queries: bool) -> bool:
+        for number, text in enumerate(texts, 1):
+            if self._row(text, queries).cut:
+                raise OverLimit(
+                    "PROMPT_TOO_LONG",
+                    f"Text {number} exceeds the model's context of {self._encoder.max_tokens} tokens.",
+                    "Split it into shorter texts.",
+                )
+        return True
+
+    def _row(self, text: str, query: bool) -> Row:
+        return self._encoder.row(self._encoder.settings["query_prefix" if query else "passage_prefix"] + text)

@@ -27,6 +27,7 @@ _LONGEST_TOKEN = 24  # In characters, on average over any real text.
 class Row(NamedTuple):
     ids: list[int]
     types: list[int]
+    cut: bool = False
 
 
 def load_tokenizer(folder: Path) -> Tokenizer:
@@ -56,7 +57,7 @@ class TextEncoder:
         """The tokens of a text or a pair, cut to fit."""
         most = self._most_tokens * _LONGEST_TOKEN
         encoding = self._tokenizer.encode(text[:most], second and second[:most])
-        return Row(encoding.ids, encoding.type_ids)
+        return Row(encoding.ids, encoding.type_ids, bool(encoding.overflowing) or len(text) > most)
 
     def run(self, rows: Sequence[Row]) -> list[NDArray[np.float32]]:
         """The network's output for each row. Few batches are queued, so another caller's soon has a turn."""
