@@ -101,7 +101,7 @@ def test_no_rpc_that_decides_changes_or_administers_can_be_a_tool():
 def test_an_administrator_gets_the_same_tools_and_each_listing_answers(host):
     admin = host("admin", mode="legacy")  # The handshake of hosts that predate today's protocol.
     tools = admin.tools()
-    assert set(tools) == set(TOOLS) - {"start_inspection", "read_file"}
+    assert set(tools) == set(TOOLS) - {"start_inspection", "start_request_on_file", "read_file"}
     assert all(tool.annotations.read_only_hint for tool in tools.values())
     for name, tool in tools.items():
         if name.startswith("list_") or not tool.input_schema["properties"]:

@@ -84,6 +84,7 @@ class RequestJob(Job[Request]):
         asked = Asked(request, self._catalogue, open_collections(task))
         request.plan = wired(fixed_plan(asked) or self._services.planner.plan(task, asked))
         check_plan(request.plan)
+        self._services.planner.write_steps(task)
         made_by = "model" if request.planned_by else "fixed"
         digest = sha256(canonical_json([step.model_dump() for step in request.plan]))
         tools = ",".join(step.tool for step in request.plan)

@@ -12,9 +12,11 @@ from bundwall_services.workflow.request.planning.naming import Catalogue, age
 from bundwall_services.workflow.request.planning.sums import known_sum
 from bundwall_services.workflow.request.planning.wishes import topic, wanted_formats
 from bundwall_services.workflow.request.state import KINDS, Attachment, PlanStep, Request, Unclear
+from bundwall_services.workflow.tools.units import amounts
 
 _PHOTOGRAPH = r"\b(?:describe|what (?:is|do you see|can you see) in|what.s in|looks? like|shown? in)\b"
 _PLOT = r"\b(?:plot|chart|graph|visuali[sz]e|trend)"
+_SEARCH = r"\b(?:clauses?|passages?|documents?|procedures?|search)\b"
 _TABLES = r"\b(?:tables?|spreadsheet|excel|xlsx|workbook)\b"
 _TEXT = r"\b(?:say(?:s|ing)?|said|read|ocr|text|transcri\w+|written|dictation|convert|type|write down)\b"
 
@@ -113,17 +115,19 @@ def _comparison(asked: Asked) -> list[PlanStep]:
 
 
 def _other(asked: Asked) -> list[PlanStep]:
-    """Empty if no recipe fits, so that the model plans it."""
+    """Empty if no recipe fits, so that the model plans it. It also writes a step marked `by_model`."""
     programs = [each for each in asked.request.attachments if each.name.endswith(".py")]
     if programs and asked.says(r"\b(?:pytest|tests)\b"):
         return [PlanStep(tool="run_tests"), *asked.writes()]
     if len(programs) == 1 and asked.says(r"\b(?:runs?|execute|output|print)\b"):
         return [PlanStep(tool="run_code", input=programs[0].name), *asked.writes()]
     if asked.says(r"\b(?:script|python|program)\b"):
-        return []
+        return [PlanStep(tool="run_code", by_model=True), *asked.writes()]
     reads = asked.reads(asked.named)
     if not reads and (step := _sum(asked.request)):
         return [step, *asked.writes()]
+    if not reads and any(amount.unit for amount in amounts(asked.request.words)) and not asked.says(_SEARCH):
+        return [PlanStep(tool="calculate", by_model=True), *asked.writes()]
     tool = next((tool for tool, cue in _ON_A_FILE.items() if asked.says(cue)), "")
     if tool and reads:
         return [*reads, PlanStep(tool=tool), *(asked.writes("xlsx") if tool == "tables" else asked.writes())]

@@ -68,11 +68,11 @@ def check_plan(steps: Sequence[PlanStep]) -> None:
             raise bad_plan(f"{step.tool} cannot take what an earlier step gives")
         if tool.takes and len(step.needs) not in tool.count:
             raise bad_plan(f"{step.tool} cannot work on {len(step.needs)} earlier results")
-        if "{}" in tool.what and not (step.input or step.program):
+        if "{}" in tool.what and not (step.input or step.by_model):
             raise bad_plan(f"{step.tool} has no input")
         if tool.gives == "document" and not any(place in later.needs for later in steps):
             raise bad_plan(f"nothing uses what {step.tool} gives")
-    if len({(step.tool, step.input, step.program) for step in steps}) < len(steps):
+    if len({(step.tool, step.input) for step in steps}) < len(steps):
         raise bad_plan("it takes one step twice")
 
 

@@ -11,6 +11,7 @@ from typing import TypeVar
 from pydantic import BaseModel, ValidationError
 
 from bundwall.errors import InvalidInput, TimedOut
+from bundwall.stems import stems
 from bundwall.v1.inference_pb2 import ChatMessage, GenerateRequest, Routing
 from bundwall.v1.inference_pb2_grpc import InferenceStub
 from bundwall_services.workflow.request.planning import prompts
@@ -23,9 +24,10 @@ from bundwall_services.workflow.tools.calculator import FUNCTIONS, calculate
 from bundwall_services.workflow.tools.units import amounts
 
 T = TypeVar("T")
-_MOST_STEPS, _MOST_FIGURES = 5, 8
+_MOST_STEPS, _MOST_FIGURES = 4, 8
 _SECONDS = 180  # For one call of the model.
 _CONSTANTS = {"1", "2", "3", "4"}  # Of geometry. Any other figure in a formula would be the model's own.
+_OFFICE = ("write_docx", "write_xlsx", "write_pptx")
 _TEXT_FILE = re.compile(r"\b[\w-]+\.(?:txt|md)\b")
 _UNITS = {"how long": "h", "how far": "m", "percent|share": "%"}
 
@@ -58,12 +60,13 @@ class Planner:
                 "NO_TOOL_FITS", "None of the tools can do this.", "`bundwall run --help` says what they can."
             )
         task.data.planned_by = task.header.models["plan"]["name"]
-        for step in steps:
-            if step.tool == "calculate":
-                self._write_sum(task, step)
-            elif step.tool == "run_code":
-                self.write_program(task, step)
         return steps
+
+    def write_steps(self, task: RequestTask) -> None:
+        """The formulas and programs are part of the plan, and so are written before anything is read."""
+        for step in task.data.plan:
+            if step.by_model:
+                (self._write_sum if step.tool == "calculate" else self.write_program)(task, step)
 
     def write_program(self, task: RequestTask, step: PlanStep, fault: str = "") -> None:
         """`fault` is in code's own words: the model never sees output, which may quote a document."""
@@ -76,12 +79,12 @@ class Planner:
             capability="code",
             opening="```python\n",
             stop=["```"],
-            max_tokens=400,
+            max_tokens=300,
             temperature=0.5 * bool(fault),
             seed=step.repairs,
         )
         step.program = self._checked(task, "program", request, _program)
-        step.input, step.label, step.by_model = "", "a model-written program", True
+        step.label = "a model-written program"
 
     def _write_sum(self, task: RequestTask, step: PlanStep) -> None:
         """The model writes letters, and code puts the user's own figures in their place."""
@@ -108,7 +111,7 @@ class Planner:
             return expression
 
         request = GenerateRequest(messages=prompts.formula(lettered), stop=["\n"], max_tokens=40)
-        step.input, step.by_model = self._checked(task, "formula", request, filled), True
+        step.input = self._checked(task, "formula", request, filled)
         step.unit = step.unit or "%" * (like == "%")
 
     def _checked(
@@ -178,22 +181,26 @@ def _steps(reply: str, offered: Sequence[str], reads: Sequence[PlanStep], asked:
     steps = wired([PlanStep(tool=each.tool, input=each.input.strip()) for each in proposed])
     if len(steps) > _MOST_STEPS or any(step.tool not in offered for step in steps):
         raise bad_plan("it has too many steps, or a tool that this request has no use for")
-    for step in steps:
-        if "{}" not in TOOLS[step.tool].what:
-            step.input = ""
-        elif step.tool in ("calculate", "run_code"):
-            step.input = step.tool  # Written next, for the request as a whole.
-        elif step.tool in ("write_file", "read_file") and not _TEXT_FILE.fullmatch(step.input):
-            raise bad_plan(f"{step.tool} needs a plain name that ends in .txt or .md")
     # Which files are read, and which Office files are written, is the user's to say.
-    work = [step for step in steps if TOOLS[step.tool].gives != "document"]
-    work = [step for step in work if not re.fullmatch("write_...x", step.tool)]
-    takes_documents = any(TOOLS[step.tool].takes == "document" for step in work)
+    work = [step for step in steps if TOOLS[step.tool].gives != "document" and step.tool not in _OFFICE]
     if not work:
         raise bad_plan("no step gives a result")
+    for step in work:
+        _check_input(step, asked.request.words)
+    takes_documents = any(TOOLS[step.tool].takes == "document" for step in work)
     plan = wired([*(step.model_copy() for step in reads if takes_documents), *work, *asked.writes()])
     check_plan(plan)
     return plan
+
+
+def _check_input(step: PlanStep, words: str) -> None:
+    step.by_model = step.tool in ("calculate", "run_code")
+    if step.by_model or "{}" not in TOOLS[step.tool].what:
+        step.input = ""
+    elif step.tool == "search" and not set(stems(step.input)) <= set(stems(words)):
+        raise bad_plan("the search has words that the request does not")
+    elif step.tool != "search" and step.input not in _TEXT_FILE.findall(words):
+        raise bad_plan(f"{step.tool} needs the name of a text file that the request names")
 
 
 def _program(reply: str) -> str:

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, NamedTuple, cast
 from bundwall.errors import BundwallError
 from bundwall.v1.inference_pb2 import EmbedRequest, ModelIdentity, Routing
 from bundwall.v1.inference_pb2_grpc import InferenceStub
-from bundwall_services.workflow.request.routing.cues import cues
+from bundwall_services.workflow.request.routing.cues import CUES, cues
 from bundwall_services.workflow.request.state import KINDS, Medium
 
 if TYPE_CHECKING:
@@ -20,7 +20,7 @@ if TYPE_CHECKING:
     Matrix = np.ndarray[tuple[int, ...], np.dtype[np.float32]]
 
 _SURE = 0.6  # Below this chance, the person is asked.
-_EMBEDDING_WEIGHT, _DECAY, _ROUNDS = 2.0, 3e-4, 300
+_EMBEDDING_WEIGHT, _DECAY, _ROUNDS = 2.0, 1e-3, 300
 _OFFERED = 3
 _SECONDS = 120
 
@@ -66,7 +66,7 @@ class Classifier:
         """With no embedder installed, the cues stand alone."""
         import numpy as np
 
-        found = np.array([[1, *cues(each.text, each.media)] for each in requests], np.float32)
+        found = np.array([[*cues(each.text, each.media), 1] for each in requests], np.float32)
         asked = EmbedRequest(texts=[each.text for each in requests], queries=True, routing=Routing(task=task))
         try:
             embedded = self._inference.Embed(asked, timeout=_SECONDS)
@@ -79,14 +79,17 @@ class Classifier:
 
 
 def fit(features: "Matrix", known: Sequence[Example]) -> "Matrix":
-    """Softmax regression, by gradient descent with momentum."""
+    """Softmax regression, by gradient descent with momentum, held near what the cues are said to be worth."""
     import numpy as np
 
     truth = np.array([[each.label == label for label in _labels()] for each in known], np.float32)
-    weights = np.zeros((features.shape[1], truth.shape[1]), np.float32)
-    speed = weights.copy()
+    said = np.zeros((features.shape[1], truth.shape[1]), np.float32)
+    said[: len(CUES)] = [
+        [cue.worth * label.startswith(cue.label or "-") for label in _labels()] for cue in CUES
+    ]
+    weights, speed = said.copy(), np.zeros_like(said)
     for _ in range(_ROUNDS):
-        slope = features.T @ (_softmax(features @ weights) - truth) / len(known) + _DECAY * weights
+        slope = features.T @ (_softmax(features @ weights) - truth) / len(known) + _DECAY * (weights - said)
         speed = 0.9 * speed - slope
         weights += speed
     return weights

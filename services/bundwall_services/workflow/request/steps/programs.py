@@ -30,7 +30,9 @@ def run_code(work: Work) -> str:
     step = work.step
     outcome = _run_written(work) if step.by_model else _run_attached(work, "run_code", step.input)
     ended = (
-        "ran to its end" if outcome.status == "ran_passed" else f"failed. {outcome.explanation}".strip(". ")
+        "ran to its end in the sandbox, which reaches nothing outside"
+        if outcome.status == "ran_passed"
+        else f"failed. {outcome.explanation}".strip(". ")
     )
     _report(work, outcome, f"{'The model-written program' if step.by_model else step.input} {ended}")
     return f"The program {ended}"
