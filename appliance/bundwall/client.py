@@ -25,6 +25,7 @@ from bundwall.v1 import (
     equipment_pb2_grpc,
     executor_pb2_grpc,
     glossary_pb2_grpc,
+    guides_pb2_grpc,
     ledger_pb2_grpc,
     media_pb2_grpc,
     models_pb2_grpc,
@@ -87,6 +88,7 @@ class Client:
         self.equipment = equipment_pb2_grpc.EquipmentStub(channel)
         self.glossary = glossary_pb2_grpc.GlossaryStub(channel)
         self.groups = users_pb2_grpc.GroupsStub(channel)
+        self.guides = guides_pb2_grpc.GuidesStub(channel)
         self.inspections = tasks_pb2_grpc.InspectionsStub(channel)
         self.media = media_pb2_grpc.MediaStub(channel)
         self.models = models_pb2_grpc.ModelsStub(channel)

@@ -46,6 +46,9 @@ COMMANDS = {
         "clarify": ("run:clarify", "Answer what a request's task has asked back."),
         "claims": ("run:claims", "Accept or reject a result's claims, one by one."),
     },
+    "Operations": {
+        "guide": ("guide:app", "Be walked through the site's procedure, and hand it over."),
+    },
     "Documents": {
         "docs": ("documents:app", "Add, list, show or remove procedures and other documents."),
         "templates": ("templates:app", "Set, list or remove the site's Office templates."),

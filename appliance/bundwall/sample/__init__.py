@@ -5,6 +5,7 @@ from pathlib import Path
 from bundwall.home import Home
 
 FOLDER = Path(__file__).parent
+OPERATIONS = "operations"  # The folder and the collection of the procedures that guides walk through.
 POSTS = ("Senior Inspection Engineer", "Head of Inspection", "Technical Services Manager", "Refinery Manager")
 
 
@@ -23,10 +24,13 @@ def load_sample(home: Home) -> None:
     present = {user.name for user in all_pages(users.ListUsers, ListUsersRequest(), "users")}
     staff = [User(name=role, roles=[role]) for role in ("engineer", "viewer", "auditor")]
     signers = [User(name=post_key(post), roles=["engineer"], posts=[post]) for post in POSTS]
-    for user in staff + signers:
-        if user.name not in present:
-            users.CreateUser(user)
-            save_credential(channel, home, user.name)
     for procedure in sorted((FOLDER / "procedures").iterdir()):
         Client(channel).add_document(procedure)
+    for procedure in sorted((FOLDER / OPERATIONS).iterdir()):
+        Client(channel).add_document(procedure, OPERATIONS)
+    for user in staff + signers:
+        if user.name not in present:
+            user.collections.append(OPERATIONS)
+            users.CreateUser(user)
+            save_credential(channel, home, user.name)
     confirm_file(channel, FOLDER / "rulebook.toml")

@@ -1,6 +1,10 @@
 @id("any-account")
 permit (principal, action == Action::"appliance.use", resource);
 
+// An operator may hold only the role that reads. A guide shows nothing that its user could not read anyway.
+@id("anyone-may-be-guided")
+permit (principal, action == Action::"guide.start", resource);
+
 @id("engineers-prepare-work")
 permit (
     principal,

@@ -17,7 +17,15 @@ from bundwall_services.policy.accounts import Accounts, as_principal
 from bundwall_services.policy.decisions import Decider
 
 DECISIONS = Counter("bundwall_policy_decisions", "Decisions made.", ["action", "allowed"])
-NEW_WORK = {"task.start", "task.approve", "document.add", "rules.draft", "rules.confirm", "model.use"}
+NEW_WORK = {
+    "task.start",
+    "task.approve",
+    "document.add",
+    "rules.draft",
+    "rules.confirm",
+    "model.use",
+    "guide.start",
+}
 
 
 class Gate:

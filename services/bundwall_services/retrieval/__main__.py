@@ -22,7 +22,9 @@ def assemble(node: Node) -> None:
     store = node.open_store(SCHEMA)
     jargon = Jargon(store, node.access)
     library = Library(node, store, serve_search(node, store, jargon.expand))
-    node.offer(add_DocumentPagesServicer_to_server, DocumentPagesServicer(node, store), to=["gateway"])
+    node.offer(
+        add_DocumentPagesServicer_to_server, DocumentPagesServicer(node, store), to=["gateway", "workflow"]
+    )
     node.offer(add_DocumentsServicer_to_server, DocumentsServicer(node, library), to=["gateway", "workflow"])
     node.offer(add_OutlinesServicer_to_server, OutlinesServicer(store, library), to=["workflow"])
     node.offer(add_GlossaryServicer_to_server, jargon.site, to=["gateway"])

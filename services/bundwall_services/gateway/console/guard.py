@@ -25,7 +25,16 @@ HEADERS = {
     "X-Content-Type-Options": "nosniff",
 }
 # Their bodies are files, which uploads.py bounds.
-UPLOADS = ("/tasks", "/requests", "/documents", "/media/recording", "/media/picture", "/admin/templates")
+UPLOADS = (
+    "/tasks",
+    "/requests",
+    "/documents",
+    "/media/recording",
+    "/media/picture",
+    "/guides/recording",
+    "/guides/photograph",
+    "/admin/templates",
+)
 _LARGEST_FORM = 2 * MEGABYTE
 _HOST = re.compile(r"(?:\[(?P<six>[0-9a-f:.]+)\]|(?P<name>[a-z0-9.-]+))(?::[0-9]{1,5})?")
 

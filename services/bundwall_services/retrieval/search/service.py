@@ -38,7 +38,9 @@ def serve_search(node: Node, store: Store, expand: Expand) -> Index:
     finder = Finder(store, index, scopes, expand)
     node.offer(rpc.add_SearchServicer_to_server, SearchServicer(finder), to=["gateway", "workflow"])
     node.offer(
-        rpc.add_QuarantineServicer_to_server, QuarantineServicer(store, node.access, scopes), to=["gateway"]
+        rpc.add_QuarantineServicer_to_server,
+        QuarantineServicer(store, node.access, scopes),
+        to=["gateway", "workflow"],
     )
     node.when_ready(index.recover)
     node.when_ready(index.meaning.keep_up)

@@ -29,7 +29,14 @@ class Desk:
         self._opening = threading.Lock()
 
     def open(
-        self, job: str, data: BaseModel, title: str, content: bytes, collection: str, request_id: str
+        self,
+        job: str,
+        data: BaseModel,
+        title: str,
+        content: bytes,
+        collection: str,
+        request_id: str,
+        action: str = "task.start",
     ) -> str:
         """Starts a task on a file, or finds the one that this request already started."""
         call = current_call()
@@ -57,7 +64,7 @@ class Desk:
                         "REQUEST_ID_REUSED", "This request_id was first sent with another file or collection."
                     )
                 return earlier
-            self._access.require("task.start")  # Again: the wall may have failed during a long upload.
+            self._access.require(action)  # Again: the wall may have failed during a long upload.
             self._access.place(header.resource)
             header.files[INPUT] = self.files.put(header, content)
             task = Task(header, data)

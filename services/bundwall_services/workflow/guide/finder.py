@@ -1,0 +1,150 @@
+"""Which procedure fits a situation. One is begun only when it fits well and nothing else comes near."""
+
+import re
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field
+
+from bundwall.errors import BundwallError
+from bundwall.pages import letters
+from bundwall.stems import places, stems
+from bundwall.v1.search_pb2 import Expansion
+from bundwall_services.workflow.answers.question import FILLER
+from bundwall_services.workflow.guide.shelf import TAG, Candidate
+
+# How alike a situation and each of some texts are in meaning, as cosines.
+Likeness = Callable[[str, Sequence[str]], list[float]]
+MOST_CHOICES = 3
+QUESTIONS = (
+    "What can you see, hear or smell?",
+    "Which equipment or place? Give its tag if you can.",
+    "Is anyone hurt, and how?",
+)
+_VAGUE = FILLER | frozenset(
+    stems(
+        "help problem trouble issue wrong bad badly strange odd emergency urgent alarm situation incident"
+        " quick quickly procedure step guide walk talk next first hello hi yes ok okay sure unit plant work"
+        " fault look"
+    )
+)
+_ANY_TAG = re.compile(TAG.pattern, re.I)
+_MOST_WEIGHED, _MOST_SENTENCES = 12, 8
+_BEGIN, _BEGIN_DUTIES, _OFFER, _LEAD = 0.5, 0.8, 0.36, 0.1
+
+
+@dataclass
+class Finding:
+    sure: Candidate | None = None
+    choices: list[Candidate] = field(default_factory=list)
+    too_vague: bool = False
+
+
+def own_words(situation: str) -> list[str]:
+    return [stem for stem in dict.fromkeys(stems(situation)) if stem not in _VAGUE]
+
+
+def find(
+    situation: str, expansions: Sequence[Expansion], candidates: Sequence[Candidate], likeness: Likeness
+) -> Finding:
+    ranked, by_meaning = rank(situation, expansions, candidates, likeness)
+    close = [each for score, each in ranked if score >= max(_OFFER, ranked[0][0] - _LEAD)][:MOST_CHOICES]
+    if not close:
+        return Finding(too_vague=len(own_words(situation)) < 2)
+    score, best = ranked[0]
+    is_plain = len(close) == 1 and by_meaning and not _names_other_equipment(situation, best)
+    if is_plain and score >= (_BEGIN_DUTIES if best.routine.only_duties else _BEGIN):
+        return Finding(sure=best)
+    return Finding(choices=close)
+
+
+def rank(
+    situation: str, expansions: Sequence[Expansion], candidates: Sequence[Candidate], likeness: Likeness
+) -> tuple[list[tuple[float, Candidate]], bool]:
+    """The best first, and whether the embedder had its say."""
+    covered = [(_coverage(situation, expansions, each), each) for each in candidates]
+    covered = sorted(covered, key=lambda pair: -pair[0])[:_MOST_WEIGHED]
+    texts = list(dict.fromkeys(text for _, each in covered for text in _descriptions(each)))
+    terms = [term for each in expansions if each.technical for term in each.terms[:1]]
+    alike: dict[str, float] = {}
+    with suppress(BundwallError):
+        alike = dict(zip(texts, likeness(", ".join([situation, *terms]), texts), strict=True))
+    scored = []
+    for coverage, each in covered:
+        cosines = [alike.get(text, 0.6 * coverage) for text in _descriptions(each)]
+        score = 0.4 * cosines[0] + 0.35 * max(cosines) + 0.35 * coverage
+        scored.append((score + 0.4 * _is_named(situation, each), each))
+    return _whole_or_parts(sorted(scored, key=lambda pair: -pair[0]), alike), bool(alike)
+
+
+def _title(candidate: Candidate) -> str:
+    return (candidate.routine.part or candidate.document_title).lower()
+
+
+def _descriptions(candidate: Candidate) -> list[str]:
+    """All of it in short, its title, and each sentence on when it applies."""
+    routine, title = candidate.routine, _title(candidate)
+    sentences = [each[:300] for text in routine.about for each in re.split(r"(?<=\.)\s+", text)]
+    opening = " ".join([*sentences[:3], *(step.text for step in routine.steps[:3])])
+    return [f"{title}. {opening}"[:500], title, *sentences[:_MOST_SENTENCES]]
+
+
+def _coverage(situation: str, expansions: Sequence[Expansion], candidate: Candidate) -> float:
+    """The share of the situation's words that it has, or has terms for. Words of its steps count half."""
+    routine = candidate.routine
+    front = stems(" ".join([candidate.document_title, routine.part, *routine.about[:_MOST_SENTENCES]]))
+    body = stems(" ".join(each.text[:300] for each in [*routine.steps[:40], *routine.rule_out]))
+    tags = {letters(tag) for tag in _ANY_TAG.findall(situation)}
+    words = own_words(_ANY_TAG.sub("", situation))
+    forms: list[list[tuple[str, ...]]] = [
+        [(word,), *(stems(term) for each in expansions if word in stems(each.words) for term in each.terms)]
+        for word in words
+    ]
+
+    def has(among: Sequence[str], wanted: Sequence[tuple[str, ...]]) -> bool:
+        return any(next(places(form, among), None) is not None for form in wanted if form)
+
+    found = sum(1 if has(front, each) else 0.5 * has(body, each) for each in forms)
+    found += 2 * sum(1 if tag in "".join(front) else 0.7 * (tag in _tags(candidate)) for tag in tags)
+    return found / max(len(words) + 2 * len(tags), 2)
+
+
+def _tags(candidate: Candidate) -> set[str]:
+    routine = candidate.routine
+    texts = [candidate.document_title, routine.part, *routine.about, *(each.text for each in routine.steps)]
+    return {letters(tag) for text in texts for tag in TAG.findall(text)}
+
+
+def _is_named(situation: str, candidate: Candidate) -> bool:
+    number = letters(candidate.document.number)
+    return len(number) > 4 and not number.isdigit() and number in letters(situation)
+
+
+def _names_other_equipment(situation: str, candidate: Candidate) -> bool:
+    """A procedure for P-101 is not begun for P-205 without asking."""
+    said = {letters(tag) for tag in _ANY_TAG.findall(situation)}
+    titled = TAG.search(f"{candidate.document_title} {candidate.routine.part}")
+    known = any(tag.startswith(own) or own.startswith(tag) for tag in said for own in _tags(candidate))
+    return bool(said and titled and not known and not _is_named(situation, candidate))
+
+
+def _whole_or_parts(
+    ranked: Sequence[tuple[float, Candidate]], alike: dict[str, float]
+) -> list[tuple[float, Candidate]]:
+    """A part leaves steps out, so it stands for its document only if its heading fits clearly better."""
+    kept = []
+    for document in dict.fromkeys(each.document.id for _, each in ranked):
+        own = [pair for pair in ranked if pair[1].document.id == document]
+        whole = next((each for _, each in own if not each.routine.part), None)
+        parts = [pair for pair in own if pair[1] is not whole]
+        if not whole or not parts:
+            kept += own
+            continue
+        lead = alike.get(_title(parts[0][1]), 0) - alike.get(_title(whole), 0)
+        is_manual = whole.routine.may_be_several
+        if is_manual and lead > 0:
+            kept += parts
+        elif is_manual or lead > 2 * _LEAD:
+            kept += [(parts[0][0], whole), *parts]
+        else:
+            kept.append((own[0][0], whole))
+    return sorted(kept, key=lambda pair: -pair[0])
