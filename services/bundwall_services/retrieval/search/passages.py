@@ -6,10 +6,10 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import accumulate, groupby
 from typing import NamedTuple
 
+from bundwall.definitions import definitions
 from bundwall.pages import letters, page_cells
 from bundwall.v1.documents_pb2 import Clause
 from bundwall.v1.intake_pb2 import Block, Cell, Document
-from bundwall_services.retrieval.search.definitions import definitions
 from bundwall_services.retrieval.search.suspicion import HIDDEN, suspicion
 from bundwall_services.retrieval.search.tags import tags_in
 

@@ -8,7 +8,6 @@ import sqlite3
 import threading
 import zlib
 from collections.abc import Collection, Iterable, Sequence
-from functools import lru_cache
 from pathlib import Path
 
 from tantivy import Document, Index, IndexWriter, Occur, Query, SchemaBuilder, Searcher
@@ -58,7 +57,7 @@ class WordIndex:
         self._changing = threading.Lock()
         self._index: Index | None = None
         self._writer: IndexWriter | None = None
-        self._forget_rarities()
+        self._rarities: dict[frozenset[int], _Rarity] = {}  # By the shelves that are closed.
 
     def catch_up(self) -> None:
         """Adds the passages that it lacks. Those who come at once share a commit."""
@@ -101,8 +100,8 @@ class WordIndex:
         self, terms: Sequence[Term], tags: Collection[str], view: View, depth: int, required: str = ""
     ) -> dict[int, float]:
         """BM25 by passage. With a `required` tag, exactly those that have it."""
-        searcher = self._searcher()
-        rarity = self._rarity(view.closed_shelves)
+        rarities, searcher, closed = self._rarities, self._searcher(), view.closed_shelves
+        rarity = rarities.get(closed) or rarities.setdefault(closed, _Rarity(searcher, closed))
         scoring = [
             *(
                 Query.boost_query(query, weight * share * rarity.correction(field, stems))
@@ -181,10 +180,7 @@ class WordIndex:
         writer.commit()
         self._writer = writer
         self._opened().reload()
-        self._forget_rarities()
-
-    def _forget_rarities(self) -> None:
-        self._rarity = lru_cache(32)(lambda closed_shelves: _Rarity(self._searcher(), closed_shelves))
+        self._rarities = {}
 
 
 class _Rarity:
@@ -194,13 +190,15 @@ class _Rarity:
         self._searcher = searcher
         self._closed = _any("shelf", closed_shelves) if closed_shelves else None
         self._total = searcher.num_docs - sum(searcher.doc_freq("shelf", each) for each in closed_shelves)
-        self.weight = lru_cache(4096)(self._weight)
+        self._counts: dict[tuple[str, str], int] = {}
 
-    def _weight(self, field: str, term: str) -> float:
+    def weight(self, field: str, term: str) -> float:
         count = self._searcher.doc_freq(field, term)
         if self._closed and count:
-            closed = Query.term_query(_SCHEMA, field, term, "basic").and_must_match(self._closed)
-            count -= self._searcher.search(closed, 1).count  # type: ignore[attr-defined]
+            if (field, term) not in self._counts:
+                closed = Query.term_query(_SCHEMA, field, term, "basic").and_must_match(self._closed)
+                self._counts[field, term] = self._searcher.search(closed, 1).count  # type: ignore[attr-defined]
+            count -= self._counts[field, term]
         return _idf(count, self._total)
 
     def correction(self, field: str, terms: Sequence[str]) -> float:
