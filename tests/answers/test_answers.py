@@ -65,6 +65,12 @@ def test_sources_that_disagree_are_both_shown_and_one_can_be_chosen(desk):
     assert said(desk.ask(HOW_OFTEN, documents=["memo.txt"])) == "Flush the quench drum every 12 days."
 
 
+def test_a_question_that_names_a_procedure_is_answered_from_it(desk):
+    answer = desk.ask("Under TBR-INS-102, how soon must a missing reading be taken?")
+    assert "60 days" in said(answer)
+    assert {sentence.evidence.number for sentence in answer.sentences} == {"TBR-INS-102"}
+
+
 def test_a_neighbouring_tag_is_no_answer(desk):
     desk.add("trips.txt", "PT-1087 trips at 14 barg.\n\nPT-1088 trips at 19 barg.")
     assert said(desk.ask("At what pressure does PT-1088 trip?")) == "PT-1088 trips at 19 barg."

@@ -21,7 +21,6 @@ _FEW_WORDS = 5
 _EXPANSION_WEIGHT = 0.6
 _PAIR_WEIGHT = 0.12  # Words that stand together in both. The usual share in sequential dependence models.
 _MOST_PAIRS = 40
-_TERMS_EMBEDDED = 2  # Of each expansion. More would drown the query.
 
 
 class Term(NamedTuple):
@@ -43,13 +42,10 @@ def query_terms(query: str, expansions: Sequence[Expansion]) -> list[Term]:
 
 
 def text_to_embed(query: str, expansions: Sequence[Expansion]) -> str:
-    firsts = (
-        term
-        for expansion in _that_count(query, expansions)
-        for term in [term for term in expansion.terms if term.isascii()][:_TERMS_EMBEDDED]
-    )
-    terms = ", ".join(dict.fromkeys(firsts))
-    return f"{query} ({terms})" if terms else query
+    """The embedder knows little Chinese, so that gets its English terms. English terms for English words
+    would double its time and gain next to nothing."""
+    english = (next(filter(str.isascii, each.terms), "") for each in expansions if not each.words.isascii())
+    return " ".join([query, *filter(None, english)])
 
 
 def _that_count(query: str, expansions: Sequence[Expansion]) -> list[Expansion]:

@@ -12,7 +12,8 @@ _CELLS = " | "
 _FIELD = re.compile(r"[^|]+ \| [^|(]*\d[^|]*")  # A name and its value, so this table has no headings.
 _ITEM = re.compile(r"(?:[-•*–▪]|\(?[a-z0-9]{1,3}[.)])\s")
 _STOP = re.compile(
-    r"(?<![ .][A-Z]\.)(?<!\b[Nn]o\.)(?<!\b(?:[Ff]ig|[Rr]e[fv]|e\.g|i\.e)\.)(?<=[.?!])\s+(?=[A-Z“\"(•])|(?<=[。？！])"
+    r"(?<![ .][A-Z]\.)(?<!\b[Nn]o\.)(?<!\b(?:[Ff]ig|[Rr]e[fv]|e\.g|i\.e)\.)"
+    r"(?<=[.?!])\s+(?=[A-Z“\"(•])|(?<=[。？！])"
 )
 _PIECE = re.compile(rf"\S.{{0,{LONGEST}}}(?=\s|$)|\S{{1,{LONGEST}}}", re.S)
 

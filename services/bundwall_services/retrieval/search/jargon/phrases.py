@@ -99,7 +99,10 @@ def _as_typed(query: str, said: Sequence[Word], positions: tuple[int, ...]) -> s
 @cache
 def shipped() -> Glossary:
     # A phrase that is both a term of the trade and an everyday word counts as a term of the trade.
-    paths = sorted((files(__package__) / "glossary").iterdir(), key=lambda p: (EVERYDAY in p.name, p.name))
+    paths = sorted(
+        (files(__package__) / "glossary").iterdir(),
+        key=lambda path: (EVERYDAY in path.name, "chinese" in path.name, path.name),
+    )
     return Glossary(
         entry
         for path in paths
