@@ -84,6 +84,14 @@ def test_a_table_over_two_pages_reaches_excel_as_numbers(client, run):
     assert len(rows) == 48 and all(isinstance(row[6], int | float) for row in rows)
 
 
+def test_a_title_above_the_headings_and_decimal_commas_change_nothing(run):
+    saved = b"Tank levels;;\n\nTank;Level;Code\nA;2,5;007\nB;10,25;012\n"
+    table, above = run("Save this as a workbook", Upload("a.csv", saved), kind="other").request.claims
+    rows = [list(row.cells) for row in table.rows]
+    assert rows == [["Tank", "Level", "Code"], ["A", "2.5", "007"], ["B", "10.25", "012"]]
+    assert above.rows[1].cells == ["Tank levels"]
+
+
 def test_an_empty_page_is_listed_and_that_cannot_be_rejected(client, run):
     from reportlab.pdfgen.canvas import Canvas
 

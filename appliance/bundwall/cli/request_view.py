@@ -34,6 +34,8 @@ def show(task: Task, folder: Path | None) -> str:
         for claim in claims:
             _show_claim(claim)
     terminal.say()
+    if result.guide:
+        return f"bundwall guide show {result.guide}"
     if result.handed_over:
         return f"bundwall tasks show {result.handed_over[0]}"
     made = [name for name in sorted(task.files) if "." in name and not name.startswith("sources/")]

@@ -20,6 +20,7 @@ def result_message(task: RequestTask) -> RequestResult:
         choices={kind: KINDS[kind] for kind in request.choices},
         planned_by=request.planned_by,
         handed_over=request.handed_over,
+        guide=request.guide,
         own_sources=[name.removeprefix(PARSED) for name in header.working_files if name.startswith(PARSED)],
     )
     current = next((step for step in request.plan if not step.done), None)

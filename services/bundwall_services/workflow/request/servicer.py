@@ -29,10 +29,10 @@ from bundwall_services.workflow.request.steps.work import PARSED
 from bundwall_services.workflow.tasks.desk import Desk
 from bundwall_services.workflow.tasks.job import Header
 from bundwall_services.workflow.tasks.repeats import AlreadyDone, Change, claim
-from bundwall_services.workflow.tools.secrets import refuse_secrets
+from bundwall_services.workflow.tools.requests import LONGEST_REQUEST, checked_request, title_of
 
 VERDICTS = Counter("bundwall_claims_reviewed", "Claims that a person accepted or rejected.", ["result"])
-_LONGEST, _LONGEST_TITLE, _MOST_FILES = 4000, 120, 10
+_MOST_FILES = 10
 
 
 class RequestsServicer(requests_pb2_grpc.RequestsServicer):
@@ -55,7 +55,7 @@ class RequestsServicer(requests_pb2_grpc.RequestsServicer):
         )
 
     def ClarifyRequest(self, request: pb.Clarification, context: object) -> tasks_pb2.Task:
-        task_id, answer = self._find(request.task, "change").id, _checked(request.answer, "The answer")
+        task_id, answer = self._find(request.task, "change").id, checked_request(request.answer, "The answer")
         with suppress(AlreadyDone), self._desk.runner.changing(task_id, cast(Change, request)) as task:
             asked: Request = task.data
             if not asked.question:
@@ -64,7 +64,7 @@ class RequestsServicer(requests_pb2_grpc.RequestsServicer):
                 asked.kind = answer.lower()
             else:
                 asked.additions.append(answer)
-                _checked(asked.words, "The request")
+                checked_request(asked.words, "The request")
             asked.question, asked.choices, task.header.headline = "", [], ""
             task.record("request.clarified")
             _take_over(task)
@@ -92,7 +92,7 @@ class RequestsServicer(requests_pb2_grpc.RequestsServicer):
     def _start(
         self, request: pb.FreeRequest | pb.FreeRequestOnFiles, chunks: Iterable[Chunk]
     ) -> tasks_pb2.Task:
-        text = _checked(request.text, "The request")
+        text = checked_request(request.text, "The request")
         if request.kind not in ("", *KINDS):
             raise InvalidInput(
                 "BAD_KIND", f"There is no kind {request.kind[:40]!r}.", f"Kinds: {', '.join(KINDS)}."
@@ -104,7 +104,7 @@ class RequestsServicer(requests_pb2_grpc.RequestsServicer):
                 attachment.name = f"{len(attachments)}-{attachment.name}"
             sent[attachment.path] = content
         data = Request(text=text, kind=request.kind, attachments=attachments)
-        title = text if len(text) <= _LONGEST_TITLE else text[: _LONGEST_TITLE - 1] + "…"
+        title = title_of(text)
         collection = request.collection or self._closed_collection(text)
         return self._desk.describe(
             self._desk.open(RequestJob.name, data, title, pack(sent), collection, request.request_id)
@@ -161,17 +161,6 @@ class RequestsServicer(requests_pb2_grpc.RequestsServicer):
         )
 
 
-def _checked(text: str, what: str) -> str:
-    if len(text) > _LONGEST:
-        raise OverLimit(
-            "REQUEST_TOO_LONG", f"{what} is over {_LONGEST:,} characters.", "Attach long text as a file."
-        )
-    if not text.strip():
-        raise InvalidInput("EMPTY_REQUEST", f"{what} is empty.", "Say what you want done.")
-    refuse_secrets(text, what)
-    return " ".join(text.split())
-
-
 def _take_over(task: RequestTask) -> None:
     task.header.preparers = sorted({*task.header.preparers, current_call().user})
     task.act_as_caller()
@@ -185,8 +174,8 @@ def _judge(task: RequestTask, request: pb.ReviewClaimsRequest) -> None:
         raise InvalidInput(
             "BAD_CLAIM", f"Accept or reject claims by their numbers, from 1 to {len(findings)}."
         )
-    if len(request.why) > _LONGEST:
-        raise OverLimit("ANSWER_TOO_LONG", f"A reason is at most {_LONGEST:,} characters.")
+    if len(request.why) > LONGEST_REQUEST:
+        raise OverLimit("ANSWER_TOO_LONG", f"A reason is at most {LONGEST_REQUEST:,} characters.")
     for number in accept | reject:
         finding = findings[number - 1]
         if number in reject and finding.claim.kind == "missing":

@@ -85,6 +85,7 @@ class Request(BaseModel):
     plan: list[PlanStep] = []
     planned_by: str = ""
     handed_over: list[str] = []
+    guide: str = ""
 
     @property
     def words(self) -> str:

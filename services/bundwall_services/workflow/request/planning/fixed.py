@@ -152,6 +152,7 @@ PLANS: dict[str, Callable[[Asked], list[PlanStep]]] = {
     "question": _question,
     "summary": _summary,
     "comparison": _comparison,
+    "guide": lambda asked: [PlanStep(tool="guide")],
     "other": _other,
 }
 

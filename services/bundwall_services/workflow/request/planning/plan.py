@@ -15,7 +15,7 @@ class Tool(NamedTuple):
     risk: Literal["low", "medium", "high"]
     gives: Product
     takes: Product | None = None
-    count: range = range(1, MOST_STEPS)  # Of the steps that it takes from.
+    inputs: range = range(1, MOST_STEPS)  # Of the steps that it takes from.
     seconds: int = 120
 
 
@@ -39,6 +39,7 @@ TOOLS = {
     "write_xlsx": Tool("Write and check a workbook", "medium", "file", "claims", seconds=300),
     "write_pptx": Tool("Write and check slides", "medium", "file", "claims", seconds=300),
     "inspect": Tool("Start an inspection of {}", "medium", "task"),
+    "guide": Tool("Start a guide through the site's procedure", "low", "task"),
     "plot": Tool("Draw a chart in the sandbox", "high", "claims", "document", seconds=300),
     "run_code": Tool("Run {} in the sandbox", "high", "claims", seconds=900),
     "run_tests": Tool("Run the attached tests in the sandbox", "high", "claims", seconds=300),
@@ -66,7 +67,7 @@ def check_plan(steps: Sequence[PlanStep]) -> None:
             raise bad_plan(f"{step.tool} needs a step that does not come before it")
         if any(TOOLS[steps[need].tool].gives != tool.takes for need in step.needs):
             raise bad_plan(f"{step.tool} cannot take what an earlier step gives")
-        if tool.takes and len(step.needs) not in tool.count:
+        if tool.takes and len(step.needs) not in tool.inputs:
             raise bad_plan(f"{step.tool} cannot work on {len(step.needs)} earlier results")
         if "{}" in tool.what and not (step.input or step.by_model):
             raise bad_plan(f"{step.tool} has no input")

@@ -27,7 +27,7 @@ OFFERED = {
 _PLANNING = (
     "Plan the request in as few steps as possible, as JSON. Give no steps if no tool can do it. Tools:\n"
 )
-_PLANS = (
+_PLANS: Sequence[tuple[str, list[tuple[str, str]]]] = (
     ("Files: none\nRequest: What is the mass of 3 m3 of oil at 850 kg/m3?", [("calculate", "mass")]),
     ("Files: none\nRequest: List the leap years up to 2060", [("run_code", "the leap years up to 2060")]),
     ("Files: 1 (document)\nRequest: Show me its wording", [("read", "1"), ("quote", "")]),

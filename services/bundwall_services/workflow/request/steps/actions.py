@@ -74,6 +74,13 @@ def _inspect(work: Work) -> str:
     return f"Handed to the inspection job, as task {', '.join(work.task.data.handed_over)}"
 
 
+def _guide(work: Work) -> str:
+    """It names no procedure, since the task may have readers that the guide has not."""
+    header, request = work.task.header, work.task.data
+    request.guide = work.services.guides.start(request.words, header.collection, header.id).guide.id
+    return f"Handed to guide {request.guide}"
+
+
 def _read_file(work: Work) -> str:
     path = work.step.input
     outline = work.call(
@@ -106,4 +113,5 @@ _ACTIONS: dict[str, Callable[[Work], str]] = {
     "write_xlsx": writing.write_office,
     "write_pptx": writing.write_office,
     "inspect": _inspect,
+    "guide": _guide,
 }

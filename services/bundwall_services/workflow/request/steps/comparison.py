@@ -98,7 +98,7 @@ def _likeness(one: Statement, other: Statement) -> float:
 def _changed_figures(before: str, after: str) -> str:
     olds, news = ([amount.text for amount in amounts(text)] for text in (before, after))
     return "; ".join(
-        f"{', '.join(olds[start:end]) or 'none'} → {', '.join(news[new_start:new_end]) or 'none'}"
+        f"{', '.join(olds[start:end])} → {', '.join(news[new_start:new_end])}"
         for verb, start, end, new_start, new_end in SequenceMatcher(None, olds, news).get_opcodes()
-        if verb != "equal"
+        if verb == "replace"
     )

@@ -107,7 +107,7 @@ def search(work: Work) -> str:
     hits = [
         hit
         for hit in found.hits
-        if 2 * len(wanted & set(stems(" ".join([*hit.headings, hit.evidence.quote])))) > len(wanted)
+        if 2 * len(wanted & set(stems(" ".join([*hit.headings[1:], hit.evidence.quote])))) > len(wanted)
     ][: slides * _ON_A_SLIDE or _PASSAGES]
     for place, hit in enumerate(hits):
         heading = query[:1].upper() + query[1:] + f" ({place * slides // len(hits) + 1})" * (slides > 1)

@@ -4,7 +4,14 @@ from pathlib import PurePosixPath
 
 from bundwall.errors import InvalidInput
 from bundwall.v1.documents_pb2 import DocumentRequest
-from bundwall.v1.inference_pb2 import ChatMessage, GenerateRequest, Routing, TranscribeRequest
+from bundwall.v1.inference_pb2 import (
+    ChatMessage,
+    GenerateRequest,
+    Generation,
+    Routing,
+    TranscribeRequest,
+    Transcript,
+)
 from bundwall.v1.intake_pb2 import Document, ReadRequest
 from bundwall.v1.outlines_pb2 import Outline
 from bundwall_services.workflow.request.planning.plan import TOOLS
@@ -54,6 +61,7 @@ def _outline(work: Work) -> Outline:
 def _parsed(work: Work, path: str, seconds: int) -> Document:
     name, content, task = PurePosixPath(path).name, work.content(path), work.task
     inference, routing = work.services.answerer.inference, Routing(task=task.header.id)
+    written: Generation | Transcript
     if work.step.tool == "describe":
         message = ChatMessage(role="user", content=task.data.words, images=[content])
         request = GenerateRequest(messages=[message], max_tokens=_MOST_TOKENS, routing=routing)

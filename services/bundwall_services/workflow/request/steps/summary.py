@@ -16,7 +16,7 @@ from bundwall_services.workflow.tools.reading import Reading
 from bundwall_services.workflow.tools.units import amounts
 
 T = TypeVar("T")
-_SHARE, _MOST_SENTENCES, _MOST_SECTIONS = 0.25, 80, 50
+_SHARE, _FEWEST_SENTENCES, _MOST_SENTENCES, _MOST_SECTIONS = 0.25, 8, 80, 50
 _BULLETS, _LONGEST_BULLET = 4, 150
 _MOST_QUOTED = 1000
 _LEANS_BACK = re.compile(
@@ -39,8 +39,10 @@ def summarise(work: Work) -> str:
             and reading.outline.document.number
         ):
             del parts[0]  # The title block.
+        for part in parts:
+            part.passages = [each for each in part.passages if not _is_scrap(each)] or part.passages
         total = sum(len(part.passages) for part in parts)
-        share = min(_SHARE if total > 12 else 0.5, _MOST_SENTENCES / max(total, 1))
+        share = min(max(_SHARE, _FEWEST_SENTENCES / max(total, 1)), _MOST_SENTENCES / max(total, 1))
         for part in _regrouped(parts, slides) if for_slides else _merged(parts, _MOST_SECTIONS):
             count = _BULLETS if for_slides else max(round(len(part.passages) * share), 1)
             heading = f"{reading.name}: {part.heading}" if len(readings) > 1 else part.heading
@@ -67,6 +69,12 @@ def set_out(work: Work, reading: Reading) -> None:
     if len(passages) > _MOST_QUOTED:
         page = passages[_MOST_QUOTED][1].clause.page
         work.warn(f"{reading.name} is set out only up to page {page}. `bundwall read` shows all of a file.")
+
+
+def _is_scrap(passage: Passage) -> bool:
+    """A letterhead, a label or a signature."""
+    text = passage.statement.text
+    return not text.endswith((".", "。")) and len(stems(text)) < 5
 
 
 def _worth(parts: Sequence[Part], for_slides: bool) -> Callable[[Passage], float]:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from itertools import islice
 
 from bundwall.errors import InvalidInput
 from bundwall.v1 import intake_pb2
@@ -13,6 +14,7 @@ from bundwall_services.workflow.request.steps.work import Work, counted
 from bundwall_services.workflow.tools.reading import Reading
 
 _MOST_TABLES, _MOST_DOUBTS = 100, 50
+_HEADINGS_WITHIN = 25  # Rows.
 _WHOLE = r"[-+]?(?:0|[1-9]\d{0,14})"  # "007" is a name.
 _POINT = re.compile(rf"{_WHOLE}(?:\.\d+)?(?:[eE][-+]?\d\d?)?|-?\.\d+")
 _COMMA = re.compile(rf"{_WHOLE}(?:,\d+)?")
@@ -28,29 +30,35 @@ def take_tables(work: Work) -> str:
         work.find("Tables", Claim(text=text, kind="read", evidence=table.evidence)).table = table
     if len(found) > _MOST_TABLES:
         work.warn(f"Only the first {_MOST_TABLES} of {len(found)} tables were taken.")
-    return counted(len(work.step.findings) - sum(f.section == CAVEATS for f in work.step.findings), "table")
+    return counted(min(len(found), _MOST_TABLES), "table")
 
 
 def tables_of(work: Work, reading: Reading) -> list[Table]:
     """One that runs over pages is joined. Each cell that was read with doubt becomes a caveat."""
     grids: list[tuple[str, list[list[str]], list[Evidence]]] = []
+    notes: list[Table] = []
     for page in reading.outline.pages:
         for place, table in enumerate(page.tables):
-            if not (rows := _rows(table)):
+            above, rows = _divided(table)
+            if not rows:
                 continue
-            cited = reading.place(page.number, quote=" | ".join(cell.text for cell in table.rows[0].cells))
+            cited = reading.place(page.number, quote=_opening(table, len(above)))
             _, before, pages = grids[-1] if grids else ("", [[]], [cited])
             runs_on = not place and not page.title and pages[-1].page == page.number - 1
             if runs_on and len(rows[0]) == len(before[0]) and (rows[0] == before[0] or _has_figure(rows[0])):
                 before += rows[rows[0] == before[0] :]
                 pages.append(cited)
             else:
-                grids.append((page.title or f"Table {len(grids) + 1}, page {page.number}", rows, [cited]))
+                title = page.title or f"Table {len(grids) + 1}, page {page.number}"
+                grids.append((title, rows, [cited]))
+            if above:
+                lines = [[", ".join(filter(None, row))] for row in above]
+                notes.append(grid_table(f"Above {grids[-1][0]}", [["Text"], *lines], [cited], typed=False))
     for claim in list(_doubts(reading))[:_MOST_DOUBTS]:
         work.find(CAVEATS, claim)
     if not grids:
         raise InvalidInput("NO_TABLE", f"No table was found in {reading.name}.", "See `bundwall read FILE`.")
-    return [grid_table(*grid) for grid in grids]
+    return [grid_table(*grid) for grid in grids] + notes
 
 
 def grid_table(title: str, rows: list[list[str]], evidence: list[Evidence], typed: bool = True) -> Table:
@@ -70,16 +78,35 @@ def grid_table(title: str, rows: list[list[str]], evidence: list[Evidence], type
     )
 
 
-def _rows(table: intake_pb2.Table) -> list[list[str]]:
-    """With headings that stand on several rows joined into one."""
-    rows = [[cell.text for cell in row.cells] for row in table.rows]
-    first = table.rows[0].cells if table.rows else []
-    spanning = any(cell.column_span > 1 or cell.row_span > 1 for cell in first)
-    if spanning and len(rows) > 2 and not _has_figure(rows[1]) and any(map(_has_figure, rows[2:])):
-        for place, cell in enumerate(first):
-            rows[0][place : place + max(cell.column_span, 1)] = [rows[0][place]] * max(cell.column_span, 1)
-        rows[:2] = [[" ".join(filter(None, pair)) for pair in zip(*rows[:2], strict=False)]]
-    return [row for row in rows if any(row)]
+def _divided(table: intake_pb2.Table) -> tuple[list[list[str]], list[list[str]]]:
+    """What stands above the headings, such as a title; and the rest, its headings joined into one row."""
+    cells = [row.cells for row in table.rows if any(cell.text for cell in row.cells)]
+    rows = [[cell.text for cell in row] for row in cells]
+    filled = [sum(map(bool, row)) for row in rows[:_HEADINGS_WITHIN]]
+    head = filled.index(max(filled)) if rows else 0
+    while head and _has_figure(rows[head]):
+        head -= 1
+    if head and filled[head - 1] > 1 and _groups_headings(cells[head - 1], rows[head]):
+        head -= 1
+        groups = rows[head]
+        for place, cell in enumerate(cells[head]):
+            for covered in range(place + 1, min(place + cell.column_span, len(groups))):
+                groups[covered] = cell.text
+        rows[head : head + 2] = [
+            [" ".join(filter(None, pair)) for pair in zip(groups, rows[head + 1], strict=True)]
+        ]
+    return rows[:head], rows[head:]
+
+
+def _opening(table: intake_pb2.Table, skipped: int) -> str:
+    lines = (" | ".join(cell.text for cell in row.cells if cell.text) for row in table.rows)
+    return next(islice(filter(None, lines), skipped, None))
+
+
+def _groups_headings(above: Sequence[intake_pb2.Cell], headings: Sequence[str]) -> bool:
+    return any(cell.row_span > 1 for cell in above) or (
+        any(cell.column_span > 1 for cell in above) and not all(headings)
+    )
 
 
 def _typed(texts: Sequence[str]) -> tuple[list[Value], int | None]:

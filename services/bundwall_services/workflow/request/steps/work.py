@@ -10,6 +10,7 @@ from bundwall.v1.outlines_pb2 import Outline
 from bundwall.v1.outlines_pb2_grpc import OutlinesStub
 from bundwall_services.workflow.answers import Answerer
 from bundwall_services.workflow.deliverables import Claim, Publisher
+from bundwall_services.workflow.guide import Guides
 from bundwall_services.workflow.request.planning.planner import Planner
 from bundwall_services.workflow.request.state import CAVEATS, Finding, PlanStep, RequestTask
 from bundwall_services.workflow.tasks.desk import Desk
@@ -29,6 +30,7 @@ class Services:
     answerer: Answerer
     planner: Planner
     publisher: Publisher
+    guides: Guides
 
 
 @dataclass(frozen=True)
