@@ -53,7 +53,8 @@ def _is_right(candidate: Candidate, case: Case) -> bool:
 def fit(all_examples: list[Example]) -> np.ndarray:
     """Damped Newton steps on the likelihood of the right choices."""
     weights = np.zeros(len(weighing.WEIGHTS))
-    scales = np.concatenate([signs for signs, _, _ in all_examples]).std(axis=0)
+    rows = np.concatenate([signs[1:] for signs, _, _ in all_examples])
+    scales = np.where((rows == rows.round()).all(axis=0), 1, rows.std(axis=0))  # Counts are left as they are.
     for _ in range(_STEPS):
         curvature = np.diag(_SHRINKAGE * scales**2)
         slope = -curvature @ weights
