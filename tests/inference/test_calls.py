@@ -90,6 +90,14 @@ def test_an_idle_models_process_ends(service, monkeypatch):
     assert not service.admission.is_loaded(EMBEDDER)
 
 
+def test_a_crash_costs_one_call(service):
+    with service.turn() as engine, pytest.raises(BundwallError) as crash:
+        os.kill(engine.pid, signal.SIGKILL)
+        engine.call("embed", ["pump"], False)
+    assert crash.value.reason == "ENGINE_CRASHED"
+    assert service.embed("pump").vectors
+
+
 def test_a_stuck_engine_is_ended_once_all_its_callers_have_gone(service, monkeypatch):
     monkeypatch.setattr(worker, "_SECONDS_TO_STOP", 0)
     gone = threading.Event()

@@ -1,10 +1,11 @@
-"""What every engine must do. `make test-gpu` adds vLLM itself."""
+"""What every engine must do, and what each does beyond that. `make test-gpu` adds vLLM itself."""
 
 import io
 import json
 import os
 import threading
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -168,6 +169,27 @@ def running_on(server):
     return (
         next(each for each in watched.families if each.name == "vllm:num_requests_running").samples[0].value
     )
+
+
+def test_an_embedded_call_joins_one_that_is_running_and_a_bad_schema_spoils_neither(embedded):
+    with closing(embedded.engine.generate(asking(max_tokens=400, **ENDLESS), threading.Event())) as counting:
+        text = next(piece.text for piece in counting if piece.text)
+        assert refusal(embedded, asking(json_schema='{"type": "colour"}')) == "BAD_SCHEMA"
+        assert json.loads(reply(embedded, asking(json_schema='{"enum": ["Rome", "Paris"]}')).text) == "Paris"
+        while len(text) < 9:
+            text += next(counting).text
+    assert text.startswith(" 5, 6, 7,")
+    assert os.getpriority(os.PRIO_PROCESS, embedded.engine.pid) > os.getpriority(os.PRIO_PROCESS, 0)
+
+
+def test_an_embedded_quotation_takes_few_steps_and_keeps_every_character(embedded):
+    ending = " shall not be used on metal hotter than 120 °C, or thinner than 3 mm ± 5 %"
+    prompt = asking(
+        f"Repeat this exactly: A composite wrap{ending}.", 40, quoting=True, opening="A composite wrap"
+    )
+    pieces = list(embedded.engine.generate(prompt, threading.Event()))
+    assert whole(pieces).text.startswith(ending)
+    assert len(pieces) < pieces[-1].output_tokens / 2
 
 
 @pytest.mark.skipif(not GPU_PROFILE, reason="only a GPU profile's model sees")

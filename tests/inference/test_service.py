@@ -92,6 +92,10 @@ def test_a_call_that_times_out_or_hangs_up_stops_generating(appliance):
         ({"routing": Routing(task="a sentence of a document")}, "BAD_TASK"),
         ({"routing": Routing(model="gpt-4")}, "NO_SUCH_MODEL"),
         ({"max_tokens": 9000}, "PROMPT_TOO_LONG"),
+        (
+            {"messages": [ChatMessage(role="user", content="word " * 9000)], "fewer_will_do": True},
+            "PROMPT_TOO_LONG",
+        ),
         ({"messages": [ChatMessage(role="user", content="x" * 2_000_000)]}, "PROMPT_TOO_LONG"),
     ],
 )
