@@ -1,10 +1,10 @@
 """The typed client of an appliance's public API. Its calls raise `bundwall.errors`. See docs/clients.md."""
 
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from itertools import chain
 from pathlib import Path
-from typing import NamedTuple, Self, TypeVar
+from typing import Any, NamedTuple, Self, TypeVar
 
 import grpc
 from google.protobuf.message import Message
@@ -21,6 +21,7 @@ from bundwall.v1 import (
     api_keys_pb2_grpc,
     appliance_pb2_grpc,
     clients_pb2_grpc,
+    code_pb2_grpc,
     documents_pb2_grpc,
     equipment_pb2_grpc,
     executor_pb2_grpc,
@@ -43,6 +44,7 @@ from bundwall.v1 import (
     workings_pb2_grpc,
 )
 from bundwall.v1.appliance_pb2 import GetStatusRequest
+from bundwall.v1.code_pb2 import StartChangeRequest
 from bundwall.v1.documents_pb2 import AddDocumentRequest, AddDocumentResponse
 from bundwall.v1.intake_pb2 import Document
 from bundwall.v1.requests_pb2 import FreeRequestOnFiles
@@ -81,6 +83,7 @@ class Client:
         self.appliance = appliance_pb2_grpc.ApplianceStub(channel)
         self.audit = ledger_pb2_grpc.AuditStub(channel)
         self.clients = clients_pb2_grpc.ClientsStub(channel)
+        self.code = code_pb2_grpc.CodeStub(channel)
         self.credentials = users_pb2_grpc.CredentialsStub(channel)
         self.directory = sessions_pb2_grpc.DirectoryStub(channel)
         self.document_pages = pages_pb2_grpc.DocumentPagesStub(channel)
@@ -153,6 +156,12 @@ class Client:
         first = FreeRequestOnFiles(text=text, kind=kind, collection=collection, request_id=request_id)
         pieces = (FreeRequestOnFiles(attachment=chunk) for upload in uploads for chunk in split(*upload))
         return self.requests.StartRequestOnFiles(chain([first], pieces), timeout=_UPLOAD_SECONDS)
+
+    def start_change(self, request: str, files: Mapping[str, bytes], **options: Any) -> Task:
+        """On the files of `take_snapshot`. The options are the other fields of StartChangeRequest."""
+        pieces = (StartChangeRequest(files={path: content}) for path, content in files.items())
+        first = StartChangeRequest(request=request, **options)
+        return self.code.StartChange(chain([first], pieces), timeout=_UPLOAD_SECONDS)
 
     def add_document(self, file: Path | str | Upload, collection: str = "") -> AddDocumentResponse:
         return self.upload(self.documents.AddDocument, AddDocumentRequest(collection=collection), file)

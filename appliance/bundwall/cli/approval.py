@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from bundwall.cli import task_view, terminal
+from bundwall.cli import code, task_view, terminal
 from bundwall.cli.task_view import TaskId
 from bundwall.errors import NotReady, Stale
 from bundwall.records import sha256
@@ -31,10 +31,10 @@ def approve(
             f"{note} is not the task's latest draft.",
             f"Read the latest: `bundwall tasks show {task.id} --out DIR`.",
         )
+    folder = code.folder_to_change(task)
     TasksStub(terminal.connection()).ApproveTask(ApproveTaskRequest(task=task.id, hashes=task.hashes))
-    task_view.show(
-        task_view.follow_with_progress(terminal.connection(), task.id, after=task.last_event), out, as_json
-    )
+    task = task_view.follow_with_progress(terminal.connection(), task.id, after=task.last_event)
+    task_view.show(code.write_change(task, folder) if folder else task, out, as_json)
 
 
 def reject(

@@ -62,6 +62,8 @@ COMMANDS = {
         "describe": ("media:describe", "Describe a picture, or answer a question about it."),
     },
     "Code": {
+        "code": ("code:code", "Have a change to a repository written and tested."),
+        "apply": ("code:apply", "Write an approved change into its folder."),
         "exec": ("sandbox:execute", "Run a Python file in the sandbox."),
     },
     "Proof": {

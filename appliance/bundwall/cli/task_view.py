@@ -17,6 +17,7 @@ from bundwall.v1.tasks_pb2 import GetTaskRequest, Task, TaskEvent
 TaskId = Annotated[str, typer.Argument(metavar="TASK")]
 # By job, the module in cli/ whose `show(task, folder)` prints its result and returns any next step.
 VIEWS = {
+    "code": "code_view",
     "inspection": "inspection_view",
     "request": "request_view",
 }

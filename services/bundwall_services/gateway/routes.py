@@ -60,6 +60,8 @@ ROUTES = {
     "Requests/ReviewClaims": Route("workflow", "task.start"),
     "Requests/GetAttachmentPage": Route("workflow", "appliance.use"),
     "Requests/DrawAttachmentPage": Route("workflow", "appliance.use"),
+    "Code/StartChange": Route("workflow", "task.start"),
+    "Code/ClaimChange": Route("workflow", "appliance.use"),
     "Sandbox/RunPython": Route("workflow", "appliance.use"),  # Its grant needs task.start.
     "Tasks/GetTask": Route("workflow", "appliance.use"),
     "Tasks/ListTasks": Route("workflow", "appliance.use"),

@@ -9,11 +9,12 @@ from fastapi import APIRouter, Response
 from bundwall.runtime.transfer import join
 from bundwall.v1 import tasks_pb2 as pb
 from bundwall.v1.tasks_pb2_grpc import TasksStub
-from bundwall_services.gateway.console.screens import requests, review
+from bundwall_services.gateway.console.screens import code, requests, review
 from bundwall_services.gateway.console.visit import Visit, Visitor, attachment, done
 
 router = APIRouter()
 SCREENS: dict[str, Callable[[Visit, pb.Task], Response]] = {
+    "code": code.code_page,
     "inspection": review.inspection,
     "request": requests.request_page,
 }

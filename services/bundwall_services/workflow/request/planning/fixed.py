@@ -76,6 +76,13 @@ def _inspection(asked: Asked) -> list[PlanStep]:
     return [PlanStep(tool="inspect", input=each.path, label=each.name) for each in asked.request.attachments]
 
 
+def _code(asked: Asked) -> list[PlanStep]:
+    if not asked.request.attachments:
+        remedy = "Run `bundwall code DIR REQUEST` on its folder, or attach the files and their tests."
+        raise InvalidInput("NO_ATTACHMENT", "A change needs the code.", remedy)
+    return [PlanStep(tool="change_code")]
+
+
 def _question(asked: Asked) -> list[PlanStep]:
     """Stored documents are searched, and attached ones are read."""
     among = " ".join(document.id for document in asked.named)
@@ -153,6 +160,7 @@ PLANS: dict[str, Callable[[Asked], list[PlanStep]]] = {
     "summary": _summary,
     "comparison": _comparison,
     "guide": lambda asked: [PlanStep(tool="guide")],
+    "code": _code,
     "other": _other,
 }
 

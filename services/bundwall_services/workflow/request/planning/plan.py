@@ -40,6 +40,7 @@ TOOLS = {
     "write_pptx": Tool("Write and check slides", "medium", "file", "claims", seconds=300),
     "inspect": Tool("Start an inspection of {}", "medium", "task"),
     "guide": Tool("Start a guide through the site's procedure", "low", "task"),
+    "change_code": Tool("Start a change to the attached code", "medium", "task"),
     "plot": Tool("Draw a chart in the sandbox", "high", "claims", "document", seconds=300),
     "run_code": Tool("Run {} in the sandbox", "high", "claims", seconds=900),
     "run_tests": Tool("Run the attached tests in the sandbox", "high", "claims", seconds=300),

@@ -8,6 +8,8 @@ from pathlib import PurePosixPath
 from bundwall.errors import TimedOut
 from bundwall.runtime.calls import current_call, serving
 from bundwall.v1.evidence_pb2 import Evidence
+from bundwall_services.workflow.code.job import open_change
+from bundwall_services.workflow.code.state import Change
 from bundwall_services.workflow.deliverables import Claim
 from bundwall_services.workflow.inspection.job import InspectionJob
 from bundwall_services.workflow.inspection.state import Inspection
@@ -81,6 +83,15 @@ def _guide(work: Work) -> str:
     return f"Handed to guide {request.guide}"
 
 
+def _change_code(work: Work) -> str:
+    header, request = work.task.header, work.task.data
+    files = work.call("list_files", lambda: [(n.name, work.content(n.path)) for n in request.attachments], {})
+    once = f"{header.id}/{work.place}"
+    started = open_change(work.services.desk, Change(request=request.words), files, header.collection, once)
+    request.handed_over.append(started)
+    return f"Handed to the code job, as task {started}"
+
+
 def _read_file(work: Work) -> str:
     path = work.step.input
     outline = work.call(
@@ -113,5 +124,6 @@ _ACTIONS: dict[str, Callable[[Work], str]] = {
     "write_xlsx": writing.write_office,
     "write_pptx": writing.write_office,
     "inspect": _inspect,
+    "change_code": _change_code,
     "guide": _guide,
 }
