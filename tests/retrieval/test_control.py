@@ -6,6 +6,7 @@ from bundwall.client import Client, Upload
 from bundwall.errors import BundwallError, InvalidInput
 from bundwall.v1 import documents_pb2 as pb
 from bundwall.v1.pages_pb2 import PageRequest
+from bundwall.v1.search_pb2 import SearchRequest
 from tests.intake.forms import pdf
 from tests.retrieval.test_documents import on_disk
 
@@ -48,6 +49,9 @@ def test_a_correction_decides_what_is_in_force_and_is_audited(appliance, enginee
     assert (compared.older.id, compared.newer.id, compared.newer.status) == (misread.id, newer.id, "in_force")
     assert compared.changes[-1].newer.heading == "Interval"
     assert correct(newer, effective="2999-01-01").status == "not_yet_in_force"
+    correct(newer, number="CTL-78", effective="")
+    tagged = engineer.search.SearchPassages(SearchRequest(query="interval", tag="CTL-78")).hits
+    assert "Every 3 years" in tagged[0].evidence.quote
     assert correct(newer, number="").status == "uncontrolled"
     for bad in ({}, {"effective": "01/02/2026"}, {"revision": "?"}, {"number": "--"}):
         with pytest.raises(InvalidInput):

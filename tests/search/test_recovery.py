@@ -5,6 +5,8 @@ import shutil
 import pytest
 import tantivy
 
+from bundwall_services.retrieval.catalogue import Catalogue
+from bundwall_services.retrieval.corrections import store_correction
 from bundwall_services.retrieval.search.view import View
 from tests.search.rig import on_disk, procedure
 
@@ -37,7 +39,7 @@ def test_deletion_leaves_no_word_on_disk_and_spares_the_rest(rig, crash):
     assert not on_disk(rig.folder / "indexes" / "vectors", "yxwvut", "secret", "plant")
     rig.delete_only(secret)
     assert "secret.txt" not in rig.files("zyxwvut")
-    rig.restart() if crash else rig.index.erase_deleted()
+    rig.restart() if crash else rig.index.mend()
     assert not on_disk(rig.folder, "yxwvut", "qjhgfd", "99417")
     assert not terms_on_disk(rig) & {"zyxwvut", "kqjhgfd", "99417", "qx99417"}
     assert (rig.files("pump")[0], rig.files("fan")[0]) == ("before.txt", "after.txt")
@@ -46,7 +48,7 @@ def test_deletion_leaves_no_word_on_disk_and_spares_the_rest(rig, crash):
 
 def test_a_withdrawn_revision_is_returned_by_no_kind_of_search(rig):
     rig.delete_only(rig.add("a.md", procedure("A", 10)))
-    rig.index.erase_deleted()
+    rig.index.mend()
     rig.add("b.md", procedure("B", 20))
     for query, options in [
         ("purge 10", {}),
@@ -64,6 +66,30 @@ def test_a_document_stored_just_before_a_crash_is_found_after_it(rig):
     rig.index.meaning.catch_up()
     assert rig.files("zyxwvut")[0] == "second.txt"
     assert in_vector_index(rig) == stored(rig)
+
+
+def test_documents_added_at_once_share_a_commit_and_each_is_found_when_its_call_returns(rig):
+    first, second = rig.store_only("pump.txt", "The pump is green."), rig.store_only("fan.txt", "A fan.")
+    rig.index.add(first)
+    third = rig.store_only("secret.txt", SECRET)
+    rig.index.add(second)
+    assert {"pump", "fan"} <= terms_on_disk(rig) and "zyxwvut" not in terms_on_disk(rig)
+    rig.index.add(third)
+    assert rig.files("zyxwvut")[0] == "secret.txt"
+
+
+@pytest.mark.parametrize("crash", [False, True])
+def test_a_corrected_number_becomes_the_tag_of_its_passages(rig, crash):
+    rig.store_only("other.md", procedure("A", 10, number="ACM-OPS-9"))
+    position = rig.add("flare.md", procedure("A", 20))
+    (row,) = Catalogue(rig.store).where("position = ?", position)
+    with rig.store.transaction() as db:
+        store_correction(db, row, {"number": "ACM-OPS-8", "revision": "A", "effective": ""}, "ana")
+    rig.restart() if crash else rig.index.mend()
+    assert "setpoint is 20" in rig.texts("purge", tag="ACM-OPS-8")[0]
+    assert "setpoint" not in str(rig.texts("purge", tag="ACM-OPS-7"))  # Its title block still says so.
+    assert "setpoint is 10" in rig.texts("purge", tag="ACM-OPS-9")[0]
+    assert "acmops8" in terms_on_disk(rig)
 
 
 @pytest.mark.parametrize("damage", ["missing", "meta.json", "*.term", "*.idx", "*.mmap"])

@@ -20,6 +20,7 @@ _INSTALLERS_OWN = ("INSTALLER", "REQUESTED", "RECORD", "direct_url.json")  # The
 _LICENCE_FILE = re.compile(
     r"(?i)\.dist-info/licenses/.|(licen[cs]e|copying|notice)[^/.]*(\.(txt|md|rst|bsd|apache))?$"
 )
+_EXTRAS = "qdrant"  # A site without a network cannot add one later.
 _PYTHON = (sys.executable, "-P", "-m")
 
 
@@ -50,9 +51,8 @@ def dependency_wheels(own: Path, cache: Path) -> list[Path]:
     """pip is asked only when the requirements or their pins have changed."""
     with zipfile.ZipFile(own) as wheel:
         needs = _metadata(wheel).get_all("Requires-Dist", [])
-    return _downloaded(
-        cache, repr(needs).encode() + CONSTRAINTS.read_bytes(), "--constraint", CONSTRAINTS, own
-    )
+    key = repr((needs, _EXTRAS)).encode() + CONSTRAINTS.read_bytes()
+    return _downloaded(cache, key, "--constraint", CONSTRAINTS, f"{own}[{_EXTRAS}]")
 
 
 def listed_wheels(requirements: Path, cache: Path) -> list[Path]:

@@ -156,7 +156,7 @@ class Library:
                 db, "document.removed", document=holder.name, file=salted(row["salt"], row["sha256"])
             )
         self._store.erase_deleted()
-        self._index.erase_deleted()
+        self._index.mend()
         return document
 
     def reinstate(self, name: str) -> StoredDocument:
@@ -178,7 +178,8 @@ class Library:
         return self._catalogue.describe(row)
 
     def correct(self, request: pb.CorrectDocumentRequest) -> StoredDocument:
-        position = (row := self._find(request.name))["position"]
+        row = self._find(request.name)
+        position, number = row["position"], row["number"]
         holder = catalogue.resource(row)
         self._access.require("change", holder)
         with self._store.transaction() as db:
@@ -193,7 +194,9 @@ class Library:
                         fields=",".join(changed),
                         stated=stated,
                     )
-        return self._catalogue.describe(self._find(row["id"]))
+        if (row := self._find(row["id"]))["number"] != number:
+            self._index.mend()  # Its passages have the number as a tag.
+        return self._catalogue.describe(row)
 
     def compare(self, older: str, newer: str) -> pb.DocumentComparison:
         row = self._find(newer, prefer_in_force=True)

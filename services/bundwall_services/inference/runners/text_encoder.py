@@ -52,6 +52,8 @@ class TextEncoder:
         self._fixed_shapes = fixed_shapes
         self._networks: dict[int | None, Any] = {}
         self._compiling = threading.Lock()
+        self._querying = threading.Lock()
+        self._query: Any = None
 
     def row(self, text: str, second: str | None = None) -> Row:
         """The tokens of a text or a pair, cut to fit."""
@@ -62,8 +64,9 @@ class TextEncoder:
     def run(self, rows: Sequence[Row]) -> list[NDArray[np.float32]]:
         """The network's output for each row. Few batches are queued, so another caller's soon has a turn."""
         if self._fixed_shapes and len(rows) == 1 and len(rows[0].ids) <= _QUERY_TOKENS < self.max_tokens:
-            request = self._network(_QUERY_TOKENS, streams=1).create_infer_request()
-            return list(request.infer(_padded(rows, _QUERY_TOKENS))[0])
+            with self._querying:  # One stream, so they would take turns anyway.
+                self._query = self._query or self._network(_QUERY_TOKENS, streams=1).create_infer_request()
+                return list(self._query.infer(_padded(rows, _QUERY_TOKENS))[0])
         outputs: dict[int, NDArray[np.float32]] = {}
         running: deque[tuple[list[int], Any]] = deque()
 

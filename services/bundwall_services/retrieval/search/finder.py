@@ -43,14 +43,14 @@ class Finder:
         self._index = index
         self._scopes = scopes
         self._expand = expand
-        self._embedding = ThreadPoolExecutor(32)
+        self._beside = ThreadPoolExecutor(32)  # Embeds and scans the vectors while words are looked up.
 
     def search(self, request: SearchRequest) -> SearchResponse:
         top, required = _checked(request)
         query = plain(request.query).strip() or request.tag
         asked = asked_revision(query)
         # Embedding takes longest, so it starts before policy has answered, on the text that is most likely.
-        expected = text_to_embed(query, self._expand(query, NOTHING))
+        expected = text_to_embed(query, [] if query.isascii() else self._expand(query, NOTHING))
         sensing = self._start_sensing(expected)
         scope = self._scopes.of(request, asked)
         view, response = scope.view, SearchResponse(cautions=scope.cautions)
@@ -64,7 +64,11 @@ class Finder:
         return response
 
     def _start_sensing(self, text: str) -> Sensing:
-        return self._embedding.submit(contextvars.copy_context().run, self._index.meaning.sense, text)
+        return self._beside.submit(contextvars.copy_context().run, self._index.meaning.sense, text)
+
+    def _nearest(self, sensing: Sensing, view: View, depth: int) -> tuple[list[int], list[str]]:
+        sense, _ = sensing.result()
+        return self._index.meaning.nearest(sense, view, depth) if sense else ([], [])
 
     def _rank(
         self, query: str, sensing: Sensing, required: str, scope: Scope, top: int, response: SearchResponse
@@ -75,12 +79,13 @@ class Finder:
         tags = QueryTags(query, partial(words.known_tags, view=view))
         depth = max(ranking.DEPTH, 2 * top)
         while True:
+            nearing = None if required else self._beside.submit(self._nearest, sensing, view, depth)
             tagged: dict[int, float] = {}
             for key in [required] if required else tags.exact:
                 tagged |= words.find(terms, tags.found, view, depth, key)
             by_words = tagged if required else tagged | words.find(terms, tags.found, view, depth)
+            near, faults = nearing.result() if nearing else ([], [])
             sense, notes = sensing.result()
-            near, faults = meaning.nearest(sense, view, depth) if sense and not required else ([], [])
             by_meaning = meaning.likeness(sense, list({*by_words, *near})) if sense else {}
             scores = ranking.fuse(query, by_words, by_meaning, tagged.keys())
             hits, withheld = self._hits(scores, scope, tags, top)

@@ -23,7 +23,7 @@ from bundwall_services.retrieval.search.words import WordIndex
 PASSAGES = Gauge("bundwall_passages", "Passages stored, of all revisions.")
 _REBUILDING = "The word index is being rebuilt, so this search may have missed passages."
 _PATIENCE_SECONDS = 3
-_ERASING_SECONDS = 20
+_MENDING_SECONDS = 20
 
 
 def keep_passages(db: sqlite3.Connection, document: int, passages: Sequence[Passage]) -> None:
@@ -43,29 +43,31 @@ class Index:
         shutil.rmtree(folder / "vectors", ignore_errors=True)
         self.words = WordIndex(store, folder / "words")
         self.meaning = Meaning(Embedders(store, inference), open_vectors)
-        self._eraser = ThreadPoolExecutor(1)
+        self._mender = ThreadPoolExecutor(1)
         self._recovered = threading.Event()
         PASSAGES.set_function(lambda: store.value("SELECT count(*) FROM passages"))
 
     def recover(self) -> None:
         """After a start: whatever a crash cut short, or the index has lost, is made good."""
-        self._erase()
+        self._mend()
         self.words.catch_up()
         self._recovered.set()
 
     def add(self, document: int) -> None:
         """Returns once the stored document can be found."""
         self._recovered.wait()
-        self.words.catch_up()
-        self.meaning.add(document)
+        try:
+            self.meaning.add(document)
+        finally:
+            self.words.include(document)  # Last, so that documents stored meanwhile share its commit.
 
-    def erase_deleted(self) -> None:
-        """In a large library this outlasts a call. The rest is then done in the background."""
+    def mend(self) -> None:
+        """After a removal or a correction. What outlasts the call is done in the background."""
         with suppress(TimeoutError):
-            self._eraser.submit(self._erase).result(_ERASING_SECONDS)
+            self._mender.submit(self._mend).result(_MENDING_SECONDS)
 
-    def _erase(self) -> None:
-        self.meaning.remove(self.words.erase_deleted())
+    def _mend(self) -> None:
+        self.meaning.remove(self.words.mend())
 
     def cautions(self) -> list[str]:
         return [] if self._recovered.wait(_PATIENCE_SECONDS) else [_REBUILDING]

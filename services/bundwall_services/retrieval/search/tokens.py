@@ -7,7 +7,7 @@ from functools import cache
 
 from tantivy import Filter, TextAnalyzerBuilder, Tokenizer
 
-VERSION = 2  # An index of another version is made afresh.
+VERSION = 3  # An index of another version is made afresh.
 CHINESE = re.compile(r"[\u3400-\u9fff]+")
 _PLAIN = str.maketrans(dict.fromkeys("‐‑‒–−", "-") | dict.fromkeys("\u200b\u200c\u200d\u2060\ufeff\xad", ""))
 _HUMP = re.compile(r"(?<=[a-z]{2})(?=[A-Z][a-z])")

@@ -7,7 +7,7 @@ import shutil
 import sqlite3
 import threading
 import zlib
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from pathlib import Path
 
 from tantivy import Document, Index, IndexWriter, Occur, Query, SchemaBuilder, Searcher
@@ -28,6 +28,9 @@ _SCHEMA = (
     .add_text_field("words", tokenizer_name="words")
     .add_text_field("surroundings", tokenizer_name="words", index_option="freq")
     .add_text_field("tags", tokenizer_name="raw", index_option="basic")
+    .add_text_field(
+        "number", tokenizer_name="raw", index_option="basic"
+    )  # As it was when the tags were made.
     .build()
 )
 _PLACES = (
@@ -57,15 +60,24 @@ class WordIndex:
         self._changing = threading.Lock()
         self._index: Index | None = None
         self._writer: IndexWriter | None = None
+        self._newest = 0  # The passage up to which it is known to have caught up.
         self._rarities: dict[frozenset[int], _Rarity] = {}  # By the shelves that are closed.
 
     def catch_up(self) -> None:
-        """Adds the passages that it lacks. Those who come at once share a commit."""
+        """Adds the passages that it lacks."""
         with self._changing:
             self._add_new()
 
-    def erase_deleted(self) -> list[int]:
-        """Drops the passages that the store no longer has, and says which those were.
+    def include(self, document: int) -> None:
+        """A commit is dear and takes in all that is stored, so another document's may have done the work."""
+        last = self._store.value("SELECT max(id) FROM passages WHERE document = ?", document) or 0
+        if last > self._newest:
+            with self._changing:
+                if last > self._newest:
+                    self._add_new()
+
+    def mend(self) -> list[int]:
+        """Tags renumbered documents anew, drops the passages that the store no longer has, and gives those.
 
         A deleted entry's terms would stay in its segment's files, so the whole segment is written anew.
         """
@@ -77,7 +89,7 @@ class WordIndex:
                 index.reload()
             segments = _segments(index.searcher())
             gone = segments.keys() - {row[0] for row in self._store.rows("SELECT id FROM passages")}
-            stale = {segments[passage] for passage in gone}
+            stale = {segments[passage] for passage in {*gone, *self._renumbered()}}
             rewritten = sorted(passage for passage, segment in segments.items() if segment in stale)
             if rewritten:
                 self._writing().delete_documents_by_query(Query.term_set_query(_SCHEMA, "id", rewritten))
@@ -122,6 +134,18 @@ class WordIndex:
                 return dict([each for each in found.items() if each[0] in seen][:depth])
         return _best(searcher, _within(query, view), depth)
 
+    def _renumbered(self) -> Iterator[int]:
+        """The passages that were indexed under another number than their document has now."""
+        searcher = self._opened().searcher()
+        corrected = self._store.rows("SELECT position, number FROM documents WHERE corrected_at != ''")
+        for document, number in corrected:
+            current = Query.term_query(_SCHEMA, "number", _number_term(number), "basic")
+            query = Query.boolean_query(
+                [(Occur.Must, _any("document", [document])), (Occur.MustNot, current)]
+            )
+            if count := searcher.search(query, 1).count:  # type: ignore[attr-defined]
+                yield from _best(searcher, query, count)
+
     def _searcher(self) -> Searcher:
         if self._index is None:
             with self._changing:
@@ -144,13 +168,15 @@ class WordIndex:
         return self._index
 
     def _add_new(self) -> None:
-        while True:
+        if not self._newest:
             newest = self._opened().searcher().search(Query.all_query(), 1, False, order_by_field="id").hits
-            after = newest[0][0] if newest else 0
-            rows = self._store.rows(f"{_ENTRIES} WHERE id > ? ORDER BY id LIMIT ?", after, _BATCH)
+            self._newest = int(newest[0][0]) if newest else 0
+        while True:
+            rows = self._store.rows(f"{_ENTRIES} WHERE id > ? ORDER BY id LIMIT ?", self._newest, _BATCH)
             if rows:
                 self._write(rows)
                 self._commit()
+                self._newest = rows[-1]["id"]
             if len(rows) < _BATCH:
                 return
 
@@ -170,6 +196,7 @@ class WordIndex:
             )
             entry.add_text("words", own)
             entry.add_text("surroundings", f"{own} {beside}")
+            entry.add_text("number", _number_term(row["number"]))
             for key in set(tags_in(tagged_text(row))):
                 entry.add_text("tags", key)
             writer.add_document(entry)
@@ -220,6 +247,10 @@ def _by_field(stems: Sequence[str]) -> list[tuple[str, Query, float]]:
     return [
         (field, Query.term_query(_SCHEMA, field, stem, "freq"), 0.5) for stem in stems for field in fields
     ]
+
+
+def _number_term(number: str) -> str:
+    return f"={number}"  # Never empty.
 
 
 def _tag(key: str) -> Query:
