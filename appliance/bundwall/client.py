@@ -22,6 +22,7 @@ from bundwall.v1 import (
     appliance_pb2_grpc,
     clients_pb2_grpc,
     code_pb2_grpc,
+    data_pb2_grpc,
     documents_pb2_grpc,
     equipment_pb2_grpc,
     executor_pb2_grpc,
@@ -96,6 +97,7 @@ class Client:
         self.media = media_pb2_grpc.MediaStub(channel)
         self.models = models_pb2_grpc.ModelsStub(channel)
         self.permissions = permissions_pb2_grpc.PermissionsStub(channel)
+        self.plant_data = data_pb2_grpc.PlantDataStub(channel)
         self.policies = policies_pb2_grpc.PoliciesStub(channel)
         self.quarantine = search_pb2_grpc.QuarantineStub(channel)
         self.report_pages = pages_pb2_grpc.ReportPagesStub(channel)

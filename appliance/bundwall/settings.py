@@ -18,6 +18,7 @@ _LAST_PORT = 65535
 @dataclass(frozen=True)
 class Settings:
     max_file_mb: int = 200
+    max_table_file_mb: int = 2000
     max_pages: int = 2000
     parse_seconds: int = 600
     task_seconds: int = 1800

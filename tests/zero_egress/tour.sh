@@ -56,12 +56,42 @@ bundwall tasks cancel $task
 # Code that looks for a network finds none, and the wall sees no attempt.
 echo 'import socket; socket.socket()' > reach.py && ! bundwall exec reach.py
 echo 'print(6 * 7)' > sum.py && bundwall exec sum.py
+mkdir repo && printf 'def kept():\n    return 1\n\n\ndef unused():\n    return 2\n' > repo/parts.py
+change=$(bundwall code repo 'Delete the function `unused`' --json | sed 's/^{"task": "\([^"]*\)".*/\1/')
+bundwall approve $change && ! bundwall apply $change
 
 printf 'day,bar\n1,2.5\n2,2.7\n' > trend.csv && bundwall run 'Plot this CSV' --attach trend.csv --out plot
 bundwall run 'Summarise it' --json
 bundwall clarify $task TBR-MNT-201
 bundwall claims $task --reject 1
 bundwall run 'Convert 150 psi to bar'
+
+bundwall --as viewer guide start help
+bundwall --as viewer guide say 'first aid'
+bundwall --as viewer guide choose 0
+bundwall --as viewer guide start 'we have lost instrument air'
+bundwall --as viewer guide next
+bundwall --as viewer guide tick 2
+bundwall --as viewer guide goto 4 --why 'It has been two minutes'
+bundwall --as viewer guide ask 'How often is the header pressure recorded?'
+bundwall --as viewer guide attach word.png
+bundwall --as viewer guide show
+bundwall --as viewer guide list
+bundwall --as viewer guide handover --encrypt-to "$(python -c 'import pyrage; print(pyrage.x25519.Identity.generate().to_public())')"
+
+bundwall data sample --collection optics
+printf 'pump,starts\nP-1,3\nP-2,5\n' > pumps.csv && bundwall data add pumps.csv
+bundwall data list
+bundwall data show pumps
+bundwall data confirm pumps --unit starts=1
+bundwall data rm pumps
+bundwall data summary --by line
+bundwall data status
+bundwall data pareto
+bundwall data trend
+bundwall data ask 'Why did yield drop on line 2, and what does the manual say?' --json > figures.json
+bundwall data snapshot $(sed 's/^{"id": "\([^"]*\)".*/\1/' figures.json)
+bundwall data report $(sed 's/^{"id": "\([^"]*\)".*/\1/' figures.json) --format xlsx
 
 bundwall rules show
 bundwall rules draft
@@ -138,5 +168,5 @@ bundwall sovereignty acknowledge --why none 2> refusal || grep "no incident" ref
 bundwall sovereignty --json > inner-wall.json
 bundwall down
 
-# Unconfined, all nine services are behind the outer wall alone, and the gateway may look names up.
+# Unconfined, all the services are behind the outer wall alone, and the gateway may look names up.
 bundwall demo --unconfined

@@ -61,6 +61,9 @@ COMMANDS = {
         "transcribe": ("media:transcribe", "Write down what is said in a recording."),
         "describe": ("media:describe", "Describe a picture, or answer a question about it."),
     },
+    "Plant data": {
+        "data": ("data:app", "Add tables, ask them questions, and write reports of the answers."),
+    },
     "Code": {
         "code": ("code:code", "Have a change to a repository written and tested."),
         "apply": ("code:apply", "Write an approved change into its folder."),

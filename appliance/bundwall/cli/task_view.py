@@ -18,6 +18,7 @@ TaskId = Annotated[str, typer.Argument(metavar="TASK")]
 # By job, the module in cli/ whose `show(task, folder)` prints its result and returns any next step.
 VIEWS = {
     "code": "code_view",
+    "data": "data_view",
     "inspection": "inspection_view",
     "request": "request_view",
 }

@@ -9,7 +9,9 @@ from bundwall.v1.executor_pb2_grpc import add_SandboxServicer_to_server
 from bundwall.v1.pages_pb2_grpc import add_ReportPagesServicer_to_server
 from bundwall.v1.tasks_pb2_grpc import add_InspectionsServicer_to_server, add_TasksServicer_to_server
 from bundwall.v1.workings_pb2_grpc import add_WorkingsServicer_to_server
-from bundwall_services.workflow import answers, guide, request, rulebook
+from bundwall_services.workflow import answers, code, guide, request, rulebook
+from bundwall_services.workflow.data import catalogue
+from bundwall_services.workflow.data import servicer as data
 from bundwall_services.workflow.inspection import equipment, history
 from bundwall_services.workflow.inspection.job import InspectionJob
 from bundwall_services.workflow.inspection.reader import Reader
@@ -27,7 +29,15 @@ from bundwall_services.workflow.tools.sandbox import SandboxServicer
 
 MIGRATIONS = [
     ";".join(
-        [records.TABLES, rulebook.MIGRATION, history.TABLES, equipment.TABLES, answers.TABLES, guide.TABLES]
+        [
+            records.TABLES,
+            rulebook.MIGRATION,
+            history.TABLES,
+            equipment.TABLES,
+            answers.TABLES,
+            catalogue.TABLES,
+            guide.TABLES,
+        ]
     )
 ]
 TASKS = Gauge("bundwall_tasks", "Stored tasks.", ["state"])
@@ -53,9 +63,11 @@ def assemble(node: Node) -> None:
     node.offer(add_InspectionsServicer_to_server, InspectionsServicer(desk, reader, node.settings))
     node.offer(add_SandboxServicer_to_server, SandboxServicer(node))
     answers.offer(node, store)
-    guide.offer(node, store, desk)
+    guides = guide.offer(node, store, desk)
     jobs[guide.HandoverJob.name] = guide.HandoverJob(node, files, sign_off)
-    jobs[request.RequestJob.name] = request.offer(node, desk, sign_off)
+    jobs[code.CodeJob.name] = code.offer(node, desk, sign_off)
+    jobs["data"] = data.offer(node, store, desk, sign_off)
+    jobs[request.RequestJob.name] = request.offer(node, desk, sign_off, guides)
 
     for state in STATES:
         TASKS.labels(state).set_function(partial(tasks.count, state))

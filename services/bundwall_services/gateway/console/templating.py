@@ -25,6 +25,7 @@ _STEPS = {
     "patch": "Writing and testing the change",
     "repair": "Repairing from the failures",
     "critique": "Checking the change",
+    "publish": "Writing the Office files",
     "approve": "Asking for approval",
     "attest": "Attesting the wall",
     "packet": "Sealing the packet",

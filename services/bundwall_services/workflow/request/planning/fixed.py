@@ -121,6 +121,14 @@ def _comparison(asked: Asked) -> list[PlanStep]:
     return [*reads, PlanStep(tool="compare"), *asked.writes("docx")]
 
 
+def _data(asked: Asked) -> list[PlanStep]:
+    if asked.request.attachments:
+        raise InvalidInput(
+            "TABLE_NOT_ADDED", "Only stored tables are queried.", "Add the file with `bundwall data add`."
+        )
+    return [PlanStep(tool="query_data", input=" ".join(wanted_formats(asked.request.words)))]
+
+
 def _other(asked: Asked) -> list[PlanStep]:
     """Empty if no recipe fits, so that the model plans it. It also writes a step marked `by_model`."""
     programs = [each for each in asked.request.attachments if each.name.endswith(".py")]
@@ -161,6 +169,7 @@ PLANS: dict[str, Callable[[Asked], list[PlanStep]]] = {
     "comparison": _comparison,
     "guide": lambda asked: [PlanStep(tool="guide")],
     "code": _code,
+    "data": _data,
     "other": _other,
 }
 

@@ -41,6 +41,7 @@ TOOLS = {
     "inspect": Tool("Start an inspection of {}", "medium", "task"),
     "guide": Tool("Start a guide through the site's procedure", "low", "task"),
     "change_code": Tool("Start a change to the attached code", "medium", "task"),
+    "query_data": Tool("Start a query of the plant's tables", "medium", "task"),
     "plot": Tool("Draw a chart in the sandbox", "high", "claims", "document", seconds=300),
     "run_code": Tool("Run {} in the sandbox", "high", "claims", seconds=900),
     "run_tests": Tool("Run the attached tests in the sandbox", "high", "claims", seconds=300),

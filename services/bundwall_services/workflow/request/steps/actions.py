@@ -10,6 +10,7 @@ from bundwall.runtime.calls import current_call, serving
 from bundwall.v1.evidence_pb2 import Evidence
 from bundwall_services.workflow.code.job import open_change
 from bundwall_services.workflow.code.state import Change
+from bundwall_services.workflow.data.job import DataJob, DataReport
 from bundwall_services.workflow.deliverables import Claim
 from bundwall_services.workflow.inspection.job import InspectionJob
 from bundwall_services.workflow.inspection.state import Inspection
@@ -92,6 +93,16 @@ def _change_code(work: Work) -> str:
     return f"Handed to the code job, as task {started}"
 
 
+def _query_data(work: Work) -> str:
+    header, request = work.task.header, work.task.data
+    report = DataReport.model_validate({"question": request.words, "formats": work.step.input.split()})
+    started = work.services.desk.open(
+        DataJob.name, report, header.title, request.words.encode(), header.collection, header.id
+    )
+    request.handed_over.append(started)
+    return f"Handed to the data job, as task {started}"
+
+
 def _read_file(work: Work) -> str:
     path = work.step.input
     outline = work.call(
@@ -124,6 +135,7 @@ _ACTIONS: dict[str, Callable[[Work], str]] = {
     "write_xlsx": writing.write_office,
     "write_pptx": writing.write_office,
     "inspect": _inspect,
+    "query_data": _query_data,
     "change_code": _change_code,
     "guide": _guide,
 }

@@ -1,0 +1,1 @@
+"""Tables of plant data: loading/ reads files, asking/ reads questions, and analyst.py answers them."""

@@ -1,0 +1,162 @@
+"""Folds a question's comparisons, values, flags and negations into conditions. Codes: see vocabulary.Item."""
+
+import re
+from collections.abc import Callable
+from dataclasses import replace
+
+from bundwall_services.workflow.data.asking.vocabulary import Item, Vocabulary
+from bundwall_services.workflow.data.asking.words import unit_words
+from bundwall_services.workflow.data.query import Condition, Having, Measure, Unclear
+from bundwall_services.workflow.data.schema import Column
+
+Rule = Callable[[list[Item]], list[Item]]
+_FIGURE = "9[ug%]?"
+
+
+class Sentence:
+    def __init__(self, items: list[Item]) -> None:
+        self.items = items
+
+    @property
+    def shape(self) -> str:
+        return "".join(item.code for item in self.items)
+
+    def rewrite(self, pattern: str, rule: Rule) -> None:
+        for found in reversed(list(re.finditer(pattern, self.shape))):
+            self.items[found.start() : found.end()] = rule(self.items[found.start() : found.end()])
+
+    def take(self, pattern: str) -> list[Item]:
+        """Leaves a gap, so that what stood on either side does not come together."""
+        spans = [found.span() for found in re.finditer(pattern, self.shape)]
+        taken = [item for start, end in spans for item in self.items[start:end]]
+        self.rewrite(pattern, lambda items: [Item("_")])
+        return taken
+
+
+def only(items: list[Item], codes: str) -> list[Item]:
+    return [item for item in items if item.code in codes]
+
+
+def fold_conditions(sentence: Sentence, vocabulary: Vocabulary) -> None:
+    table = vocabulary.table
+    sentence.rewrite(r"c!?<?\*", _settled_by_column)
+    if several := only(sentence.items, "*"):
+        names = [each.value[0].name if each.code == "v" else each.value.name for each in several[0].value]
+        raise Unclear(f"“{several[0].text}” fits {' and '.join(names)}. Which do you mean?")
+    sentence.rewrite(rf"(m|anu?)<{_FIGURE}|m{_FIGURE}>", _having)
+    bounds = rf"(<{_FIGURE}(&<{_FIGURE})?|b?{_FIGURE}~{_FIGURE}|b{_FIGURE}&{_FIGURE}|{_FIGURE}>)"
+    sentence.rewrite(rf"[nfc]u?!?{bounds}", _comparison)
+    sentence.rewrite(rf"{bounds}o?n", _comparison)
+    sentence.rewrite(r"<9u", lambda items: _comparison([_measured_in(items[2], table.columns), *items]))
+    sentence.rewrite(r"[nfc]!?9u?([&|]9u?)*", _comparison)
+    sentence.rewrite(r"c!?<?i", _identifier)
+    open_ended = [Item("c", each) for each in table.columns if each.type == "text" and each.values is None]
+    if len(open_ended) == 1:
+        sentence.rewrite("i", lambda items: _identifier([*open_ended, *items]))
+    sentence.rewrite(r"v([&|][9v])+", lambda items: _several(items, vocabulary))
+    sentence.rewrite(r"(?<![BW])c!?<?v", _value_after_its_column)
+    sentence.rewrite(r"[vf][Dfn]", _kind_of_defect)
+    sentence.rewrite("v", lambda items: [_made(items, items[0].value[0], "in", items[0].value[1])])
+    sentence.rewrite(r"(?<![BW])(?<!Bc&)f", lambda items: [_made(items, items[0].value, "in", [1.0])])
+    if re.search("!o?F[&|]F|FF*\\|F*!", sentence.shape):
+        raise Unclear("How far does the “not” reach? Put each negated condition last, or ask in two steps.")
+    sentence.rewrite("!o?F", lambda items: [_negated(items[-1], items[0].lead)])
+
+
+def check_unit(unit: Item, column: Column) -> None:
+    if tuple(unit.text.split()) != unit_words(column.unit):
+        held = f"is in {column.unit}" if column.unit else "has no stated unit"
+        raise Unclear(f"{column.name} {held}, not in {unit.text}. Give the figure as the table has it.")
+
+
+def _made(items: list[Item], column: Column, test: str, values: list[str] | list[float]) -> Item:
+    condition = Condition.model_validate({"column": column.name, "test": test, "values": values})
+    made = Item("F", condition, " ".join(item.text for item in items), items[0].lead)
+    return _negated(made, made.lead) if only(items, "!") else made
+
+
+def _negated(item: Item, lead: str) -> Item:
+    return replace(item, value=item.value.model_copy(update={"negated": not item.value.negated}), lead=lead)
+
+
+def _settled_by_column(items: list[Item]) -> list[Item]:
+    fitting = [each for each in items[-1].value if each.code == "v" and each.value[0] == items[0].value]
+    return [*items[:-1], replace(fitting[0], text=items[-1].text)] if len(fitting) == 1 else items
+
+
+def _comparison(items: list[Item]) -> list[Item]:
+    column: Column = only(items, "nfc")[0].value
+    if not column.is_numeric:
+        return _identifier(items) if len(items) == 2 else items
+    for unit in only(items, "ug%"):
+        check_unit(unit, column)
+    figures, tests = [item.value for item in only(items, "9")], [item.value for item in only(items, "<>")]
+    if only(items, "b~"):
+        return [_made(items, column, "between", sorted(figures))]
+    if len(tests) > 1 and only(items, "!"):
+        return items
+    if tests:
+        return [_made(items, column, test, [figure]) for test, figure in zip(tests, figures, strict=True)]
+    return [_made(items, column, "in", figures), *_grouping(items, column)]
+
+
+def _having(items: list[Item]) -> list[Item]:
+    figure, column = only(items, "9")[0].value, next((item.value for item in only(items, "n")), None)
+    for unit in only(items, "ug%") if column else only(items, "ug"):
+        check_unit(unit, column or Column(name=items[0].text, type="number", unit="%"))
+    if items[0].value in ("yield", "reject_rate") and 0 < figure <= 1 and not only(items, "%"):
+        raise Unclear(f"Is {figure:g} a fraction or a percentage? Write it with %.")
+    measure = Measure(kind=items[0].value, column=column.name if column else "")
+    return [Item("H", Having(measure=measure, test=only(items, "<>")[0].value, value=figure), items[0].text)]
+
+
+def _measured_in(unit: Item, columns: list[Column]) -> Item:
+    fitting = [column for column in columns if unit_words(column.unit) == unit.value]
+    if len(fitting) > 1:
+        raise Unclear(
+            f"{' and '.join(column.name for column in fitting)} are in {unit.text}. Which do you mean?"
+        )
+    return Item("n", fitting[0])
+
+
+def _identifier(items: list[Item]) -> list[Item]:
+    column: Column = items[0].value
+    if column.values is not None or column.type != "text":
+        raise no_such_value(column, items[-1].text)
+    return [_made(items, column, "is_code", [items[-1].text])]
+
+
+def no_such_value(column: Column, text: str) -> Unclear:
+    values = column.values or []
+    listed = ", ".join(values[:12]) + ", …" * (len(values) > 12)
+    return Unclear(f"{column.name} has no value “{text}”. Which do you mean: {listed}?")
+
+
+def _several(items: list[Item], vocabulary: Vocabulary) -> list[Item]:
+    column, values = items[0].value[0], list[str]()
+    for item in only(items, "v9"):
+        found = item if item.code == "v" else vocabulary.value_of(column, item.text)
+        if found is None:
+            raise no_such_value(column, item.text)
+        if found.value[0] != column:
+            return items
+        values += found.value[1]
+    return [replace(items[0], value=(column, values)), *_grouping(items, column)]
+
+
+def _grouping(items: list[Item], column: Column) -> list[Item]:
+    """“Lines 1 and 2” are shown side by side; “line 1 or 2” is one figure."""
+    return [Item("E", column)] if only(items, "&") and not only(items, "|") else []
+
+
+def _value_after_its_column(items: list[Item]) -> list[Item]:
+    if items[0].value != items[-1].value[0] or any(each.value != "in" for each in only(items, "<")):
+        return items
+    return [*only(items, "!"), replace(items[-1], lead=items[0].lead)]
+
+
+def _kind_of_defect(items: list[Item]) -> list[Item]:
+    """In “HDF failures”, the second word only says what the first is."""
+    first = items[0].value[0] if items[0].code == "v" else items[0].value
+    says_what = items[1].text in ("defect", "fail") and not items[1].lead and items[1].code != "n"
+    return items[:1] if first.role == "defect" and says_what else items

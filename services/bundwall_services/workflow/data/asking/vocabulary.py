@@ -1,0 +1,249 @@
+"""What each word of a question stands for: a part of the grammar, or a table's column or value."""
+
+import re
+from dataclasses import dataclass, replace
+from typing import Any
+
+from bundwall_services.workflow.data.asking.words import PERIOD, as_number, name_words, unit_words, words
+from bundwall_services.workflow.data.roles import BAD, GOOD, verdicts
+from bundwall_services.workflow.data.schema import Column, Role, Table
+
+Phrase = tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class Item:
+    """`code` is one letter, so that a question's shape can be matched as a string.
+
+    Of the table: c category, n number, f flag, t time, D “defects”, v value, u unit, o noun for its rows.
+    Of the grammar: see _GRAMMAR. Also 9 figure, i identifier, P period, * several meanings, ? unknown.
+    Made from those: F condition, H condition on a measure, M measure.
+    """
+
+    code: str
+    value: Any = None
+    text: str = ""
+    lead: str = ""  # "link" if a verb stands before it, "in" if a preposition does.
+
+
+# Code, then each value with its phrases.
+_GRAMMAR: dict[str, dict[str, str]] = {
+    " ": {
+        "": "the,an,what,whats,please,show,me,give,tell,get,find,found,display,us,i,we,our,want,would,"
+        "like,know,see,can,could,you,there,do,doe,did,how,all,overall,value,calculate,compute,occur,"
+        "occurred,happen,happened,recorded,observed,seen,run,ran,made,go,went,been,be,it,its,their,only,"
+        "just,chart,plot,graph,draw,report,altogether,so far,ever,look,detected,analysis,any,table,dataset",
+        "link": "is,are,was,were,has,have,had,that,having,got",
+        "in": "in,on,at,for,of,from,with,among,where,when,whose,during,across,within,if,out of,in total",
+    },
+    "<": {
+        ">": "above,over,greater than,more than,higher than,larger than,longer than,exceed,"
+        "exceeded,exceeding,>",
+        "<": "below,under,less than,fewer than,lower than,smaller than,shorter than,<",
+        ">=": "at least,no less than,greater than or equal to,>=",
+        "<=": "at most,no more than,up to,less than or equal to,<=",
+        "in": "equal,equal to,exactly,=",
+    },
+    ">": {
+        ">=": "or more,or above,or higher,or greater,and above",
+        "<=": "or less,or below,or lower,and below",
+    },
+    "b": {"": "between"},
+    "~": {"": "to,~"},
+    "&": {"": "and,but,&,versus,vs,against,compared to,compared with", ",": ""},
+    "|": {"": "or"},
+    "!": {"": "not,no,non,without,except,excluding,other than,apart from,!="},
+    "2": {"": "both"},
+    "B": {"": "by,per,each,every,grouped by,group by,split by,broken down by"},
+    "W": {"": "which"},
+    "g": {grain: grain for grain in ("hour", "day", "week", "month", "quarter", "year")},
+    "G": {"hour": "hourly", "day": "daily", "week": "weekly", "month": "monthly", "year": "yearly,annual"}
+    | {"quarter": "quarterly"},
+    "a": {"mean": "average", "sum": "total", "max": "maximum", "min": "minimum", "median": "median"}
+    | {"stdev": "stdev,standard deviation"},
+    "#": {"": "how many,how much,number,count", "rows": "how many time,how often,number of time"},
+    "d": {"": "distinct,different,unique"},
+    "%": {"": "percentage,%", "rate": "rate"},
+    "m": {
+        "yield": "yield,yield rate,pass rate,yield %,yield percentage",
+        "reject_rate": "fail rate,defect rate",
+        "throughput": "throughput",
+    },
+    "S": {
+        "max": "highest,largest,biggest,greatest,longest",
+        "min": "lowest,smallest,shortest",
+        "most": "most",
+        "least": "least,fewest",
+        "common": "most common,most frequent,most often,commonest,main",
+        "rare": "least common,least frequent,rarest",
+        "best": "best",
+        "worst": "worst,poorest",
+    },
+    "T": {"max": "top", "min": "bottom"},
+    "o": {"rows": "row,record,entry,observation,sample,case,instance,event,data point", "": "data,item"},
+    "K": {
+        "list": "list",
+        "compare": "compare,comparison,breakdown,break down",
+        "rank": "rank,ranking,ranked",
+        "trend": "trend,over time,trended,trending",
+        "history": "history",
+        "pareto": "pareto,distribution",
+        "control": "control limit,control chart,spc,in control,out of control",
+        "summary": "summary,production summary,summarise,summarize,overview",
+        "status": "how long,how many hour,how much time,utilisation",
+        "correlation": "correlation",
+        "why": "why,what caused,explain",
+        "fall": "fall,low,so low,go down,went down",
+        "rise": "rise,high,so high,go up,went up",
+    },
+}
+_FIXED = {
+    tuple(phrase.split()) or (",",): Item(code, value)
+    for code, entries in _GRAMMAR.items()
+    for value, phrases in entries.items()
+    for phrase in phrases.split(",")
+}
+_LABELS = {
+    "line",
+    "lot",
+    "machine",
+    "shift",
+    "id",
+    "station",
+    "code",
+    "type",
+    "class",
+    "year",
+    "month",
+    "week",
+}
+_STATES = {"downtime": {"down", "breakdown", "defect", "fail", "stopped"}, "uptime": {"running", "run", "up"}}
+_LONGEST = 12
+
+
+class Vocabulary:
+    def __init__(self, table: Table) -> None:
+        self.table = table
+        self._known: dict[Phrase, list[Item]] = {}
+        columns = [*table.columns, *table.families]
+        # Earlier ones win.
+        self._learn([(name, _of_column(column)) for column in columns for name in _names(column)])
+        self._learn(self._concepts())
+        self._learn(list(_FIXED.items()))
+        self._learn([each for column in columns for each in _values(column)])
+        self._learn([(unit, Item("u", unit)) for column in columns if (unit := unit_words(column.unit))])
+        self._learn([((word,), Item("o", "table")) for word in name_words(table.name)])
+        self._learn([(part, _of_column(column)) for column in table.columns for part in _parts(column)])
+        named = {word for column in columns for word in name_words(column.name)}
+        nouns = {"unit", "part", "board"} | ({"machine", "product", "plate"} & named)
+        self._learn([((noun,), Item("o", "")) for noun in nouns])
+
+    def read(self, question: list[str]) -> list[Item]:
+        items: list[Item] = []
+        place, lead = 0, ""
+        while place < len(question):
+            phrases = (tuple(question[place : place + size]) for size in range(_LONGEST, 0, -1))
+            phrase = next((each for each in phrases if each in self._known), (question[place],))
+            item = self._item(phrase)
+            place += len(phrase)
+            if item.code == " ":
+                lead = item.value or lead
+            else:
+                items.append(replace(item, text=" ".join(phrase), lead=lead))
+                lead = lead if item.code in "o!" else ""
+        return items
+
+    def value_of(self, column: Column, text: str) -> Item | None:
+        found = self._known.get((*name_words(column.name), *text.split()), [])
+        return found[0] if len(found) == 1 and found[0].code == "v" else None
+
+    def _item(self, phrase: Phrase) -> Item:
+        if found := self._known.get(phrase):
+            return found[0] if len(found) == 1 else Item("*", found)
+        if (number := as_number(phrase[0])) is not None:
+            return Item("9", number)
+        return Item("P" if phrase[0] == PERIOD else "i" if re.search(r"\d", phrase[0]) else "?")
+
+    def _learn(self, entries: list[tuple[Phrase, Item]]) -> None:
+        new: dict[Phrase, list[Item]] = {}
+        for phrase, item in entries:
+            if phrase and phrase not in self._known and item not in new.setdefault(phrase, []):
+                new[phrase].append(item)
+        self._known |= new
+
+    def _concepts(self) -> list[tuple[Phrase, Item]]:
+        """The trade's words, for the columns that play those roles."""
+        table, entries = self.table, list[tuple[Phrase, Item]]()
+        roles: dict[Role, str] = {
+            "inspected": "inspect,output",
+            "passed": "pass",
+            "failed": "fail" if table.playing("defect") else "fail,defect",
+            "equipment": "machine",
+            "state": "state,machine state",
+            "defect": "defect type,type of defect,fail type,type of fail,fail mode",
+        }
+        for role, phrases in roles.items():
+            if column := table.playing(role):
+                item = Item("c", column) if role == "defect" else _of_column(column)
+                entries += [(tuple(phrase.split()), item) for phrase in phrases.split(",")]
+        if defect := table.playing("defect"):
+            entries.append((("defect",), Item("D", defect)))
+        if result := table.playing("result"):
+            entries += [(kind, Item("v", (result, verdicts(result, kind)))) for kind in (GOOD, BAD)]
+            entries += [((word,), Item("o", "")) for word in ("inspect", "output")]
+        if (state := table.playing("state")) and table.playing("end"):
+            for word, names in _STATES.items():
+                if states := [value for value in state.values or [] if " ".join(words(value)) in names]:
+                    phrases = [(word,)] + [("go", "down"), ("went", "down")] * (word == "downtime")
+                    entries += [(phrase, Item("v", (state, states))) for phrase in phrases]
+        return entries
+
+
+def _of_column(column: Column) -> Item:
+    name = name_words(column.name)
+    if column.role == "defect" and name == ("defect",):
+        return Item("D", column)
+    is_label = column.type == "text" or column.role == "equipment" or _LABELS & set(name[-1:])
+    return Item("t" if column.is_moment else "c" if is_label else column.type[0], column)
+
+
+def _names(column: Column) -> list[Phrase]:
+    name = name_words(column.name)
+    turned = [(name[2], name[0])] if name[1:2] == ("of",) and len(name) == 3 else []
+    return [name, words(column.name), *turned, *map(words, re.split("[,，、]", column.meaning))]
+
+
+def _parts(column: Column) -> list[Phrase]:
+    """“speed” for Rotational speed, but not “rotational”."""
+    name = name_words(column.name)
+    if "of" in name:
+        return [name[name.index("of") + 1 :]] * (column.type == "number")
+    if name[-1:] == name_words(column.unit)[-1:] or name[-1:] in [("name",), ("code",), ("number",), ("no",)]:
+        name = name[:-1]
+    return [name[start:] for start in range(len(name)) if column.type != "flag"]
+
+
+def _values(column: Column) -> list[tuple[Phrase, Item]]:
+    """With the column's name beside it, a value may be a figure or an everyday word."""
+    name, entries = name_words(column.name), []
+    spelled: dict[Phrase, list[str]] = {}
+    for value in column.values or []:
+        spelled.setdefault(words(value), []).append(value)
+    for member, label in column.members.items():
+        entries += [(name_words(label), Item("f", Column(name=member, type="flag", role=column.role)))]
+    for phrase, values in spelled.items():
+        item = Item("v", (column, values))
+        if len(phrase) > 1 or (phrase and as_number(phrase[0]) is None):
+            entries.append((phrase, item))
+        entries += [
+            (joined, item)
+            for head in {name, name[-1:]}
+            for joined in (head + phrase, phrase + head)
+            if phrase and (joined[0] == head[0] or as_number(phrase[0]) is None)
+        ]
+        if found := re.fullmatch(r"([a-z]+) ?(\d+)", " ".join(phrase)):
+            number = str(int(found[2]))
+            entries += [
+                (each, item) for each in [(*name, number), (found[1], number), (found[1] + found[2],)]
+            ]
+    return entries

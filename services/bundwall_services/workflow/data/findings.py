@@ -1,0 +1,154 @@
+"""Puts a query and its rows into words and a chart, and says what the figures leave out."""
+
+from datetime import datetime, time, timedelta
+from typing import Any
+
+from bundwall.v1.data_answer_pb2 import DataAnswer, DataChart, DataRow, DataSeries, DataValue
+from bundwall_services.workflow.data.query import MOST_ROWS, RATES, Query, column_of
+from bundwall_services.workflow.data.running import Rows
+from bundwall_services.workflow.data.schema import Table
+from bundwall_services.workflow.data.sql import CONFLICTING, UNKNOWN, label
+
+_MOST_BARS, _MOST_SERIES = 40, 8
+_TOOLS = {
+    "rows": "The rows",
+    "pareto": "Pareto of ",
+    "status": "Hours by recorded state",
+    "control": "Control limits of ",
+    "change": "A change in ",
+}
+
+
+def in_words(query: Query, table: Table) -> str:
+    what = _TOOLS.get(query.tool, "") + ", ".join(label(measure, table) for measure in query.measures)
+    parts = [f"{what} in {table.name}"]
+    if groups := [query.grain] * bool(query.grain) + query.by:
+        parts.append(f"by {' and '.join(groups)}")
+    if query.where:
+        parts.append("where " + (" or " if query.either else " and ").join(map(str, query.where)))
+    if query.start or query.end:
+        parts.append(f"with {query.time} {period_words(query.start, query.end)}")
+    parts += [
+        f"keeping {label(each.measure, table)} {each.test.replace('in', '=')} {each.value:g}"
+        for each in query.having
+    ]
+    if query.order:
+        end = "highest" if query.order == "descending" else "lowest"
+        parts.append(f"the {query.limit} {end}, with any ties" if query.limit else f"{end} first")
+    sentence = ", ".join(parts)
+    return f"{sentence[0].upper()}{sentence[1:]}."
+
+
+def period_words(start: datetime | None, end: datetime | None) -> str:
+    if any(at and at.time() != time() for at in (start, end)):
+        return " ".join(f"{word} {at:%Y-%m-%d %H:%M}" for word, at in (("from", start), ("until", end)) if at)
+    last = end and end - timedelta(1)
+    return " ".join(f"{word} {at:%Y-%m-%d}" for word, at in (("from", start), ("through", last)) if at)
+
+
+def figure(number: float) -> str:
+    return f"{number:,.0f}" if abs(number) >= 1000 else f"{number:.4g}"
+
+
+def value_of(cell: Any) -> DataValue:
+    return (
+        DataValue()
+        if cell is None
+        else DataValue(text=cell)
+        if isinstance(cell, str)
+        else DataValue(number=cell)
+    )
+
+
+def set_rows(answer: DataAnswer, query: Query, table: Table, found: Rows) -> None:
+    answer.sql = found.sql
+    answer.columns.extend(found.columns)
+    answer.rows.extend(DataRow(values=map(value_of, row)) for row in found.rows)
+    if chart := _chart(query, found):
+        answer.chart.CopyFrom(chart)
+    answer.calculated.extend(_calculated(query, found))
+    answer.missing.extend(_missing(query, table, found))
+
+
+def _calculated(query: Query, found: Rows) -> list[str]:
+    rows = [dict(zip(found.columns, row, strict=True)) for row in found.rows]
+    if query.tool == "control" and rows and rows[0]["lower"] is not None:
+        centre, lower, upper = (figure(rows[0][name]) for name in ("centre", "lower", "upper"))
+        outside = sum(row["outside"] for row in rows)
+        return [
+            f"The centre is {centre}, and the limits are {lower} and {upper}. "
+            f"{outside} of {rows[0].get('points', len(rows))} points lie outside."
+        ]
+    if query.tool == "pareto" and rows and rows[0]["share [%]"]:
+        return [f"{found.rows[0][0]} comes first, with {figure(rows[0]['share [%]'])} % of the total."]
+    return []
+
+
+def _missing(query: Query, table: Table, found: Rows) -> list[str]:
+    notes = []
+    if not any(any(row) for row in found.rows) and (
+        query.where or query.start or query.end or not found.rows
+    ):
+        notes.append("No row fits." if not found.rows else "No row fits, or those that do come to nothing.")
+    if found.cut:
+        notes.append(f"Only the first {MOST_ROWS:,} rows are shown. Narrow the question, or group it.")
+    used = {*query.by, *(each.column for each in query.where), *(each.column for each in query.measures)}
+    used |= {query.time} if query.start or query.end or query.grain else set()
+    if any(measure.kind in (*RATES, "units") for measure in query.measures):
+        used |= {
+            c.name for c in table.columns if c.role in ("inspected", "passed", "failed", "result", "quantity")
+        }
+    notes += [
+        f"{c.name} is blank in {c.blanks:,} of the table's rows."
+        for c in table.columns
+        if c.name in used and c.blanks and c.role != "defect"
+    ]
+    if malformed := sum(batch.malformed for batch in table.batches):
+        notes.append(f"{malformed:,} malformed rows were left out when this table was loaded.")
+    return notes + _gaps(query, table, found)
+
+
+def _gaps(query: Query, table: Table, found: Rows) -> list[str]:
+    notes = []
+    if (query.start or query.end) and not table.inline and (held := column_of(table, query.time)).low:
+        low, high = (datetime.fromisoformat(end) for end in (held.low, held.high))
+        if (query.start or low) < low - timedelta(1) or (query.end or high) > high + timedelta(2):
+            notes.append(f"The table only runs from {low:%Y-%m-%d} to {high:%Y-%m-%d}.")
+    if query.tool == "status":
+        if any(
+            row[1] == UNKNOWN or (found.columns[-1] == f"{UNKNOWN} hours" and row[-1]) for row in found.rows
+        ):
+            notes.append("Time that no recorded interval covers is unknown. It is counted in no state.")
+        if any(row[1] == CONFLICTING for row in found.rows):
+            notes.append("Some intervals overlap and disagree. That time is counted as conflicting.")
+    if query.tool == "control" and query.grain and len(found.rows) < 20:
+        notes.append("Limits from fewer than 20 points are only provisional.")
+    return notes
+
+
+def _chart(query: Query, found: Rows) -> DataChart | None:
+    rows, names = found.rows, found.columns
+    groups = len(query.by) + bool(query.grain) + ("share [%]" in names and query.tool == "status")
+    if query.tool == "rows" or not rows or groups not in (1, 2):
+        return None
+    plotted = [next((n for n in range(groups, len(names)) if names[n] == "yield [%]"), groups)]
+    plotted += [2, 3, 4] * (query.tool == "control")
+    categories = list(dict.fromkeys(str(row[0]) for row in rows))
+    series: dict[str, dict[str, Any]] = {}
+    for row in rows:
+        for place in plotted:
+            series.setdefault(str(row[1]) if groups == 2 else names[place], {})[str(row[0])] = row[place]
+    kind = "line" if query.grain and not query.order else "bar"
+    if query.tool == "pareto" and not query.limit and all(row[1] and row[1] > 0 for row in rows):
+        kind = "pareto"
+    if len(series) > _MOST_SERIES or (kind != "line" and len(categories) > _MOST_BARS):
+        return None
+    return DataChart(
+        kind=kind,
+        title=f"{names[plotted[0]]} by {' and '.join(names[:groups])}",
+        categories=categories,
+        series=[
+            DataSeries(name=name, values=[value_of(held.get(c)) for c in categories])
+            for name, held in series.items()
+        ],
+    )

@@ -1,0 +1,188 @@
+"""The data job: an answer's snapshot becomes Office files, which are approved and packed."""
+
+import json
+from typing import Any
+
+from google.protobuf import json_format
+from pydantic import BaseModel
+
+from bundwall.data_values import plain_value
+from bundwall.errors import InvalidInput
+from bundwall.runtime.access import SHARED_COLLECTION
+from bundwall.v1 import tasks_pb2
+from bundwall.v1.data_answer_pb2 import DataAnswer
+from bundwall_services.workflow.data.analyst import Analyst
+from bundwall_services.workflow.data.asking.question import without_files
+from bundwall_services.workflow.deliverables import (
+    Chart,
+    Claim,
+    Column,
+    Deliverable,
+    Format,
+    Formula,
+    Publisher,
+    Section,
+    Table,
+)
+from bundwall_services.workflow.tasks.files import TaskFiles
+from bundwall_services.workflow.tasks.job import Job, Step, Task
+from bundwall_services.workflow.tasks.sign_off import SignOff, Terms
+
+SNAPSHOT = "sources/snapshot.json"
+
+
+class DataReport(BaseModel):
+    question: str = ""  # To be answered first, if there is no snapshot yet.
+    snapshot: dict[str, Any] = {}
+    formats: list[Format] = []
+
+    @property
+    def answer(self) -> DataAnswer:
+        return json_format.ParseDict(self.snapshot, DataAnswer())
+
+
+def as_stored(answer: DataAnswer) -> dict[str, Any]:
+    return json_format.MessageToDict(answer, preserving_proto_field_name=True)
+
+
+def closed_collections(answer: DataAnswer) -> set[str]:
+    return set(answer.collections) - {SHARED_COLLECTION}
+
+
+class DataJob(Job[DataReport]):
+    name, data = "data", DataReport
+
+    def __init__(self, analyst: Analyst, publisher: Publisher, files: TaskFiles, sign_off: SignOff) -> None:
+        self._analyst, self._publisher, self._files = analyst, publisher, files
+        self.steps = [
+            Step("calculate", self._calculate),
+            Step("publish", self._publish),
+            *sign_off.steps(_terms),
+        ]
+
+    def add_details(self, task: Task[DataReport], message: tasks_pb2.Task) -> None:
+        message.data.CopyFrom(task.data.answer)
+
+    def _calculate(self, task: Task[DataReport]) -> None:
+        answer = (
+            task.data.answer if task.data.snapshot else self._analyst.ask(without_files(task.data.question))
+        )
+        if closed_collections(answer) - {task.header.collection}:
+            message = "The answer rests on a collection that not all of this task's readers may see."
+            raise InvalidInput(
+                "CLOSED_SOURCE", message, "Use `bundwall data ask`, or name that --collection."
+            )
+        if answer.asks:
+            remedy = "Ask again; for the documents, with --kind question."
+            raise InvalidInput(
+                "QUESTION_UNCLEAR",
+                "No table that you may see answers this as it stands.",
+                f"`bundwall data ask` says what is unclear. {remedy}",
+            )
+        task.data.snapshot = as_stored(answer)
+        task.header.headline = " ".join([answer.understood, *answer.calculated[:1]])
+
+    def _publish(self, task: Task[DataReport]) -> None:
+        snapshot = json.dumps(task.data.snapshot, ensure_ascii=False, indent=1).encode()
+        task.header.files[SNAPSHOT] = self._files.put(task.header, snapshot)
+        for file_format in task.data.formats:
+            self._publisher.render(task, deliverable(task.data.answer, file_format), file_format)
+
+
+def _terms(task: Task[DataReport]) -> Terms:
+    return Terms("data", {name: digest for name, digest in task.header.files.items() if "." in name})
+
+
+def deliverable(answer: DataAnswer, file_format: Format) -> Deliverable:
+    sources = list(answer.sources)
+    result = Section(
+        heading="Calculated",
+        claims=[
+            Claim(text=text, kind="calculated", evidence=sources)
+            for text in [answer.understood, *answer.calculated]
+        ],
+    )
+    if answer.rows:
+        result.tables.append(_table(answer))
+    if answer.HasField("chart"):
+        chart, series = (
+            answer.chart,
+            {each.name: list(map(plain_value, each.values)) for each in answer.chart.series},
+        )
+        drawn = {
+            "kind": chart.kind,
+            "title": chart.title,
+            "categories": list(chart.categories),
+            "series": series,
+        }
+        result.charts.append(Chart.model_validate(drawn | {"evidence": sources}))
+    others = {
+        "Retrieved from the documents": [
+            Claim(text=each.quote, kind="read", evidence=[each]) for each in answer.retrieved
+        ],
+        "Interpreted": [
+            Claim(text=f"Interpretation: {text}", kind="calculated") for text in answer.interpreted
+        ],
+        "Missing": [Claim(text=text, kind="missing") for text in answer.missing],
+        "Query": [
+            Claim(text=" ".join(sql.split()), kind="calculated")
+            for sql in answer.sql.split(";\n\n")
+            if sql and file_format != "pptx"
+        ],
+    }
+    sections = [Section(heading=heading, claims=claims) for heading, claims in others.items() if claims]
+    return Deliverable(title=answer.question, sections=[result, *sections], sources=sources)
+
+
+def _table(answer: DataAnswer) -> Table:
+    names = list(answer.columns)
+    rows = [[plain_value(value) for value in row.values] for row in answer.rows]
+    whole = json.loads(answer.query).get("limit", 0) == 0
+    formulas = _formulas(names, whole)
+    live = [
+        [
+            Formula(formula=formulas[name], value=cell) if name in formulas and None not in row else cell
+            for name, cell in zip(names, row, strict=True)
+        ]
+        for row in rows
+    ]
+    columns = [
+        Column(
+            name=name,
+            decimals=2
+            if name.endswith("[%]")
+            or any(isinstance(row[place], float) and abs(row[place]) >= 10 for row in rows)
+            else None,
+        )
+        for place, name in enumerate(names)
+    ]
+    totals: list[Any] = []
+    summed = {
+        name: sum(row[place] or 0 for row in rows)
+        for place, name in enumerate(names)
+        if name in ("inspected", "passed", "failed", "count", "rows")
+        and all(not isinstance(row[place], str) for row in rows)
+    }
+    if summed and len(rows) > 1 and names[0] not in summed:
+        totals = [
+            "Total",
+            *(
+                Formula(formula=f"SUM({{{place}:all}})", value=summed[name]) if name in summed else None
+                for place, name in enumerate(names)
+                if place
+            ),
+        ]
+    return Table(title="Result", columns=columns, rows=live, totals=totals, evidence=list(answer.sources))
+
+
+def _formulas(names: list[str], whole: bool) -> dict[str, str]:
+    """For the columns that follow from others in the same result."""
+    place = {name: f"{{{number}}}" for number, name in enumerate(names)}
+    formulas = {}
+    if {"passed", "inspected", "yield [%]"} <= set(names):
+        formulas["yield [%]"] = f"100*{place['passed']}/{place['inspected']}"
+    if "cumulative [%]" in names and whole:
+        formulas["share [%]"] = "100*{1}/SUM({1:all})"
+    if names[2:] == ["centre", "lower", "upper", "outside"]:
+        formulas |= {"centre": "AVERAGE({1:all})", "outside": "IF(OR({1}<{3},{1}>{4}),1,0)"}
+    return formulas

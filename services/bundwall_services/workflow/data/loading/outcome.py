@@ -1,0 +1,44 @@
+"""What the loading process is told, and what it reports."""
+
+from typing import Literal
+
+from pydantic import BaseModel
+
+from bundwall_services.workflow.data.schema import Column
+
+MOST_PROBLEMS = 1000
+
+
+class Order(BaseModel):
+    name: str  # The file's own.
+    work: Literal["load", "drop_repeats", "merge"] = "load"
+    answers: dict[str, str] = {}
+    columns: list[Column] = []  # The table's, if it exists.
+
+
+class Question(BaseModel):
+    key: str
+    text: str
+    choices: list[str]
+
+
+class Ambiguous(Exception):
+    def __init__(self, key: str, text: str, choices: list[str]) -> None:
+        self.question = Question(key=key, text=text, choices=choices)
+
+
+class Outcome(BaseModel):
+    refusal: tuple[str, str, str] | None = None  # An InvalidInput's reason, message and remedy.
+    questions: list[Question] = []
+    columns: list[Column] = []
+    time_zone: str = ""
+    rows: int = 0
+    repeated: int = 0
+    malformed: int = 0
+    problems: list[tuple[int, str]] = []
+    summary_columns: list[str] = []
+
+    def report(self, line: int, why: str) -> None:
+        self.malformed += 1
+        if len(self.problems) < MOST_PROBLEMS:
+            self.problems.append((line, why))

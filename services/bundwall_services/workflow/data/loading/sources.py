@@ -1,0 +1,144 @@
+"""Finds the table in a file, and offers its cells to DuckDB."""
+
+import csv
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from itertools import chain, islice
+from pathlib import Path
+
+import charset_normalizer
+
+from bundwall.errors import InvalidInput
+from bundwall_services.workflow.data.loading.outcome import Ambiguous, Outcome
+from bundwall_services.workflow.data.schema import literal
+
+LINE = "_line"
+MOST_COLUMNS = 200
+_HEAD_ROWS, _HEAD_BYTES = 200, 1 << 18
+_TOTAL = re.compile(r"(grand |sub-?)?totals?:?|合計|總計|小計", re.I)
+_FIGURE = re.compile(r"[-+]?\d[\d.,:/ -]*")
+Rows = Iterator[tuple[int, list[str]]]  # Each with the line that it starts on.
+
+
+@dataclass(frozen=True)
+class Source:
+    sql: str  # Its columns are c0, c1 and so on, and LINE unless it is read directly.
+    headings: list[str]
+    decimal: str = ""  # The mark, if the format settles it.
+
+
+class Delimited:
+    def __init__(self, path: Path) -> None:
+        self._path = path
+        with path.open("rb") as file:
+            head = file.read(_HEAD_BYTES)
+        head = head.rpartition(b"\n")[0] if len(head) == _HEAD_BYTES else head
+        found = charset_normalizer.from_bytes(
+            head, cp_isolation=["utf_8", "utf_16", "cp1252", "cp950"]
+        ).best()
+        if found is None:
+            raise InvalidInput("NOT_A_TABLE", "It is not CSV, Excel or Parquet.", "Save it as CSV in UTF-8.")
+        self._encoding = "utf-8-sig" if found.encoding == "utf_8" else found.encoding
+        self._separator = max(",;\t|", key=self._regularity)
+        self._decimal = "point" if self._separator == "," else ""
+
+    def direct(self) -> Source | None:
+        """Quick, but it knows no line numbers, and fails at the first fault."""
+        line, headings = _header(list(islice(self._rows(self._separator), _HEAD_ROWS)))
+        if self._encoding != "utf-8-sig" or not all(headings):
+            return None
+        return Source(_read(self._path, len(headings), self._separator, line), headings, self._decimal)
+
+    def checked(self, outcome: Outcome) -> Source:
+        return _rewrite(self._rows(self._separator), self._path.with_name("rows.csv"), self._decimal, outcome)
+
+    def _rows(self, separator: str) -> Rows:
+        with self._path.open(encoding=self._encoding, newline="") as file:
+            reader, line = csv.reader(file, delimiter=separator, skipinitialspace=True, strict=True), 1
+            while True:
+                try:
+                    yield line, next(reader)
+                except StopIteration:
+                    return
+                except csv.Error:
+                    yield (
+                        line,
+                        [f"\0a quotation mark is out of place, and spoils lines {line} to {reader.line_num}"],
+                    )
+                line = reader.line_num + 1
+
+    def _regularity(self, separator: str) -> tuple[int, int]:
+        widths = Counter(len(cells) for _, cells in islice(self._rows(separator), _HEAD_ROWS) if cells[1:])
+        return max(((count, width) for width, count in widths.items()), default=(0, 0))
+
+
+def workbook(path: Path, sheet: str, outcome: Outcome) -> Source:
+    from python_calamine import CalamineError, CalamineWorkbook
+
+    try:
+        with path.open("rb") as file:
+            book = CalamineWorkbook.from_filelike(file)
+        sheets = {
+            name: each for name in book.sheet_names if (each := book.get_sheet_by_name(name)).height > 1
+        }
+    except CalamineError:
+        raise InvalidInput("NOT_A_TABLE", "It does not open as a workbook.", "Save it again.") from None
+    if len(sheets) > 1 and sheet not in sheets:
+        raise Ambiguous("sheet", "Several sheets hold rows. Which is the table?", list(sheets))
+    chosen = sheets.get(sheet) or next(iter(sheets.values()), None)
+    cells = chosen.to_python(skip_empty_area=False) if chosen else []
+    rows = ((line, [_as_text(cell) for cell in row]) for line, row in enumerate(cells, 1))
+    return _rewrite(rows, path.with_name("rows.csv"), "point", outcome)
+
+
+def _as_text(cell: object) -> str:
+    return f"{cell:.15g}" if isinstance(cell, float) else str(cell)
+
+
+def _header(head: Iterable[tuple[int, list[str]]]) -> tuple[int, list[str]]:
+    """The first row that is as full as the rows usually are. What stands above it is a title."""
+    rows = [(line, [cell.strip() for cell in cells]) for line, cells in head if "".join(cells).strip()]
+    if len(rows) < 2:
+        raise InvalidInput("NO_ROWS", "It has no rows under a header.", "Check that it is the right file.")
+    usual = Counter(sum(map(bool, cells)) for _, cells in reversed(rows)).most_common(1)[0][0]
+    line, cells = next(
+        (line, cells) for line, cells in rows if sum(map(bool, cells)) + (not cells[0] and usual > 2) >= usual
+    )
+    if 2 * sum(bool(_FIGURE.fullmatch(cell)) for cell in cells) >= sum(map(bool, cells)):
+        raise InvalidInput("NO_HEADER", f"Line {line} holds figures, not names.", "Add a header row.")
+    if len(cells) > MOST_COLUMNS:
+        raise InvalidInput("TOO_WIDE", f"A table has at most {MOST_COLUMNS} columns.", "Leave some out.")
+    return line, cells
+
+
+def _rewrite(rows: Rows, target: Path, decimal: str, outcome: Outcome) -> Source:
+    """Writes the well-formed rows, each with its line, and reports the others."""
+    head = list(islice(rows, _HEAD_ROWS))
+    start, headings = _header(head)
+    width = max(place for place, heading in enumerate(headings, 1) if heading)
+    headings = headings[:width]
+    with target.open("w", encoding="utf-8", newline="") as file:
+        writer = csv.writer(file)
+        for line, raw in chain(head, rows):
+            cells = [cell.strip() for cell in raw]
+            if line <= start or not any(cells) or cells[:width] == headings:
+                continue
+            if cells[0].startswith("\0"):
+                outcome.report(line, cells[0][1:])
+            elif len(cells) < width or any(cells[width:]):
+                outcome.report(line, f"it has {len(cells)} cells, and the header has {width}")
+            elif _TOTAL.fullmatch(next(filter(None, cells))):
+                outcome.report(line, "it is a total, which would be counted twice")
+            else:
+                writer.writerow([*cells[:width], line])
+    return Source(_read(target, width, ",", 0, f", {LINE}: 'BIGINT'"), headings, decimal)
+
+
+def _read(path: Path, width: int, separator: str, skip: int, more: str = "") -> str:
+    columns = ", ".join(f"c{place}: 'VARCHAR'" for place in range(width))
+    return (
+        f"read_csv({literal(str(path))}, auto_detect=false, header=false, skip={skip}, "
+        f"""delim={literal(separator)}, quote='"', escape='"', columns={{{columns}{more}}})"""
+    )
