@@ -74,7 +74,7 @@ class Rig:
         )
         tasks = records.TaskRecords(store, jobs)
         self.desk = Desk(tasks, Runner(tasks, node.settings), TaskFiles(channel("artifact")), node.access)
-        jobs["request"] = request.offer(node, self.desk, SignOff(node, self.desk))
+        jobs["request"] = request.offer(node, self.desk, SignOff(node, self.desk), guides=None)
         key = load_private_key((appliance.home.keys / "gateway.key").read_bytes())
         self._acting = partial(serving, Call(assertion=sign_assertion(key, {"user": "engineer"})))
 

@@ -14,6 +14,8 @@ from bundwall.signature_block import unpack
 from bundwall.v1.pages_pb2 import PageRequest
 from bundwall.v1.requests_pb2 import Clarification, FreeRequest, ReviewClaimsRequest
 from bundwall.v1.tasks_pb2 import ApproveTaskRequest
+from bundwall_services.workflow.request.steps.chart import chart_of
+from bundwall_services.workflow.request.steps.tables import grid_table
 from tests.console.web import REPORTS, csv_report, signed_in
 
 
@@ -90,6 +92,15 @@ def test_a_title_above_the_headings_and_decimal_commas_change_nothing(run):
     rows = [list(row.cells) for row in table.rows]
     assert rows == [["Tank", "Level", "Code"], ["A", "2.5", "007"], ["B", "10.25", "012"]]
     assert above.rows[1].cells == ["Tank levels"]
+
+
+def test_a_long_series_is_thinned_and_keeps_its_spike():
+    rows = [[str(at), str(99 if at == 4321 else at % 7), "1"] for at in range(9000)]
+    chart, across, left_out = chart_of(
+        grid_table("", [["t", "Flow (t/h)", "Level"], *rows], []), "plot the flow"
+    )
+    assert (across, left_out, chart.kind) == ("t", ["Level"], "line")
+    assert chart.series["Flow (t/h)"][chart.categories.index("4321")] == 99
 
 
 def test_an_empty_page_is_listed_and_that_cannot_be_rejected(client, run):

@@ -1,12 +1,15 @@
 """Chooses what to draw from a table and the user's words, and has it drawn in the sandbox."""
 
+import math
 import re
+from itertools import product
 from typing import Literal
 
 from bundwall.errors import BundwallError, InvalidInput
 from bundwall.stems import stems
 from bundwall_services.workflow.answers.question import FILLER
 from bundwall_services.workflow.deliverables import Chart, Claim, Table
+from bundwall_services.workflow.deliverables.model import MOST_POINTS
 from bundwall_services.workflow.request.steps.programs import executed
 from bundwall_services.workflow.request.steps.tables import tables_of
 from bundwall_services.workflow.request.steps.work import Work, counted
@@ -20,6 +23,8 @@ def plot(work: Work) -> str:
     tables = [table for reading in work.readings() for table in tables_of(work, reading)]
     table = max(tables, key=lambda table: len(_numeric(table)) * len(table.rows))
     chart, across, left_out = chart_of(table, work.task.data.words)
+    if len(chart.categories) < len(table.rows):
+        work.warn(f"Of {len(table.rows):,} rows, the highest and lowest of each short stretch are drawn.")
     outcome = executed(work, plotting(chart, work.task.header.id))
     if outcome.status != "ran_passed" or PICTURE not in outcome.files:
         raise BundwallError(outcome.reason or "NOT_DRAWN", f"The chart was not drawn. {outcome.explanation}")
@@ -56,10 +61,14 @@ def chart_of(table: Table, words: str) -> tuple[Chart, str, list[str]]:
         r"\b(bar|column)s? (?:chart|graph|plot)|\bline (?:chart|graph|plot)", words.lower()
     ):
         kind = "bar" if asked[1] else "line"
-    series = {
+    series: dict[str, list[float | None]] = {
         names[place]: [cell if isinstance(cell := row[place], int | float) else None for row in table.rows]
         for place in drawn
     }
+    if len(categories) > MOST_POINTS and kind == "line":
+        kept = _extremes(list(series.values()))
+        categories = [categories[at] for at in kept]
+        series = {name: [values[at] for at in kept] for name, values in series.items()}
     along = "row" if across is None else names[across]
     chart = Chart(
         kind=kind,
@@ -70,6 +79,21 @@ def chart_of(table: Table, words: str) -> tuple[Chart, str, list[str]]:
         evidence=table.evidence,
     )
     return chart, along, [names[place] for place in rest if place not in drawn]
+
+
+def _extremes(series: list[list[float | None]]) -> list[int]:
+    """Few enough rows to draw, with every peak and trough among them."""
+    count = len(series[0])
+    stretch = math.ceil(count / (MOST_POINTS // (2 * len(series))))
+    kept = set()
+    for values, start in product(series, range(0, count, stretch)):
+        known = [
+            (value, at)
+            for at, value in enumerate(values[start : start + stretch], start)
+            if value is not None
+        ]
+        kept |= {min(known)[1], max(known)[1]} if known else {start}
+    return sorted(kept)
 
 
 def _numeric(table: Table) -> list[int]:

@@ -25,7 +25,7 @@ class Passage:
     def claim(self, reading: Reading, heading: str) -> Claim:
         """With its clause's heading, unless that is `heading`, under which it stands already."""
         claim, own = reading.claim(self.clause, self.statement), self.clause.heading
-        if own and not heading.endswith(own):
+        if own and not heading.endswith(own) and own.lower() not in claim.text.lower()[: len(own) + 4]:
             claim.text = f"{own}: {claim.text}"
         return claim
 

@@ -35,7 +35,8 @@ def run_code(work: Work) -> str:
         else f"failed. {outcome.explanation}".strip(". ")
     )
     _report(work, outcome, f"{'The model-written program' if step.by_model else step.input} {ended}")
-    return f"The program {ended}"
+    printed = " ".join(outcome.stdout.split()) if outcome.status == "ran_passed" else ""
+    return f"The program printed: {printed}" if printed else f"The program {ended}"
 
 
 def run_tests(work: Work) -> str:

@@ -17,7 +17,7 @@ from bundwall_services.workflow.tools.units import amounts
 
 T = TypeVar("T")
 _SHARE, _FEWEST_SENTENCES, _MOST_SENTENCES, _MOST_SECTIONS = 0.25, 8, 80, 50
-_BULLETS, _LONGEST_BULLET = 4, 150
+_BULLETS, _LONGEST_BULLET = 5, 150
 _MOST_QUOTED = 1000
 _LEANS_BACK = re.compile(
     r"(?:It|Its|This|These|They|Their|That|Those|Such|Otherwise|However|Then|In \w+ other)\b"
