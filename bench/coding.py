@@ -142,8 +142,8 @@ class Rig:
         return result
 
 
-def attempt(rig: Rig, give_up: float, problem: Problem) -> tuple[bool, bool] | None:
-    """Whether the first attempt solves it, and whether the loop does."""
+def attempt(rig: Rig, give_up: float, problem: Problem) -> tuple[bool, bool, bool] | None:
+    """Whether the first attempt solves it, whether the loop does, and whether by an edit that code made."""
     if time.monotonic() > give_up:
         return None
     change = Change(request=problem.request)
@@ -153,11 +153,9 @@ def attempt(rig: Rig, give_up: float, problem: Problem) -> tuple[bool, bool] | N
     one_shot = rig.solves(problem, change)
     while loop.may_repair:
         loop.repair()
-    looped = rig.solves(problem, change)
-    print(
-        f"  {problem.name}: {one_shot=}, {looped=}, {change.repairs} repairs, done={change.done}", flush=True
-    )
-    return one_shot, looped
+    looped, searched = rig.solves(problem, change), bool(change.best and change.best.by_search)
+    print(f"  {problem.name}: {one_shot=}, {looped=}, {searched=}, {change.repairs=}, {change.done=}")
+    return one_shot, looped, looped and searched
 
 
 def main() -> None:
@@ -173,12 +171,12 @@ def main() -> None:
         rig, chosen = Rig(given.model, given.cache or Path(scratch), Path(scratch)), problems(TASKS)
         results = list(pool.map(partial(attempt, rig, time.monotonic() + 60 * given.minutes), chosen))
     for suite in ("HumanEval", "HumanEvalPack"):
-        scored = [pair for each, pair in zip(chosen, results, strict=True) if pair and each.suite == suite]
-        one_shot, looped = (sum(pair[place] for pair in scored) for place in (0, 1))
+        scored = [row for each, row in zip(chosen, results, strict=True) if row and each.suite == suite]
+        one_shot, looped, searched = (sum(row[place] for row in scored) for place in range(3))
         ratio = f"{looped / one_shot:.2f}x" if one_shot else "no ratio"
         print(
             f"{suite}, {rig.model.name}, {len(scored)} tasks: one shot solves {one_shot}, "
-            f"the loop {looped}; {ratio} (target {TARGET}x)"
+            f"the loop {looped} ({searched} by one-token edits); {ratio} (target {TARGET}x)"
         )
 
 

@@ -35,8 +35,14 @@ def test_a_repair_reads_the_failure_and_moves_on_to_a_callee(sandboxes):
     assert not change.flags
 
 
+def test_a_slip_that_the_model_only_copies_is_found_by_code(sandboxes):
+    change, _ = changed(sandboxes, repository(), "Fix `loss`", lambda prompt: "\n    return last - first")
+    assert change.best.changed == {"plant/wall.py": WALL.replace("last - first", "first - last")}
+    assert reasons(change) == {"FOUND_BY_SEARCH"}
+
+
 def test_three_repairs_are_the_most_and_a_repeat_is_not_run_again(sandboxes):
-    change, asked = changed(sandboxes, repository(), "Fix `loss`", lambda prompt: "\n    return 7")
+    change, asked = changed(sandboxes, repository(), "Mend `loss`", lambda prompt: "\n    return 7")
     assert change.repairs == 3 and len(change.seen) <= 3
     assert len({prompt.seed for prompt in asked}) == len(asked) == 13
     assert max(prompt.temperature for prompt in asked[-4:]) > max(prompt.temperature for prompt in asked[:5])

@@ -25,7 +25,7 @@ def show(task: Task, folder: Path | None) -> str:
         )
     if not result.diff:
         return ""
-    terminal.say("\nThe change (model-written)", "bold")
+    terminal.say("\nThe change" + " (model-written)" * result.model_written, "bold")
     for line in result.diff.rstrip("\n").split("\n"):
         terminal.say(line.removesuffix("\r"), _STYLES.get(line[:1], ""))
     lines = result.tests.output.splitlines()
@@ -41,4 +41,7 @@ def show(task: Task, folder: Path | None) -> str:
         return ""
     approve = f"`bundwall --as {task.owner} approve {task.id}`"
     does = f"writes it to {result.folder}" if result.folder else "confirms it"
-    return f"read the diff. {approve} {does}; `bundwall --as {task.owner} reject {task.id}` drops it."
+    warning = "" if result.tests_passed else "the tests have not passed, so "
+    return (
+        f"{warning}read the diff. {approve} {does}; `bundwall --as {task.owner} reject {task.id}` drops it."
+    )

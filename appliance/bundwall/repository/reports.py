@@ -16,7 +16,7 @@ def report(result: CodeResult) -> str:
     flags = [f"- {flag.reason}: {flagged(flag)}" for flag in result.flags]
     lines = [
         f"Request: {result.request}",
-        f"A model wrote the new lines, in {result.candidates} tries and {result.repairs} repairs.",
+        f"{'A model' if result.model_written else 'Code'} made the change. Repairs: {result.repairs}.",
         f"\nBefore: {result.tests_before.verdict}\nAfter: {result.tests.verdict}",
         "\nFlags, from checks made by code:",
         *(flags or ["- None."]),

@@ -22,7 +22,7 @@ _MOST_NAMED, _MOST_FLAGS = 3, 50
 def critique(change: Change, files: Files) -> list[Flag]:
     assert change.before and change.best
     best, after = change.best, change.best.over(files)
-    flags = []
+    flags: list[Flag] = []
     for path in sorted(best.changed):
         flags += weakenings(path, files.get(path, b""), after[path])
     flags += _of_the_tests(change, change.before, best)
@@ -33,6 +33,9 @@ def critique(change: Change, files: Files) -> list[Flag]:
     for name in dict.fromkeys(best.afresh):
         text = f"{name} was written anew from its docstring. Whatever else the old body did is gone."
         flags.append(Flag(reason="WRITTEN_AFRESH", text=text))
+    if best.by_search:
+        text = "Code tried small edits until the tests passed. Check that this one is the true fault."
+        flags.append(Flag(reason="FOUND_BY_SEARCH", text=text))
     return flags[:_MOST_FLAGS]
 
 

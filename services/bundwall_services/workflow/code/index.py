@@ -62,20 +62,22 @@ class Index:
     def __init__(self, files: Files) -> None:
         self.paths = sorted(files)
         self.modules = {module_of(path): path for path in self.paths if path.endswith(".py")}
-        self.definitions: list[Definition] = []
+        self._last_name = {path: module_of(path).rpartition(".")[2] for path in self.paths}
+        self._by_path: dict[str, list[Definition]] = {}
         self.imports: dict[str, list[tuple[str, str]]] = {}  # Each file's (module, name).
         for path in self.paths:
             tree = parse(files[path]) if path.endswith(".py") else None
-            self.definitions += _definitions(path, lines_of(files[path]), tree)
+            self._by_path[path] = _definitions(path, lines_of(files[path]), tree)
             self.imports[path] = list(_imports(tree)) if tree else []
+        self.definitions = [each for found in self._by_path.values() for each in found]
         self.named: dict[str, list[Definition]] = defaultdict(list)
         for each in self.definitions:
             self.named[each.short_name].append(each)
+        self._meanings: dict[tuple[str, str], list[Definition]] = {}
         self._used: dict[Definition, list[Definition]] = {}
 
     def members(self, owner: Definition) -> list[Definition]:
-        inside = f"{owner.name}."
-        return [each for each in self.definitions if each.path == owner.path and each.name.startswith(inside)]
+        return [each for each in self._by_path[owner.path] if each.name.startswith(f"{owner.name}.")]
 
     def reach(self, start: Definition) -> dict[Definition, int]:
         """What it may call or read, and through how many calls."""
@@ -92,16 +94,20 @@ class Index:
             if user.kind == "class":
                 self._used[user] = [each for each in self.members(user) if each.short_name.endswith("__")]
             else:
-                self._used[user] = [each for name in sorted(user.uses) for each in self._meant(user, name)]
+                self._used[user] = [
+                    each for name in sorted(user.uses) for each in self._meant(user.path, name)
+                ]
         return self._used[user]
 
-    def _meant(self, user: Definition, name: str) -> list[Definition]:
+    def _meant(self, path: str, name: str) -> list[Definition]:
         """The file's own, else those of the modules that it imports, else the only one of that name."""
-        known = [each for each in self.named.get(name, ()) if each.kind != "text" and each != user]
-        words = {word for pair in self.imports[user.path] for word in ".".join(pair).split(".")}
-        own = [each for each in known if each.path == user.path]
-        imported = [each for each in known if module_of(each.path).rpartition(".")[2] in words]
-        return own or imported or (known if len(known) == 1 else [])
+        if (key := (path, name)) not in self._meanings:
+            known = [each for each in self.named.get(name, ()) if each.kind != "text"]
+            words = {word for pair in self.imports[path] if known for word in ".".join(pair).split(".")}
+            own = [each for each in known if each.path == path]
+            imported = [each for each in known if self._last_name[each.path] in words]
+            self._meanings[key] = own or imported or (known if len(known) == 1 else [])
+        return self._meanings[key]
 
 
 def _definitions(path: str, lines: list[str], tree: ast.Module | None) -> list[Definition]:

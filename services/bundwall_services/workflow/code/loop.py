@@ -13,8 +13,11 @@ from typing import NamedTuple
 from bundwall.records import sha256
 from bundwall.v1.executor_pb2 import RunOutcome
 from bundwall.v1.inference_pb2 import GenerateRequest, Generation
+from bundwall_services.workflow.code import request_words as words
+from bundwall_services.workflow.code.index import short_name
 from bundwall_services.workflow.code.prompts import Approach, prompt
 from bundwall_services.workflow.code.rewrite import Rewrite
+from bundwall_services.workflow.code.slips import with_one_slip_undone
 from bundwall_services.workflow.code.source import Files, added_lines, module_of, parse
 from bundwall_services.workflow.code.state import Attempt, Change, Target
 from bundwall_services.workflow.code.trials import Failure, Trial, broken_by
@@ -23,6 +26,7 @@ from bundwall_services.workflow.tools.secrets import find_secrets
 
 _APPROACHES: tuple[Approach, ...] = ("edit", "describe", "finish", "describe")
 _CANDIDATES = len(_APPROACHES)  # In each repair. The engine writes them in one batch.
+_SLIPS = 6  # Tried in each repair that the model's candidates do not end.
 _TEMPERATURE, _WARMER_FOR_A_REPEAT, _HOTTEST = 0.6, 0.1, 0.9
 _LEAST_SECONDS, _SLOWER = 20, 5  # A candidate that loops for ever need not use the whole limit.
 _NO_MODULE = re.compile(r"ModuleNotFoundError: No module named '(\w{1,60})")
@@ -86,6 +90,8 @@ class Loop:
                 stub = Rewrite(candidate.target, self._files, change.request).is_stub
                 lost = candidate.approach != "edit" and not stub
                 self._try(written, base.afresh + [candidate.target.name] * lost)
+        if not change.done:
+            self._undo_slips()
 
     @property
     def may_repair(self) -> bool:
@@ -96,6 +102,21 @@ class Loop:
     def _before(self) -> Trial:
         assert self._change.before
         return self._change.before
+
+    def _undo_slips(self) -> None:
+        """Only one that mends every failure counts, since a lesser gain is likely to be chance."""
+        change = self._change
+        faulty = [each for each in change.plan if self._failures(each, self._before)]
+        if any(each.action in ("add", "delete") for each in change.plan) or not words.is_about_failures(
+            change.request
+        ):
+            return
+        start = (change.repairs - 1) * _SLIPS
+        for files in islice(with_one_slip_undone(faulty, self._files), start, start + _SLIPS):
+            if (attempt := self._attempt(files)) and self._is_sound(attempt.trial):
+                attempt.by_search = True
+                change.best, change.done = attempt, True
+                return
 
     def _base(self) -> Attempt:
         """Repairs build on the best attempt, unless it is worse than the code that it replaced."""
@@ -110,7 +131,15 @@ class Loop:
         writable = [target for target in change.plan if target.action != "delete"]
         unwritten = self._unwritten(change.best) if change.best else []
         targets = [each for each in writable if each in unwritten or self._failures(each, trial)] or writable
-        turns = targets + [each for each in targets if each.action != "suspect"] * 2
+        turns = (
+            targets
+            + [
+                each
+                for each in targets
+                if each.action != "suspect" and short_name(each.name) in change.request
+            ]
+            * 2
+        )
         start = (change.repairs - 1) * _CANDIDATES
         temperature = min(_TEMPERATURE + _WARMER_FOR_A_REPEAT * change.repeats / _CANDIDATES, _HOTTEST)
         shown: list[Target] = []
@@ -143,22 +172,27 @@ class Loop:
 
     def _try(self, files: Files, afresh: list[str]) -> None:
         change = self._change
+        if not (attempt := self._attempt(files)):
+            change.repeats += 1
+        elif not change.best or self._merit(attempt) > self._merit(change.best):
+            attempt.afresh, change.best = afresh, attempt
+            change.done = not self._unwritten(attempt) and self._is_sound(attempt.trial)
+
+    def _attempt(self, files: Files) -> Attempt | None:
+        """None if it has been tried, or is the faulty code over again."""
+        change = self._change
         changed = {path: content for path, content in files.items() if content != self._files.get(path)}
         meaning = sha256(repr([(path, _meaning(path, changed[path])) for path in sorted(changed)]).encode())
         same = all(
             _meaning(path, changed[path]) == _meaning(path, self._files.get(path, b"")) for path in changed
         )
         if not changed or meaning in change.seen or (same and not self._is_sound(self._before)):
-            change.repeats += 1
-            return
+            return None
         change.seen.append(meaning)
         seconds = max(_LEAST_SECONDS, math.ceil(_SLOWER * self._before.seconds))
         trial = self._test(files, seconds if self._before.passed else 0)
         texts = {path: content.decode() for path, content in changed.items()}
-        attempt = Attempt(changed=texts, trial=trial, afresh=afresh)
-        if not change.best or self._merit(attempt) > self._merit(change.best):
-            change.best = attempt
-            change.done = not self._unwritten(attempt) and self._is_sound(trial)
+        return Attempt(changed=texts, trial=trial)
 
     def _test(self, files: Files, seconds: int = 0) -> Trial:
         runnable = {path: content for path, content in files.items() if path not in self._change.unrunnable}

@@ -107,7 +107,7 @@ class Planner:
         pool = [each for each in pool or self._index.definitions if each.kind != "class"]
         pool = list(filter(self._may_change, pool))
         left = self._failing & {each.test_id for each in named} or set(self._failing)
-        targets = []
+        targets: list[Target] = []
         for each in self._ranked(pool) if self._wants_tests_to_pass() else ():
             if (tests := left & self._failures_through(each)) and len(targets) < MOST_EDITS:
                 targets.append(self._target(each, "change", f"The failing {min(tests)} reaches it."))

@@ -26,7 +26,7 @@ _AFTER_A_DEFINITION = (
     "\nclass ",
 )
 _MOST_FAILURES, _MOST_EXAMPLES, _MOST_NEIGHBOURS, _LONGEST_NEIGHBOUR = 2, 4, 4, 40
-_USUAL_TOKENS, _CHARACTERS_A_TOKEN = 256, 2
+_USUAL_TOKENS, _WHOLE_FILE_TOKENS, _MOST_TOKENS, _CHARACTERS_A_TOKEN = 256, 768, 3500, 2
 
 
 def prompt(
@@ -47,13 +47,14 @@ def prompt(
     for rank, code in enumerate(_neighbours(rewrite, files), 1):
         content = f"This exists already:\n{_fenced(language, code)}"
         messages.append(ChatMessage(role="user", content=content, drop_rank=rank))
+    room = _USUAL_TOKENS if target.name else _WHOLE_FILE_TOKENS
     return GenerateRequest(
         messages=[*messages, ChatMessage(role="user", content="\n\n".join(parts))],
         capability="code",
         quoting=not from_nothing,
         opening=f"{_FENCE}{language}" + f"\n{rewrite.opening}" * bool(rewrite.opening),
         stop=[_FENCE, *_AFTER_A_DEFINITION] if target.kind != "text" else [f"\n{_FENCE}"],
-        max_tokens=_USUAL_TOKENS + len(rewrite.shown) // _CHARACTERS_A_TOKEN + 512 * (not target.name),
+        max_tokens=min(room + len(rewrite.shown) // _CHARACTERS_A_TOKEN, _MOST_TOKENS),
     )
 
 

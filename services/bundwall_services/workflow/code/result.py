@@ -34,6 +34,7 @@ def result_message(change: Change) -> CodeResult:
         ],
         tests_before=_run(change.before, change),
         tests=_run(after, change),
+        model_written=bool(change.best and change.candidates and not change.best.by_search),
         tests_passed=bool(after and after.status == "ran_passed"),
         flags=[CodeFlag(**flag.model_dump()) for flag in change.flags],
     )

@@ -29,6 +29,7 @@ class Attempt(BaseModel):
     changed: dict[str, str]  # The whole new text of each file.
     trial: Trial
     afresh: list[str] = []  # Functions that were written without sight of their old body.
+    by_search: bool = False  # No model wrote it. See slips.py.
 
     def over(self, files: Files) -> dict[str, bytes]:
         return {**files, **{path: text.encode() for path, text in self.changed.items()}}
