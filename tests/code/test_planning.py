@@ -31,6 +31,7 @@ def plan(request, before=PASSING, **more):
         ("Pipe.is_thin should include the limit itself", ["change plant/wall.py Pipe.is_thin"]),
         ("Set LIMIT to 6", ["change plant/wall.py LIMIT"]),
         ("Tags should be formatted without spaces", ["change plant/wall.py format_tag"]),
+        ("Format tags with no loss of case", ["change plant/wall.py format_tag"]),
         ("Add a parameter unit_name to `rate`", ["change plant/wall.py rate"]),
         ("Add a function life(wall, rate) to wall.py", ["add plant/wall.py life"]),
         ("Write a function called to_inches in plant/units.py", ["add plant/units.py to_inches"]),

@@ -66,8 +66,12 @@ class Planner:
         return targets + self._suspects_beside(targets)
 
     def _named(self) -> list[Definition]:
-        marked = self._called(words.marked_names(self._request))
-        return marked or self._called(words.plain_words(self._request))
+        if marked := self._called(words.marked_names(self._request)):
+            return marked
+        # In a large repository some name matches almost any word. One that matches two says more.
+        sources = (each for each in self._index.definitions if not is_test_file(each.path))
+        described = any(len(self._terms & words.terms(each.short_name)) > 1 for each in sources)
+        return [] if described else self._called(words.plain_words(self._request))
 
     def _called(self, names: Iterable[str]) -> list[Definition]:
         found: list[Definition] = []
