@@ -1,6 +1,10 @@
-"""Search through the real services: its ranking on SciFact, and its speed at 200,000 passages."""
+"""Search through the real services: its ranking on SciFact, and its speed at 200,000 passages.
+
+An argument, `scifact` or `scale`, runs one part alone. The comparison with a peer is bench/open_webui.py.
+"""
 
 import statistics
+import sys
 import tempfile
 import time
 from pathlib import Path
@@ -35,6 +39,9 @@ _LETTERS = str.maketrans("0123456789", "QRSTUVWXYZ")
 
 
 def scifact(scratch: Path) -> None:
+    if not SCIFACT.is_dir():
+        print(f"SciFact is skipped: {SCIFACT} is missing. Name the data's folder in BUNDWALL_BENCH_DATA.")
+        return
     relevant = judgements()
     abstracts = write_abstracts(scratch / "abstracts")
     with running(scratch / "scifact") as appliance:
@@ -88,18 +95,21 @@ def at_scale(appliance: Appliance) -> None:
     print(f"  the retrieval service holds {megabytes([appliance.pid('retrieval')]):.0f} MB")
 
 
+def scale(scratch: Path) -> None:
+    with running(scratch / "large", "--sample") as appliance:
+        pass
+    add_synthetic(appliance)
+    with running(scratch / "large") as appliance:
+        at_scale(appliance)
+
+
 def main() -> None:
-    with tempfile.TemporaryDirectory() as folder:
-        scratch = Path(folder)
-        if SCIFACT.is_dir():
-            scifact(scratch)
-        else:
-            print(f"SciFact is skipped: {SCIFACT} is missing. Name the data's folder in BUNDWALL_BENCH_DATA.")
-        with running(scratch / "large", "--sample") as appliance:
-            pass
-        add_synthetic(appliance)
-        with running(scratch / "large") as appliance:
-            at_scale(appliance)
+    parts = {"scifact": scifact, "scale": scale}
+    if not parts.keys() >= set(names := sys.argv[1:] or parts):
+        sys.exit(f"The parts are {' and '.join(parts)}.")
+    for name in names:
+        with tempfile.TemporaryDirectory() as folder:
+            parts[name](Path(folder))
 
 
 if __name__ == "__main__":

@@ -130,7 +130,7 @@ def test_the_shortcut_of_a_large_index_changes_no_result(rig, monkeypatch):
     rig.grants.closed = {"board"}
     queries = ["plant", "board valve", "seal", "N-150"]
     filtered = [rig.texts(query, top=3) for query in queries]
-    monkeypatch.setattr("bundwall_services.retrieval.search.view.LARGE_INDEX", 0)
+    monkeypatch.setattr("bundwall_services.retrieval.search.words._LARGE", 0)
     assert [rig.texts(query, top=3) for query in queries] == filtered
 
 

@@ -2,6 +2,8 @@
 
 import os
 import signal
+import tomllib
+import zipfile
 
 import pytest
 
@@ -132,3 +134,14 @@ def test_from_no_rulebook_to_a_newer_revision(fresh_appliance, tmp_path):
     plant.run("down")
     plant.run("up")
     assert plant.json("approve", task, account="signer")["state"] == "complete"
+
+    # The signed packet keeps what it cited, after the document has gone.
+    (cited,) = procedures.glob("*rev4*")
+    plant.run("docs", "rm", cited.name)
+    plant.run("export", task, "--out", packet := tmp_path / "p.zip")
+    (key := tmp_path / "key.pem").write_text(plant.run("key").stdout)
+    plant.run("verify", packet, "--key", key)
+    with zipfile.ZipFile(packet) as members:
+        rule = tomllib.loads(members.read("rules.toml").decode())["piping"]["governing_rate"]
+    assert (rule["document"], rule["revision"], rule["clause"]) == ("TBR-INS-101", "4", "5.4")
+    assert "the higher of the long-term and short-term rates" in rule["quote"]

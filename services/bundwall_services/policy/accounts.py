@@ -3,6 +3,7 @@
 import json
 import sqlite3
 from collections.abc import Iterable
+from functools import lru_cache
 
 from bundwall.errors import Denied, InvalidInput, NotFound, Stale
 from bundwall.home import ADMIN, check_account_name
@@ -144,6 +145,11 @@ def as_principal(user: User) -> User:
 
 
 def _user(row: sqlite3.Row) -> User:
+    return User.FromString(_serialized_user(row))
+
+
+@lru_cache(4096)  # By the row's whole content, which is read anew for each decision.
+def _serialized_user(row: sqlite3.Row) -> bytes:
     own, groups = json.loads(row["grants"]), json.loads(row["groups"])
     sources = [own, *groups.values()]
     effective = {kind: sorted({name for each in sources for name in each[kind]}) for kind in grants.KINDS}
@@ -155,4 +161,4 @@ def _user(row: sqlite3.Row) -> User:
         effective=Grants(**effective),
         etag=grants.etag(row),
         **own,
-    )
+    ).SerializeToString()

@@ -79,12 +79,14 @@ class Finder:
         tags = QueryTags(query, partial(words.known_tags, view=view))
         depth = max(ranking.DEPTH, 2 * top)
         while True:
-            nearing = None if required else self._beside.submit(self._nearest, sensing, view, depth)
+            nearest = partial(self._nearest, sensing, view, depth)
+            # Only a long scan is worth handing to another thread.
+            scanning = self._beside.submit(nearest).result if words.is_large and not required else nearest
             tagged: dict[int, float] = {}
             for key in [required] if required else tags.exact:
                 tagged |= words.find(terms, tags.found, view, depth, key)
             by_words = tagged if required else tagged | words.find(terms, tags.found, view, depth)
-            near, faults = nearing.result() if nearing else ([], [])
+            near, faults = ([], []) if required else scanning()
             sense, notes = sensing.result()
             by_meaning = meaning.likeness(sense, list({*by_words, *near})) if sense else {}
             scores = ranking.fuse(query, by_words, by_meaning, tagged.keys())

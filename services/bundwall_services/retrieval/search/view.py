@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-LARGE_INDEX = 20_000  # Passages.
+WIDER = 3  # How many times more results are asked of an index when it is spared the filter.
 
 
 class View(NamedTuple):
@@ -17,11 +17,6 @@ class View(NamedTuple):
         """For each field that an index must filter by, the values that pass."""
         fields = {"shelf": None if self.everything else self.shelves, "document": self.documents}
         return {field: values for field, values in fields.items() if values is not None}
-
-    def unfiltered_depth(self, size: int, depth: int) -> int:
-        """A filter makes a large index several times slower. If enough of this many unfiltered results are
-        admitted, they are just what the filter would give. 0 if that is not worth trying."""
-        return 3 * depth if size > LARGE_INDEX and self.documents is None else 0
 
     def admits(self, document: int, shelf: int) -> bool:
         return (

@@ -17,7 +17,7 @@ from bundwall_services.retrieval.search import tokens
 from bundwall_services.retrieval.search.tables import AMONG, PASSAGES, listed, shelf, with_headings
 from bundwall_services.retrieval.search.tags import tags_in
 from bundwall_services.retrieval.search.terms import Term
-from bundwall_services.retrieval.search.view import View
+from bundwall_services.retrieval.search.view import WIDER, View
 
 log = logging.getLogger(__name__)
 _SCHEMA = (
@@ -44,6 +44,7 @@ _ENTRIES = f"""
     ) AS beside FROM ({PASSAGES}) AS own
 """
 _BATCH = 20_000
+_LARGE = 20_000  # Passages.
 _FEW_VALUES = 16
 _HEAP_BYTES = 30_000_000
 
@@ -62,6 +63,10 @@ class WordIndex:
         self._writer: IndexWriter | None = None
         self._newest = 0  # The passage up to which it is known to have caught up.
         self._rarities: dict[frozenset[int], _Rarity] = {}  # By the shelves that are closed.
+
+    @property
+    def is_large(self) -> bool:
+        return self._searcher().num_docs > _LARGE
 
     def catch_up(self) -> None:
         """Adds the passages that it lacks."""
@@ -126,8 +131,10 @@ class WordIndex:
         if required:
             clauses.append((Occur.Must, Query.const_score_query(_tag(required), 0)))
         query = Query.boolean_query(clauses)
-        if wider := view.unfiltered_depth(searcher.num_docs, depth):
-            found = _best(searcher, query, wider)
+        # A filter makes a large index several times slower. If enough unfiltered results are admitted, they
+        # are just what it would give.
+        if self.is_large and view.documents is None:
+            found = _best(searcher, query, wider := WIDER * depth)
             rows = self._store.rows(f"{_PLACES} WHERE passages.id {AMONG}", listed(found))
             seen = {row[0] for row in rows if view.admits(row[1], shelf(row[2], row[3]))}
             if len(seen) >= depth or len(found) < wider:
