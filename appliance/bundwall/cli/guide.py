@@ -11,6 +11,7 @@ from bundwall.v1 import guides_pb2 as pb
 from bundwall.v1.tasks_pb2 import ApproveTaskRequest
 
 app = terminal.group(no_args_is_help=True, help="Be walked through the site's own procedure.")
+_CHAT_SECONDS = 90  # The appliance gives up first, and says why.
 GuideId = Annotated[
     str, typer.Argument(metavar="[GUIDE]", help="Your latest, if left out.", show_default=False)
 ]
@@ -93,7 +94,9 @@ def goto(step: StepNumber, why: Why = "", guide_id: InGuide = "", as_json: termi
 @app.command()
 def ask(question: str, guide_id: InGuide = "", as_json: terminal.Json = False) -> None:
     """Ask about the procedure or the situation. The answer is a cited quote."""
-    guide = terminal.client().guides.AskInGuide(pb.GuideWords(guide=guide_id, text=question))
+    guide = terminal.client().guides.AskInGuide(
+        pb.GuideWords(guide=guide_id, text=question), timeout=_CHAT_SECONDS
+    )
     guide_view.show(guide, as_json)
 
 

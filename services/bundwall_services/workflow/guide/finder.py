@@ -14,7 +14,7 @@ from bundwall_services.workflow.guide.shelf import TAG, Candidate
 
 # How alike a situation and each of some texts are in meaning, as cosines.
 Likeness = Callable[[str, Sequence[str]], list[float]]
-MOST_CHOICES = 3
+MOST_CHOICES = 4
 QUESTIONS = (
     "What can you see, hear or smell?",
     "Which equipment or place? Give its tag if you can.",
@@ -28,8 +28,10 @@ _VAGUE = FILLER | frozenset(
     )
 )
 _ANY_TAG = re.compile(TAG.pattern, re.I)
-_MOST_WEIGHED, _MOST_SENTENCES = 12, 8
-_BEGIN, _BEGIN_DUTIES, _OFFER, _LEAD = 0.5, 0.8, 0.36, 0.1
+_MOST_WEIGHED, _MOST_SENTENCES = 40, 8
+# Scores run from 0 to about 1. A standard shares words with most situations, and seldom is what is wanted.
+_BEGIN, _OFFER, _LEAD, _AGAINST_DUTIES = 0.5, 0.27, 0.1, 0.15
+_A_MANUAL = re.compile(r"\b(?:manual|handbook|cards|first.aid)\b", re.I)
 
 
 @dataclass
@@ -52,7 +54,7 @@ def find(
         return Finding(too_vague=len(own_words(situation)) < 2)
     score, best = ranked[0]
     is_plain = len(close) == 1 and by_meaning and not _names_other_equipment(situation, best)
-    if is_plain and score >= (_BEGIN_DUTIES if best.routine.only_duties else _BEGIN):
+    if is_plain and score >= _BEGIN:
         return Finding(sure=best)
     return Finding(choices=close)
 
@@ -62,7 +64,7 @@ def rank(
 ) -> tuple[list[tuple[float, Candidate]], bool]:
     """The best first, and whether the embedder had its say."""
     covered = [(_coverage(situation, expansions, each), each) for each in candidates]
-    covered = sorted(covered, key=lambda pair: -pair[0])[:_MOST_WEIGHED]
+    covered = sorted(covered, key=lambda pair: (pair[1].routine.only_duties, -pair[0]))[:_MOST_WEIGHED]
     texts = list(dict.fromkeys(text for _, each in covered for text in _descriptions(each)))
     terms = [term for each in expansions if each.technical for term in each.terms[:1]]
     alike: dict[str, float] = {}
@@ -72,6 +74,8 @@ def rank(
     for coverage, each in covered:
         cosines = [alike.get(text, 0.6 * coverage) for text in _descriptions(each)]
         score = 0.4 * cosines[0] + 0.35 * max(cosines) + 0.35 * coverage
+        score -= _AGAINST_DUTIES * each.routine.only_duties
+        score = max(score, _OFFER * bool(_said_tags(situation) & _tags(each)))
         scored.append((score + 0.4 * _is_named(situation, each), each))
     return _whole_or_parts(sorted(scored, key=lambda pair: -pair[0]), alike), bool(alike)
 
@@ -85,7 +89,10 @@ def _descriptions(candidate: Candidate) -> list[str]:
     routine, title = candidate.routine, _title(candidate)
     sentences = [each[:300] for text in routine.about for each in re.split(r"(?<=\.)\s+", text)]
     opening = " ".join([*sentences[:3], *(step.text for step in routine.steps[:3])])
-    return [f"{title}. {opening}"[:500], title, *sentences[:_MOST_SENTENCES]]
+    if routine.only_duties:
+        return [title]
+    whole = f"{candidate.procedure.title.lower()}. {opening}"
+    return [whole[:500], title, *sentences[:_MOST_SENTENCES]]
 
 
 def _coverage(situation: str, expansions: Sequence[Expansion], candidate: Candidate) -> float:
@@ -93,7 +100,7 @@ def _coverage(situation: str, expansions: Sequence[Expansion], candidate: Candid
     routine = candidate.routine
     front = stems(" ".join([candidate.document_title, routine.part, *routine.about[:_MOST_SENTENCES]]))
     body = stems(" ".join(each.text[:300] for each in [*routine.steps[:40], *routine.rule_out]))
-    tags = {letters(tag) for tag in _ANY_TAG.findall(situation)}
+    tags = _said_tags(situation)
     words = own_words(_ANY_TAG.sub("", situation))
     forms: list[list[tuple[str, ...]]] = [
         [(word,), *(stems(term) for each in expansions if word in stems(each.words) for term in each.terms)]
@@ -106,6 +113,10 @@ def _coverage(situation: str, expansions: Sequence[Expansion], candidate: Candid
     found = sum(1 if has(front, each) else 0.5 * has(body, each) for each in forms)
     found += 2 * sum(1 if tag in "".join(front) else 0.7 * (tag in _tags(candidate)) for tag in tags)
     return found / max(len(words) + 2 * len(tags), 2)
+
+
+def _said_tags(situation: str) -> set[str]:
+    return {letters(tag) for tag in _ANY_TAG.findall(situation)}
 
 
 def _tags(candidate: Candidate) -> set[str]:
@@ -121,7 +132,7 @@ def _is_named(situation: str, candidate: Candidate) -> bool:
 
 def _names_other_equipment(situation: str, candidate: Candidate) -> bool:
     """A procedure for P-101 is not begun for P-205 without asking."""
-    said = {letters(tag) for tag in _ANY_TAG.findall(situation)}
+    said = _said_tags(situation)
     titled = TAG.search(f"{candidate.document_title} {candidate.routine.part}")
     known = any(tag.startswith(own) or own.startswith(tag) for tag in said for own in _tags(candidate))
     return bool(said and titled and not known and not _is_named(situation, candidate))
@@ -140,11 +151,11 @@ def _whole_or_parts(
             kept += own
             continue
         lead = alike.get(_title(parts[0][1]), 0) - alike.get(_title(whole), 0)
-        is_manual = whole.routine.may_be_several
-        if is_manual and lead > 0:
+        is_manual = whole.routine.may_be_several or _A_MANUAL.search(whole.document_title)
+        if is_manual and (lead > 0 or _A_MANUAL.search(whole.document_title)):
             kept += parts
         elif is_manual or lead > 2 * _LEAD:
-            kept += [(parts[0][0], whole), *parts]
+            kept += [(own[0][0], whole), *((score + own[0][0] - parts[0][0], each) for score, each in parts)]
         else:
             kept.append((own[0][0], whole))
     return sorted(kept, key=lambda pair: -pair[0])

@@ -122,9 +122,8 @@ class Guides:
         return outcome, snapshots
 
     def _snapshot(self, candidate: Candidate) -> Guide:
-        self.shelf.mark_quarantined(candidate)
         routine = candidate.routine
-        return Guide(
+        snapshot = Guide(
             state="open",
             procedure=candidate.procedure,
             steps=routine.steps,
@@ -132,6 +131,8 @@ class Guides:
             contacts=routine.contacts,
             cautions=candidate.cautions,
         )
+        self.shelf.mark_quarantined(snapshot)
+        return snapshot
 
 
 def _require_no_procedure(guide: Guide) -> None:

@@ -32,7 +32,7 @@ from bundwall_services.workflow.tasks.records import NEWEST
 
 _PHOTOGRAPH = re.compile(rb"\xff\xd8\xff|\x89PNG\r\n|RIFF.{4}WEBP", re.S)
 _MOST_PHOTOGRAPHS, _LARGEST_PHOTOGRAPH = 20, 20 * MEGABYTE
-_SPEECH_SECONDS, _CHAT_SECONDS = 120, 25
+_SPEECH_SECONDS, _CHAT_SECONDS = 120, 60
 _HINTED = 40
 
 

@@ -4,6 +4,7 @@ import re
 import time
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 
 import grpc
 
@@ -14,7 +15,7 @@ from bundwall.runtime.paging import all_pages
 from bundwall.v1.documents_pb2 import ListDocumentsRequest, StoredDocument
 from bundwall.v1.documents_pb2_grpc import DocumentsStub
 from bundwall.v1.evidence_pb2 import Evidence
-from bundwall.v1.guides_pb2 import GuideProcedure, GuideQuote, GuideStep
+from bundwall.v1.guides_pb2 import Guide, GuideProcedure, GuideQuote, GuideStep
 from bundwall.v1.intake_pb2 import Cell, Page
 from bundwall.v1.pages_pb2 import PageRequest
 from bundwall.v1.pages_pb2_grpc import DocumentPagesStub
@@ -34,7 +35,7 @@ _STANDINGS = {
     "uncontrolled": "This document has no number or revision, so it may not be the current one.",
     "removed": "This document has been removed since the guide began. These are its steps as they stood.",
 }
-_DOCUMENTS, _HITS, _CONTACTS = 5, 40, 4
+_DOCUMENTS, _MOST_READ, _REMEMBERED, _HITS, _CONTACTS = 5, 10, 64, 60, 4
 _REACH = 15  # Of a long manual, only the pages this near to the best passage are read.
 _GLANCE_SECONDS, _REST_SECONDS = 2, 10
 
@@ -67,6 +68,8 @@ class Shelf:
         self._pages = DocumentPagesStub(retrieval)
         self._quarantine = QuarantineStub(retrieval)
         self._silent_until = 0.0
+        # Reached only once retrieval has listed the document for this user.
+        self._read_once = lru_cache(_REMEMBERED)(self._read_pages)
 
     def search(self, text: str) -> SearchResponse:
         return self._search.SearchPassages(SearchRequest(query=text, top=_HITS))
@@ -77,21 +80,22 @@ class Shelf:
         for hit in sorted([*found.hits, *found.withheld], key=lambda hit: -hit.score):
             if hit.status in _USABLE:
                 best.setdefault(hit.evidence.sha256, hit)
-        documents: list[list[Candidate]] = []
-        for hit in list(best.values())[: 2 * _DOCUMENTS]:
-            if len(documents) < _DOCUMENTS and (read := self._read(hit)):
-                documents.append(read)
-        return [candidate for document in documents for candidate in document]
+        candidates: list[Candidate] = []
+        for hit in list(best.values())[:_MOST_READ]:
+            candidates += self._read(hit)
+            if len({each.document.id for each in candidates if not each.routine.only_duties}) == _DOCUMENTS:
+                break
+        return candidates
 
-    def mark_quarantined(self, candidate: Candidate) -> None:
+    def mark_quarantined(self, snapshot: Guide) -> None:
         listed = all_pages(self._quarantine.ListQuarantine, ListQuarantineRequest(), "passages")
         held = [
             letters(hit.evidence.quote)
             for hit in listed
-            if hit.document_id == candidate.document.id and hit.suspicion != "hidden_text"
+            if hit.document_id == snapshot.procedure.document_id and hit.suspicion != "hidden_text"
         ]
-        if held and sum(_quarantine(step, held) for step in candidate.routine.steps):
-            candidate.cautions.append("Words in it that give orders to software have been left out.")
+        if held and sum(_quarantine(step, held) for step in snapshot.steps):
+            snapshot.cautions.append("Words in it that give orders to software have been left out.")
 
     def standing(self, procedure: GuideProcedure) -> list[str]:
         """After one silence it does not ask for a while, so that no step waits for a service that is down."""
@@ -133,6 +137,10 @@ class Shelf:
         if not (document := self._find(hit.document_id, hit.evidence.document)):
             return []
         first = max(1, min(hit.evidence.page - _REACH, document.pages - 2 * _REACH))
+        return self._read_once(document.SerializeToString(deterministic=True), first)
+
+    def _read_pages(self, described: bytes, first: int) -> list[Candidate]:
+        document = StoredDocument.FromString(described)
         numbers = range(first, min(first + 2 * _REACH, document.pages) + 1)
         pages = [
             self._pages.GetDocumentPage(PageRequest(name=document.id, at=Evidence(page=number))).page
@@ -160,7 +168,9 @@ def _quarantine(step: GuideStep, held: Sequence[str]) -> bool:
     planted = [each for each in step.notes if is_held(each.text) and is_instruction(each.text)]
     for note in planted:
         step.notes.remove(note)
-    return bool(planted)
+    kept = [line for line in rest if not (is_held(line) and is_instruction(line))]
+    step.citation.quote = step.text = "\n".join([first, *kept])
+    return bool(planted) or kept != rest
 
 
 def _cautions(routine: Routine, pages: Sequence[Page], count: int) -> list[str]:

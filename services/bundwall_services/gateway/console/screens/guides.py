@@ -84,7 +84,7 @@ def tell(visit: Visitor, guide_id: str, text: Field = "") -> Response:
 
 @router.post("/{guide_id}/ask")
 def ask(visit: Visitor, guide_id: str, text: Field = "") -> Response:
-    visit.api(GuidesStub).AskInGuide(pb.GuideWords(guide=guide_id, text=text))
+    visit.api(GuidesStub).AskInGuide(pb.GuideWords(guide=guide_id, text=text), timeout=LONG_SECONDS)
     return done()
 
 

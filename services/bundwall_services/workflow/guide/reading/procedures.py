@@ -22,6 +22,9 @@ _SEVERITY = re.compile(
     re.I,
 )
 _TITLE_BLOCK = re.compile(r"(?!(?:use|applies|trigger|alarm|when)\b)[\w .]{2,30}: .{0,60}$", re.I)
+_OCCASION = re.compile(
+    r"\b(?:start-? ?up|shut-? ?down|normal|emergency|loss|failure|trip|fire|leak|spill|high|low)\b", re.I
+)
 _MOST_JOINED = 150
 _LONGEST_CONTACT = 200
 
@@ -38,7 +41,7 @@ class Routine:
     contacts: list[GuideQuote]
     only_duties: bool  # It says what shall be so, and gives no orders.
     other_parts: list[str] = field(default_factory=list)
-    may_be_several: bool = False  # Its parts each count from 1, so they may be alternatives.
+    may_be_several: bool = False  # Its parts count from 1 or name occasions, so may be alternatives.
 
 
 def read_routines(pages: Sequence[Page], source: Evidence) -> list[Routine]:
@@ -73,12 +76,15 @@ def read_routines(pages: Sequence[Page], source: Evidence) -> list[Routine]:
         related += [each for each in common if each.topic not in own and each.role != "steps"]
         parts.append(_routine(group[0].topic or group[0].heading, group, related, source))
         parts[-1].other_parts = [other[0].topic or other[0].heading for other in groups if other is not group]
+    for part in parts:
+        part.only_duties |= whole.only_duties and not any(each.role == "steps" for each in acting)
     if _jumps_between(whole, parts):
         return [whole]
     each_has_a_severity = all(_severity(group) for group in groups)
     if each_has_a_severity or whole.only_duties or len(whole.steps) > _MOST_JOINED:
         return parts
-    whole.may_be_several = sum(part.steps[0].number in ("1", "a", "") for part in parts) > 1
+    restarts = sum(part.steps[0].number in ("1", "a", "") for part in parts)
+    whole.may_be_several = restarts > 1 or sum(bool(_OCCASION.search(part.part)) for part in parts) > 1
     return [whole, *parts]
 
 
