@@ -98,6 +98,17 @@ def test_a_crash_costs_one_call(service):
     assert service.embed("pump").vectors
 
 
+def test_a_stuck_engine_is_ended_though_callers_keep_coming(service, monkeypatch):
+    monkeypatch.setattr(worker, "_SECONDS_STUCK", 0)
+    gone = threading.Event()
+    with service.turn() as engine, ThreadPoolExecutor(2) as pool:
+        os.kill(engine.pid, signal.SIGSTOP)
+        calls = [pool.submit(engine.call, "embed", ["pump"], False, cancelled=each) for each in (gone, None)]
+        eventually(lambda: len(engine._calls) == 2)
+        gone.set()
+        assert [call.exception().reason for call in calls] == ["CANCELLED", "ENGINE_CRASHED"]
+
+
 def test_a_stuck_engine_is_ended_once_all_its_callers_have_gone(service, monkeypatch):
     monkeypatch.setattr(worker, "_SECONDS_TO_STOP", 0)
     gone = threading.Event()

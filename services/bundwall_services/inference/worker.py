@@ -21,6 +21,7 @@ from bundwall_services.inference.worker_main import Reply, Request
 
 _POLL_SECONDS = 0.05
 _SECONDS_TO_STOP = 10  # A worker that works this long for cancelled calls alone is killed.
+_SECONDS_STUCK = 60  # So is one that leaves a cancellation unanswered this long, whoever else waits.
 _PROGRAM = f"from {__package__}.worker_main import main; main()"  # Not -m, so both sides share its classes.
 
 
@@ -97,9 +98,10 @@ class Worker:
     def _cancel(self, call: int) -> None:
         self._cancelled.add(call)
         self._send(Request(call))
-        give_up = time.monotonic() + _SECONDS_TO_STOP
+        asked = time.monotonic()
         while (reply := self._receive(call)) is None or reply.kind == "item":
-            if time.monotonic() > give_up and len(self._calls) == len(self._cancelled):
+            nobody_waits = len(self._calls) == len(self._cancelled)
+            if time.monotonic() - asked > (_SECONDS_TO_STOP if nobody_waits else _SECONDS_STUCK):
                 self.close()
 
     def _send(self, request: Request) -> None:
