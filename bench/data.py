@@ -106,23 +106,25 @@ def questions(folder: Path) -> None:
         print(f"{part}, of {len(cases)}: {counts} (target: 85 % right, and none wrong)")
 
 
-def _resident_mb(root: Path) -> float:
-    """Of the processes whose environment names this appliance, less files that the kernel can drop."""
-    total = 0
-    for process in Path("/proc").glob("[0-9]*"):
+def _resident_mb(pids: list[int]) -> float:
+    """Of these processes and all below them."""
+    total = 0.0
+    for pid in pids:
         with suppress(OSError, IndexError):
-            if str(root).encode() in (process / "environ").read_bytes():
-                total += int((process / "status").read_text().split("RssAnon:")[1].split()[0])
-    return total / 1024
+            total += int(Path(f"/proc/{pid}/status").read_text().split("VmRSS:")[1].split()[0]) / 1024
+            below = " ".join(path.read_text() for path in Path(f"/proc/{pid}/task").glob("*/children"))
+            total += _resident_mb([int(child) for child in below.split()])
+    return total
 
 
 def _timed_load(appliance: Appliance, path: Path) -> None:
-    done, idle = threading.Event(), _resident_mb(appliance.home.root)
+    pids = [each["pid"] for each in appliance.json("status")["services"]]
+    done, idle = threading.Event(), _resident_mb(pids)
     seen = [idle]
 
     def watch() -> None:
-        while not done.wait(0.5):
-            seen.append(_resident_mb(appliance.home.root))
+        while not done.wait(0.25):
+            seen.append(_resident_mb(pids))
 
     threading.Thread(target=watch, daemon=True).start()
     started = time.monotonic()

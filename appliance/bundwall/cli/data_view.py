@@ -13,7 +13,10 @@ _MOST_ROWS, _WIDTH, _LEVELS = 100, 40, "▁▂▃▄▅▆▇█"
 
 def as_json(answer: DataAnswer) -> dict[str, Any]:
     rows = [[plain_value(value) for value in row.values] for row in answer.rows]
-    data = terminal.plain(answer) | {"rows": rows if answer.sql else None, "sql": answer.sql or None}
+    data: dict[str, Any] = terminal.plain(answer) | {
+        "rows": rows if answer.sql else None,
+        "sql": answer.sql or None,
+    }
     if data["chart"]:
         data["chart"]["series"] = {
             each.name: list(map(plain_value, each.values)) for each in answer.chart.series

@@ -71,7 +71,9 @@ TOOLS = {
         "The site's own procedure for a situation, as cited steps; or `questions` or `choices`. Pass on each"
         " step's words, warnings and marks unchanged. Only a person ticks a step.",
     ),
-    "get_guide": Tool("Guides/GetGuide", "Where a guide stands: its steps, the current one, and its timeline."),
+    "get_guide": Tool(
+        "Guides/GetGuide", "Where a guide stands: its steps, the current one, and its timeline."
+    ),
     "list_documents": Tool("Documents/ListDocuments", "The plant's documents, with revision and status."),
     "get_document": Tool(
         "Documents/GetDocument", "A document's clauses. `name` is its id, file name or document number."
@@ -99,10 +101,10 @@ TOOLS = {
     ),
     "get_data_figures": Tool(
         "PlantData/GetDataFigures",
-        "`tool` is summary (counts, yield), status (hours by state), pareto (defects) or trend (limits).",
+        "`tool` is summary (yield), status (hours by state), pareto (defects) or trend (limits).",
     ),
     "start_data_report": Tool(
-        "PlantData/StartDataReport", "Turn an answer, by its id, into docx, xlsx or pptx files for approval."
+        "PlantData/StartDataReport", "Turn an answer, by its id, into docx, xlsx or pptx for approval."
     ),
     "read_file": Tool("Documents/ReadFile", "The text and tables in a file or scan. Nothing is stored."),
     "get_rules": Tool("Rules/GetRules", "The confirmed rulebook: each limit with its clause and quote."),

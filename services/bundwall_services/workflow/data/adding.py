@@ -155,6 +155,8 @@ class Adder:
         batch.first, batch.last = _time_range(table, outcome)
         batch.parts = self._put(table, (folder / "parts").iterdir())
         batch.summary = self._put(table, [folder / "summary.parquet"])[0] if batch.summary_columns else ""
+        for earlier in table.batches if outcome.repeated else []:
+            earlier.malformed *= earlier.file != batch.file  # This is that file, mended.
         table.batches.append(batch)
         merged = self._merge_small_parts(table)
         table.answers.pop("repeats", None)

@@ -29,6 +29,7 @@ from bundwall_services.workflow.tasks.job import Job, Step, Task
 from bundwall_services.workflow.tasks.sign_off import SignOff, Terms
 
 SNAPSHOT = "sources/snapshot.json"
+_COUNTS = ("inspected", "passed", "failed", "count", "rows")
 
 
 class DataReport(BaseModel):
@@ -136,50 +137,27 @@ def deliverable(answer: DataAnswer, file_format: Format) -> Deliverable:
 
 def _table(answer: DataAnswer) -> Table:
     names = list(answer.columns)
-    rows = [[plain_value(value) for value in row.values] for row in answer.rows]
-    whole = json.loads(answer.query).get("limit", 0) == 0
-    formulas = _formulas(names, whole)
-    live = [
-        [
-            Formula(formula=formulas[name], value=cell) if name in formulas and None not in row else cell
-            for name, cell in zip(names, row, strict=True)
-        ]
-        for row in rows
-    ]
-    columns = [
-        Column(
-            name=name,
-            decimals=2
-            if name.endswith("[%]")
-            or any(isinstance(row[place], float) and abs(row[place]) >= 10 for row in rows)
-            else None,
-        )
-        for place, name in enumerate(names)
-    ]
-    totals: list[Any] = []
-    summed = {
-        name: sum(row[place] or 0 for row in rows)
-        for place, name in enumerate(names)
-        if name in ("inspected", "passed", "failed", "count", "rows")
-        and all(not isinstance(row[place], str) for row in rows)
-    }
-    if summed and len(rows) > 1 and names[0] not in summed:
-        totals = [
-            "Total",
-            *(
-                Formula(formula=f"SUM({{{place}:all}})", value=summed[name]) if name in summed else None
-                for place, name in enumerate(names)
-                if place
-            ),
-        ]
-    return Table(title="Result", columns=columns, rows=live, totals=totals, evidence=list(answer.sources))
+    rows: list[list[Any]] = [[plain_value(value) for value in row.values] for row in answer.rows]
+    # With blanks or a top few, the cells at hand are not all that a figure came from.
+    formulas = _formulas(names, whole="limit" not in json.loads(answer.query), blanks="FILTER" in answer.sql)
+    columns, totals = [], list[Any]()
+    for place, name in enumerate(names):
+        cells = [row[place] for row in rows]
+        large = any(isinstance(cell, float) and abs(cell) >= 10 for cell in cells)
+        columns.append(Column(name=name, decimals=2 if large or name.endswith("[%]") else None))
+        adds_up = place and name in _COUNTS and all(isinstance(cell, int) for cell in cells)
+        totals.append(Formula(formula=f"SUM({{{place}:all}})", value=sum(cells)) if adds_up else None)
+        for row in rows if name in formulas else []:
+            row[place] = row[place] if None in row else Formula(formula=formulas[name], value=row[place])
+    totals = ["Total", *totals[1:]] if any(totals) and len(rows) > 1 else []
+    return Table(title="Result", columns=columns, rows=rows, totals=totals, evidence=list(answer.sources))
 
 
-def _formulas(names: list[str], whole: bool) -> dict[str, str]:
+def _formulas(names: list[str], whole: bool, blanks: bool) -> dict[str, str]:
     """For the columns that follow from others in the same result."""
     place = {name: f"{{{number}}}" for number, name in enumerate(names)}
     formulas = {}
-    if {"passed", "inspected", "yield [%]"} <= set(names):
+    if {"passed", "inspected", "yield [%]"} <= set(names) and not blanks:
         formulas["yield [%]"] = f"100*{place['passed']}/{place['inspected']}"
     if "cumulative [%]" in names and whole:
         formulas["share [%]"] = "100*{1}/SUM({1:all})"

@@ -102,6 +102,8 @@ def check(query: Query, table: Table) -> None:
         column_of(table, name)
     for measure in query.measures:
         _check_measure(measure, table)
+        if measure.column in query.by:
+            raise Unclear(f"{measure.column} is both measured and grouped by. Which is it to be?")
     by_day = query.tool == "change" or any(measure.kind == "throughput" for measure in query.measures)
     if query.grain or query.start or query.end or by_day:
         time = column_of(table, query.time or needed(table, "time").name)

@@ -1,15 +1,15 @@
-"""Runs in the sandbox, and imports nothing of Bundwall's: job.json in, rows.json out."""
+"""Runs in the sandbox: job.json in, rows.json out. Every answer waits for its imports, so they are few."""
+# ruff: noqa: PTH123
 
 import json
 import math
-from pathlib import Path
-from typing import Any
+import os
 
-import duckdb
+import _duckdb  # The package around it takes five times as long to import.
 
 
-def run(job: dict[str, Any]) -> dict[str, Any]:
-    db = duckdb.connect(config={"threads": 1, "memory_limit": job["memory"], "temp_directory": ""})
+def run(job: dict[str, str]) -> dict[str, object]:
+    db = _duckdb.connect(config={"threads": 1, "memory_limit": job["memory"], "temp_directory": ""})
     db.execute(job["setup"])
     result = db.execute(job["sql"])
     names = [column[0] for column in result.description]
@@ -25,4 +25,6 @@ def _plain(value: object) -> object:
 
 
 if __name__ == "__main__":
-    Path("rows.json").write_text(json.dumps(run(json.loads(Path("job.json").read_bytes()))), encoding="utf-8")
+    with open("job.json", "rb") as given, open("rows.json", "w", encoding="utf-8") as rows:
+        rows.write(json.dumps(run(json.load(given))))
+    os._exit(0)  # The sandbox is thrown away, so nothing needs closing.

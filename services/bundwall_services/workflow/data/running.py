@@ -51,6 +51,11 @@ class QueryRunner:
 def sandbox_job(statement: Statement, table: Table, folder: str, memory: str) -> dict[str, str]:
     paths = f"[{', '.join(literal(f'{folder}/{part[:32]}') for part in _parts(statement, table))}]"
     source = f"FROM read_parquet({paths}, union_by_name=true)"
+    if not statement.by_day:  # A column that was all blank in its first batch was stored as text.
+        typed = (
+            f"{quoted(c.name)}::{_TYPES.get(c.type, 'DOUBLE')} AS {quoted(c.name)}" for c in table.columns
+        )
+        source = f"SELECT {', '.join(typed)} {source}"
     if table.inline:
         shape = json.dumps([{column.name: _TYPES.get(column.type, "DOUBLE") for column in table.columns}])
         source = (

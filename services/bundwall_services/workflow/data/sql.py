@@ -1,5 +1,6 @@
 """Compiles a checked query to DuckDB's SQL. Names come from the table, and values are quoted."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
 
@@ -69,7 +70,7 @@ def _summaries_suffice(query: Query, table: Table) -> bool:
         and all(used <= columns for columns in summaries)
         and all(column_of(table, name).type == "text" for name in tested)
         and all(column_of(table, name).type != "flag" for name in used)
-        and not any(column_of(table, name).blanks for name in counted)
+        and not any(column_of(table, name).blanks for name in [*counted, *used - {*tested}])
     )
 
 
@@ -84,17 +85,21 @@ class _Compiler:
         groups = [(self._bucket(), query.grain)] * bool(query.grain) + [
             (quoted(name), name) for name in query.by
         ]
-        measures = [(self._measure(each), label(each, self._table)) for each in query.measures]
+        zeros = self._conditions_that_may_find_nothing()
+        measures = [(self._measure(each, zeros), label(each, self._table)) for each in query.measures]
         named = [
             sql if sql == quoted(name) else f"{sql} AS {quoted(name)}" for sql, name in groups + measures
         ]
         if query.grain:
             named[0] = f"{self._bucket_label()} AS {quoted(query.grain)}"
-        lines = ["SELECT " + ",\n  ".join(named), self._source(query.where)]
+        lines = ["SELECT " + ",\n  ".join(named), self._source([c for c in query.where if c not in zeros])]
         if groups:
             lines.append(f"GROUP BY {', '.join(sql for sql, _ in groups)}")
         if query.having:
-            tests = [_compared(self._measure(each.measure), each.test, [each.value]) for each in query.having]
+            tests = [
+                _compared(self._measure(each.measure, zeros), each.test, [each.value])
+                for each in query.having
+            ]
             lines.append(f"HAVING {' AND '.join(tests)}")
         places = [str(place + 1) for place in range(len(groups))]
         return "\n".join(lines + self._ranked(measures[0][0], places))
@@ -102,7 +107,9 @@ class _Compiler:
     def rows(self) -> str:
         query, columns = self._query, self._table.columns
         asked = {*query.shown, *(each.column for each in query.where), columns[0].name, query.time}
-        shown = [c for c in columns if not query.shown or c.name in asked or self._table.inline]
+        shown = [
+            c for c in columns if not query.shown or c.name in asked or query.order or self._table.inline
+        ]
         names = [
             f"{quoted(c.name)}::DATE AS {quoted(c.name)}" if c.type == "date" else quoted(c.name)
             for c in shown
@@ -123,7 +130,8 @@ class _Compiler:
             f"WITH counts AS (SELECT {name}, {self._measure(query.measures[0])} AS n",
             f"{self._source(query.where, [self._condition(each) for each in named])}\nGROUP BY 1)",
             f'SELECT {name}, n AS {count}, 100 * n / sum(n) OVER () AS "share [%]",',
-            f'  100 * sum(n) OVER (ORDER BY n DESC, {name}) / sum(n) OVER () AS "cumulative [%]"\nFROM counts',
+            f'  100 * sum(n) OVER (ORDER BY n DESC, {name}) / sum(n) OVER () AS "cumulative [%]"',
+            "FROM counts",
             *[f"QUALIFY rank() OVER (ORDER BY n DESC) <= {query.limit}"] * bool(query.limit),
             "ORDER BY 2 DESC, 1",
         ])  # fmt: skip
@@ -167,13 +175,11 @@ class _Compiler:
         )
         chosen = [self._condition(each) for each in query.where if each.column == state.name]
         scope = [self._condition(each) for each in query.where if each.column != state.name]
-        gaps = f"sum(hours) FILTER ({named} = '{UNKNOWN}') AS \"{UNKNOWN} hours\""
+        hours = f"coalesce(sum(hours) FILTER ({' AND '.join(chosen)} AND is_known), 0)"
+        gaps = f'coalesce(sum(hours) FILTER (NOT is_known), 0) AS "{UNKNOWN} hours"'
+        order = "\n".join(self._ranked(hours, ["1"]))
         result = (
-            f"SELECT {subject}, coalesce(sum(hours) FILTER ({' AND '.join(chosen)} AND is_known), 0) AS hours,\n"
-            f"  {gaps}\nFROM states GROUP BY 1\n"
-            + "\n".join(
-                self._ranked(f"coalesce(sum(hours) FILTER ({' AND '.join(chosen)} AND is_known), 0)", ["1"])
-            )
+            f"SELECT {subject}, {hours} AS hours,\n  {gaps}\nFROM states GROUP BY 1\n{order}"
             if chosen
             else f"SELECT {subject}, {named}, sum(hours) AS hours,\n"
             f'  100 * sum(hours) / sum(sum(hours)) OVER (PARTITION BY {subject}) AS "share [%]"\n'
@@ -245,7 +251,22 @@ states AS (
         bucket, form = self._bucket(), _LABELS.get(self._query.grain)
         return f"strftime({bucket}, '{form}')" if form else f"year({bucket}) || '-Q' || quarter({bucket})"
 
-    def _measure(self, measure: Measure) -> str:
+    def _conditions_that_may_find_nothing(self) -> list[Condition]:
+        """The line with the fewest cracks may have none, so it must not be filtered out."""
+        query = self._query
+        fewest = query.order == "ascending" or any(each.test[0] != ">" for each in query.having)
+        if not fewest or query.either or any(each.kind not in ("rows", "units") for each in query.measures):
+            return []
+        tested = [
+            (each, column_of(self._table, each.column)) for each in query.where if each.column not in query.by
+        ]
+        return [
+            each
+            for each, column in tested
+            if column.is_numeric or column.role in ("defect", "result", "state")
+        ]
+
+    def _measure(self, measure: Measure, counted_if: Sequence[Condition] = ()) -> str:
         kind, name, units = measure.kind, quoted(measure.column), self._units()
         if kind == "distinct":
             return f"count(DISTINCT {name})"
@@ -257,7 +278,8 @@ states AS (
             return f"100 * coalesce(sum({units}) FILTER ({self._condition(measure.part)}), 0) / sum({units})"
         if kind in ("rows", "units"):
             each = self._weight if kind == "rows" else units
-            return "count(*)" if each == "1" else f"coalesce(sum({each}), 0)"
+            kept = f" FILTER ({' AND '.join(map(self._condition, counted_if))})" * bool(counted_if)
+            return f"count(*){kept}" if each == "1" else f"coalesce(sum({each}){kept}, 0)"
         if kind == "throughput":
             return f"sum({units}) / count(DISTINCT {quoted(self._query.time)}::DATE)"
         counted = self._verdicts()[kind in ("bad", "reject_rate")]

@@ -118,7 +118,9 @@ class Calendar:
         if self.looks_ahead:
             return now.year + (datetime(now.year, month, day) + length <= now)
         starts = [datetime(year, month, day) for year in range(int(low[:4] or 1), int(high[:4] or 0) + 1)]
-        years = [start.year for start in starts if str(start) <= high and str(start + length) > low]
+        years: list[int] = [
+            start.year for start in starts if str(start) <= high and str(start + length) > low
+        ]
         if len(years) > 1:
             raise Unclear(f"{text.title()} of which year: {', '.join(map(str, years[-5:]))}?")
         last = datetime.fromisoformat(high) if high else now
@@ -137,4 +139,4 @@ def _numeric(text: str, figures: list[int]) -> tuple[datetime, datetime]:
 
 
 def _span(name: str) -> relativedelta:
-    return relativedelta(months=3) if name == "quarter" else relativedelta(**{f"{name}s": 1})  # type: ignore[arg-type]
+    return relativedelta(months=3) if name == "quarter" else relativedelta(**{f"{name}s": 1})

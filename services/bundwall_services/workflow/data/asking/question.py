@@ -24,7 +24,8 @@ _ABOUT_DOCUMENTS = re.compile(
 
 _ABOUT_FILES = re.compile(
     r",?\s*\b(?:(?:and )?(?:put|give|write|make|export)(?: me| it| them)? )?(?:(?:as|in|into|to) )?(?:an? )?"
-    r"(?:excel(?: workbook| file)?|xlsx|workbook|spreadsheet|docx|word (?:report|document)|pptx|powerpoint|slides)"
+    r"(?:excel(?: workbook| file)?|xlsx|workbook|spreadsheet|docx"
+    r"|word (?:report|document)|pptx|powerpoint|slides)"
     r"(?: of| for| on)?\b",
     re.I,
 )
@@ -71,9 +72,10 @@ def understand(question: str, vocabularies: Sequence[Vocabulary], now: datetime)
 def _fit(table: Table, items: list[Item], asked: list[str]) -> int:
     """How many of the question's words are the table's own."""
     own = sum(len(item.text.split()) for item in only(items, "cnftDv*"))
-    has_yield = any(map(table.playing, ("inspected", "passed", "result")))
+    has_yield = any(column.role in ("inspected", "passed", "result") for column in table.columns)
     named = set(name_words(table.name)) & set(asked) - {"fail", "machine"}
-    return own + len(named) + (has_yield and any(item.text != "fail rate" for item in only(items, "m")))
+    of_yield = any(item.text != "fail rate" for item in only(items, "m")) or "unit" in asked
+    return own + len(named) + (named == set(name_words(table.name))) + (has_yield and of_yield)
 
 
 def _the_one(readings: list[tuple[Table, Query]]) -> tuple[Table, Query]:

@@ -87,6 +87,7 @@ class Reader:
             pair = sentence.items[found.start() : found.start() + 3 : 2]
             if all(self._column(item.value.column).type == "flag" for item in pair):
                 raise Unclear(f"“{pair[0].text} and {pair[1].text}”: say “both”, or “or”, or ask for each.")
+        sentence.rewrite("FZ", lambda items: [replace(items[0], lead="link")])
         items = sentence.take("F")
         if shares := sentence.take("%"):
             items = self._share(shares[0], items)
@@ -102,6 +103,11 @@ class Reader:
         """Takes the condition that is the part, and leaves those that make the whole."""
         sentence = self._sentence
         if [item.value.role for item in only(sentence.items, "n")] in (["passed"], ["failed"]):
+            of_them = "_n" in sentence.shape and only(sentence.items, "n")[0].lead == "in"
+            if of_them and (items or "B" in sentence.shape):
+                raise Unclear(
+                    "The rate, or a share of the total? Ask for the reject rate, or for the totals."
+                )
             role = sentence.take("n")[0].value.role
             self._query.measures.append(Measure(kind="yield" if role == "passed" else "reject_rate"))
             return items
@@ -113,7 +119,9 @@ class Reader:
             return items
         else:
             parts = [item for item in items if item.lead == "link"]
-            parts = parts or [item for item in items[-1:] if item.text in ("fail", "pass") and not item.lead]
+            parts = parts or [
+                item for item in items[-1:] if item.text.endswith(("fail", "pass")) and not item.lead
+            ]
             parts = parts or (items if "B" not in sentence.shape else [])
         if len(parts) != 1 or any(not item.lead for item in items[items.index(parts[0]) + 1 :]):
             raise Unclear(
@@ -158,7 +166,12 @@ class Reader:
             raise Unclear(f"Which do you want: {' or '.join(column.name for column in numbers)}?")
         measures += [Measure(kind="sum", column=each.name) for each in numbers if _adds_up(each)]
         self._bare = [column for column in numbers if not _adds_up(column)]
-        if sentence.take("#") and not numbers and "status" not in self._cues:
+        counting = sentence.take("#")
+        if counting and self._bare:
+            raise Unclear(
+                f"{self._bare[0].name} is a measurement. Do you want its average, or rows over a limit?"
+            )
+        if counting and not numbers and "status" not in self._cues:
             if measures and self._query.where and "&" in sentence.shape:
                 raise Unclear("Do the conditions hold for the count alone, or for all? Ask one at a time.")
             self._cues.add("count")
@@ -216,6 +229,9 @@ class Reader:
 
     def _tool(self) -> None:
         query, cues = self._query, self._cues
+        tools = cues & {"status", "control", "pareto", "why", "correlation"}
+        if len(tools) > 1 or ("status" in cues and cues & {"trend", "fall", "rise"}):
+            raise Unclear("That asks for two kinds of analysis. Which one first?")
         if "status" in cues:
             query.tool = "status"
         elif cues & {"why", "fall", "rise"} and not query.having:

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from bundwall_services.workflow.data.asking.words import PERIOD, as_number, name_words, unit_words, words
+from bundwall_services.workflow.data.query import has_verdicts
 from bundwall_services.workflow.data.roles import BAD, GOOD, verdicts
 from bundwall_services.workflow.data.schema import Column, Role, Table
 
@@ -54,6 +55,7 @@ _GRAMMAR: dict[str, dict[str, str]] = {
     "|": {"": "or"},
     "!": {"": "not,no,non,without,except,excluding,other than,apart from,!="},
     "2": {"": "both"},
+    "Z": {"": "account for,make up"},
     "B": {"": "by,per,each,every,grouped by,group by,split by,broken down by"},
     "W": {"": "which"},
     "g": {grain: grain for grain in ("hour", "day", "week", "month", "quarter", "year")},
@@ -135,7 +137,8 @@ class Vocabulary:
         self._learn([((word,), Item("o", "table")) for word in name_words(table.name)])
         self._learn([(part, _of_column(column)) for column in table.columns for part in _parts(column)])
         named = {word for column in columns for word in name_words(column.name)}
-        nouns = {"unit", "part", "board"} | ({"machine", "product", "plate"} & named)
+        nouns = {"machine", "product", "plate"} & named
+        nouns |= {"unit", "part", "board"} if has_verdicts(table) or table.playing("defect") else set()
         self._learn([((noun,), Item("o", "")) for noun in nouns])
 
     def read(self, question: list[str]) -> list[Item]:
@@ -194,8 +197,8 @@ class Vocabulary:
         if (state := table.playing("state")) and table.playing("end"):
             for word, names in _STATES.items():
                 if states := [value for value in state.values or [] if " ".join(words(value)) in names]:
-                    phrases = [(word,)] + [("go", "down"), ("went", "down")] * (word == "downtime")
-                    entries += [(phrase, Item("v", (state, states))) for phrase in phrases]
+                    spellings = [(word,)] + [("go", "down"), ("went", "down")] * (word == "downtime")
+                    entries += [(phrase, Item("v", (state, states))) for phrase in spellings]
         return entries
 
 

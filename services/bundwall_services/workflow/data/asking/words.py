@@ -78,8 +78,8 @@ def _translated(text: str) -> str:
     text = re.sub(rf"(最近|過去|近|未來) ?(\d+) ?個?({'|'.join(_SPANS)})內?", _span, text)
     for pattern, replacement in _ORDER:
         text = re.sub(pattern, replacement, text)
-    text = re.sub(r"(?<=[a-z\d週月年天]) ?(?:之|以)?前(?! ?\d)", " hitherto ", text)
-    text = re.sub(r"(?<=[a-z\d週月年天]) ?(?:之|以)?後", " thereafter ", text).replace("以來", " onwards ")
+    text = re.sub(r"(?<=[a-z\d週月年天]) *(?:之|以)?前(?! ?\d)", " hitherto ", text)
+    text = re.sub(r"(?<=[a-z\d週月年天]) *(?:之|以)?後", " thereafter ", text).replace("以來", " onwards ")
     text = _chinese().sub(lambda found: f" {_glossary()[found[0]]} ", text)
     return re.sub(r"([\u2e80-\u9fff])", r" \1 ", text)
 

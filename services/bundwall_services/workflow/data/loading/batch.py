@@ -168,7 +168,7 @@ class Loader:
 
     def _summarise(self, outcome: Outcome) -> None:
         """Sums by day and category, from which counts and yields come without reading every row."""
-        kept = {}
+        kept: dict[str, str] = {}
         for column in outcome.columns:
             name = quoted(column.name)
             if column.is_moment and not any("date_trunc" in each for each in kept.values()):

@@ -31,6 +31,12 @@ _ORDERED = {
     for order, parts in {"day-first": ("%d", "%m"), "month-first": ("%m", "%d")}.items()
 }
 
+# Dates that look like numbers: 20260302, and a spreadsheet's count of days.
+_AS_FIGURES = {
+    r"(19|20)\d{6}": "try_strptime({}, '%Y%m%d')",
+    r"[2-7]\d{4}(\.\d+)?": "TIMESTAMP '1899-12-30' + to_seconds(round(86400 * try_cast({} AS DOUBLE)))",
+}
+
 
 @dataclass
 class Reading:
@@ -52,6 +58,12 @@ class Cells:
         if cell not in self.samples:
             return self._typed(cell, wanted)
         sample = self.samples[cell]
+        is_day = wanted in ("date", "time") or (
+            not wanted and re.search(r"(?<![a-z])date|日期", heading.lower())
+        )
+        for pattern, sql in _AS_FIGURES.items():
+            if is_day and sample and all(re.fullmatch(pattern, value) for value in sample):
+                return Reading("time" if "." in "".join(sample) else "date", sql.format(cell))
         kind = cast(ColumnType, wanted) or _type_of(sample)
         if kind == "text":
             padded = f"starts_with({cell}, ' ') OR ends_with({cell}, ' ')"  # trim() alone is slow.

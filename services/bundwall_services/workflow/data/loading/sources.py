@@ -7,6 +7,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from itertools import chain, islice
 from pathlib import Path
+from unicodedata import normalize
 
 import charset_normalizer
 
@@ -80,11 +81,10 @@ def workbook(path: Path, sheet: str, outcome: Outcome) -> Source:
     try:
         with path.open("rb") as file:
             book = CalamineWorkbook.from_filelike(file)
-        sheets = {
-            name: each for name in book.sheet_names if (each := book.get_sheet_by_name(name)).height > 1
-        }
+        sheets = {name: book.get_sheet_by_name(name, load_merged_cells=False) for name in book.sheet_names}
     except CalamineError:
         raise InvalidInput("NOT_A_TABLE", "It does not open as a workbook.", "Save it again.") from None
+    sheets = {name: each for name, each in sheets.items() if each.height > 1}
     if len(sheets) > 1 and sheet not in sheets:
         raise Ambiguous("sheet", "Several sheets hold rows. Which is the table?", list(sheets))
     chosen = sheets.get(sheet) or next(iter(sheets.values()), None)
@@ -97,9 +97,13 @@ def _as_text(cell: object) -> str:
     return f"{cell:.15g}" if isinstance(cell, float) else str(cell)
 
 
+def _tidy(cell: str) -> str:
+    return cell.strip() if cell.isascii() and cell.isprintable() else " ".join(normalize("NFC", cell).split())
+
+
 def _header(head: Iterable[tuple[int, list[str]]]) -> tuple[int, list[str]]:
     """The first row that is as full as the rows usually are. What stands above it is a title."""
-    rows = [(line, [cell.strip() for cell in cells]) for line, cells in head if "".join(cells).strip()]
+    rows = [(line, [_tidy(cell) for cell in cells]) for line, cells in head if "".join(cells).strip()]
     if len(rows) < 2:
         raise InvalidInput("NO_ROWS", "It has no rows under a header.", "Check that it is the right file.")
     usual = Counter(sum(map(bool, cells)) for _, cells in reversed(rows)).most_common(1)[0][0]
@@ -120,9 +124,9 @@ def _rewrite(rows: Rows, target: Path, decimal: str, outcome: Outcome) -> Source
     width = max(place for place, heading in enumerate(headings, 1) if heading)
     headings = headings[:width]
     with target.open("w", encoding="utf-8", newline="") as file:
-        writer = csv.writer(file)
+        writer = csv.writer(file, lineterminator="\n")
         for line, raw in chain(head, rows):
-            cells = [cell.strip() for cell in raw]
+            cells = [_tidy(cell) for cell in raw]
             if line <= start or not any(cells) or cells[:width] == headings:
                 continue
             if cells[0].startswith("\0"):

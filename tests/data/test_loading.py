@@ -1,0 +1,107 @@
+"""Files as people save them."""
+
+import io
+
+import duckdb
+import openpyxl
+import pytest
+
+from bundwall_services.workflow.data.loading import batch
+from bundwall_services.workflow.data.query import Condition, Measure, Query, summary_measures
+
+CLEAN = "date,line,weight [kg]\n2026-03-02,Süd,1204.5\n2026-03-25,Nord,3\n"
+ROWS = [["2026-03-02", "Süd", 1204.5], ["2026-03-25", "Nord", 3]]
+
+
+def rows_of(bench, content, **answers):
+    table, outcome = bench.load(
+        "t.csv", content if isinstance(content, bytes) else content.encode(), **answers
+    )
+    return bench.run(Query(tool="rows"), table).rows if outcome.rows else None, outcome
+
+
+def workbook():
+    book, file = openpyxl.Workbook(), io.BytesIO()
+    for row in [["Weights"], [], ["date", "line", "weight [kg]"], *ROWS]:
+        book.active.append(row)
+    book.save(file)
+    return file.getvalue()
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        CLEAN.encode("utf-16"),
+        "Weights;;\r\n\r\ndate;line;weight (kg)\r\n02.03.2026;Süd;1.204,5\r\n;;\r\n25.03.2026;Nord;3\r\n",
+        'date,line,weight\n3/2/26, Süd ,"1,204.5 kg"\n3/25/26,Nord,3 kg\n',
+        "date\tline\tweight_kg\n46083\tSüd\t1204.5\n46106\tNord\t3\n",
+        "date,line,weight [kg]\n2 Mar 2026,Süd,1204.5\n25 Mar 2026,Nord,3\n",
+        workbook(),
+    ],
+    ids=["utf-16", "German", "American", "serial", "named", "Excel"],
+)
+def test_a_file_gives_the_same_rows_however_it_was_saved(bench, content):
+    rows, outcome = rows_of(bench, content)
+    assert (rows, outcome.malformed, outcome.columns[2].unit) == (ROWS, 0, "kg")
+
+
+def test_parquet_keeps_its_types(bench, tmp_path):
+    (tmp_path / "t.csv").write_text(CLEAN, encoding="utf-8")
+    duckdb.execute(f"COPY (FROM '{tmp_path}/t.csv') TO '{tmp_path}/t.parquet'")
+    assert rows_of(bench, (tmp_path / "t.parquet").read_bytes())[0] == ROWS
+
+
+@pytest.mark.parametrize("large_bytes", [10, batch.LARGE_BYTES])
+def test_each_malformed_row_is_named_by_its_line(bench, monkeypatch, large_bytes):
+    monkeypatch.setattr(batch, "LARGE_BYTES", large_bytes)
+    text = 'id,note,n\n1,"two\nlines",5\n\n2,short\n3,x,five\n4,x,6,7\n5,x,\n6,x,8\n7,x,9\nTotal,,28\n'
+    rows, outcome = rows_of(bench, text)
+    assert [line for line, _ in outcome.problems] == [5, 6, 7, 11]
+    assert [row[2] for row in rows] == [5, None, 8, 9]
+
+
+@pytest.mark.parametrize(
+    ("cells", "key", "answer", "first"),
+    [
+        (["03/04/2026", "05/04/2026"], "dates", "day-first", "2026-04-03"),
+        (["03/04/2026", "05/04/2026"], "dates", "month-first", "2026-03-04"),
+        (["1,234", "12"], "decimal", "comma", 1.234),
+        (["1.234", "12"], "decimal", "comma", 1234),
+        (
+            ["2026-03-01T23:00:00+01:00", "2026-07-01T08:00:00+02:00"],
+            "time_zone",
+            "Asia/Taipei",
+            "2026-03-02 06:00:00",
+        ),
+    ],
+)
+def test_what_can_be_read_two_ways_is_asked(bench, cells, key, answer, first):
+    text = "x;y\n" + "".join(f"{cell};a\n" for cell in cells)
+    rows, outcome = rows_of(bench, text)
+    assert (rows, [question.key for question in outcome.questions]) == (None, [key])
+    assert rows_of(bench, text, **{key: answer})[0][0][0] == first
+
+
+@pytest.mark.parametrize(
+    "content", [b"", b"a,b\n", b"1,2\n3,4\n", b"PAR1 broken", b"PK\x03\x04", b"a,A\nx,y\n"]
+)
+def test_what_is_no_table_is_refused(bench, content):
+    assert rows_of(bench, content)[1].refusal
+
+
+def test_daily_summaries_give_what_the_rows_give(bench, monkeypatch):
+    lines = [
+        f"2026-03-0{1 + n % 3} 10:{n % 60:02},L{n % 2},{'NG' if n % 7 == 0 else 'OK'}\n" for n in range(600)
+    ]
+    content = ("time,line,result\n" + "".join(lines)).encode()
+    plain = bench.load("t.csv", content)[0]
+    monkeypatch.setattr(batch, "LARGE_ROWS", 500)
+    summed = bench.load("t.csv", content)[0]
+    where = [Condition(column="line", test="in", values=["L0"])]
+    query = Query(
+        measures=[*summary_measures(plain), Measure(kind="rows")], where=where, grain="day", time="time"
+    )
+    quick = bench.run(query, summed)
+    assert "t_by_day" in quick.sql
+    assert quick.rows == bench.run(query, plain).rows
+    assert quick.rows[0][:4] == ["2026-03-01", 100, 85, 15]
