@@ -1,10 +1,12 @@
 """Encrypts a packet to its recipient, in the age format."""
 
+from typing import TypeAlias
+
 import pyrage
 
 from bundwall.errors import InvalidInput
 
-Recipient = pyrage.x25519.Recipient | pyrage.ssh.Recipient
+Recipient: TypeAlias = pyrage.x25519.Recipient | pyrage.ssh.Recipient
 
 
 def recipient(public_key: str) -> Recipient:

@@ -12,7 +12,8 @@ from reportlab.platypus import PageBreak, Paragraph, SimpleDocTemplate
 
 from bundwall.pages import letters
 from bundwall.v1.evidence_pb2 import Evidence
-from bundwall.v1.intake_pb2 import Cell
+from bundwall.v1.intake_pb2 import Cell, Page
+from bundwall_services.intake.blocks import add_line, add_table
 from bundwall_services.intake.reading import read_document
 from bundwall_services.workflow.guide.reading import read_routines
 from bundwall_services.workflow.guide.reading.steps import DOUBTFUL
@@ -42,7 +43,7 @@ def _pdf(lines):
 def _workbook(rows):
     book, file = openpyxl.Workbook(), io.BytesIO()
     for row in rows:
-        book.active.append(row)
+        book.active.append([None, *row])
     book.save(file)
     return file.getvalue()
 
@@ -203,3 +204,28 @@ def test_no_line_of_a_procedure_is_lost_or_moved_and_every_way_leads_somewhere(i
         own.index(n) for n in names if n in own
     )
     assert all(step.ways and 1 <= way.leads_to <= len(steps) + 1 for step in steps for way in step.ways)
+
+
+_CELLS = [
+    "",
+    "1",
+    "2.",
+    "4.1",
+    "Step",
+    "Action",
+    "Close it.",
+    "a) Vent?",
+    "WARNING",
+    "Scope",
+    "If no, go to 2.",
+]
+
+
+@settings(derandomize=True, max_examples=300, deadline=None)
+@given(st.lists(st.lists(st.lists(st.sampled_from(_CELLS), min_size=1, max_size=3), max_size=5), max_size=4))
+def test_no_jumble_of_lines_and_tables_stops_the_reader(blocks):
+    page = Page(number=1)
+    for rows in blocks:
+        add_table(page, {(r, c): Cell(text=text) for r, row in enumerate(rows) for c, text in enumerate(row)})
+        add_line(page, [Cell(text=text) for row in rows[:1] for text in row], heading=len(rows) % 2)
+    assert all(step.ways for each in read_routines([page], Evidence()) for step in each.steps)

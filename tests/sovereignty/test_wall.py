@@ -112,6 +112,7 @@ def test_a_violation_stops_new_work_and_approvals_by_every_route(box):
     report, signer = FOLDER / "reports/r07.csv", "senior-inspection-engineer"
     task = box.json("inspect", report, "--no-summary")["task"]
     key = box.json("api-keys", "issue", "tool")
+    box.run("guide", "start", "we have lost instrument air")
 
     def upload_that_outlasts_the_wall():
         yield StartInspectionRequest(report=Chunk(name="late.csv"))
@@ -127,9 +128,11 @@ def test_a_violation_stops_new_work_and_approvals_by_every_route(box):
         ("review", task, *correction),
         ("docs", "add", report),
         ("rules", "draft"),
+        ("guide", "start", "flame out on H-4501"),
     ]:
         done = box.run(*command, check=False)
         assert done.returncode and "approvals are stopped" in done.stdout + done.stderr
+    assert box.json("guide", "next")["current"] == 2  # An open guide goes on.
     assert "approvals are stopped" in box.refusal("approve", task, account=signer)
     bearer = {"authorization": f"Bearer {key['secret']}"}
     chat = httpx.post(f"{key['base_url']}/chat/completions", headers=bearer, trust_env=False, timeout=60)

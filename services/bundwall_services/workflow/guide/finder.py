@@ -53,6 +53,10 @@ def find(
     if not close:
         return Finding(too_vague=len(own_words(situation)) < 2)
     score, best = ranked[0]
+    if best.routine.part and not _coverage(_less_title(situation, best), expansions, best):
+        # "First aid" names the manual, and none of its cards.
+        parts = [each for _, each in ranked if each.document.id == best.document.id and each not in close]
+        return Finding(choices=[*close, *parts][:MOST_CHOICES])
     is_plain = len(close) == 1 and by_meaning and not _names_other_equipment(situation, best)
     if is_plain and score >= _BEGIN:
         return Finding(sure=best)
@@ -99,7 +103,8 @@ def _coverage(situation: str, expansions: Sequence[Expansion], candidate: Candid
     """The share of the situation's words that it has, or has terms for. Words of its steps count half."""
     routine = candidate.routine
     front = stems(" ".join([candidate.document_title, routine.part, *routine.about[:_MOST_SENTENCES]]))
-    body = stems(" ".join(each.text[:300] for each in [*routine.steps[:40], *routine.rule_out]))
+    texts = [step.text[:300] for step in routine.steps[:40]] + [each.text for each in routine.rule_out]
+    body = stems(" ".join(texts))
     tags = _said_tags(situation)
     words = own_words(_ANY_TAG.sub("", situation))
     forms: list[list[tuple[str, ...]]] = [
@@ -113,6 +118,11 @@ def _coverage(situation: str, expansions: Sequence[Expansion], candidate: Candid
     found = sum(1 if has(front, each) else 0.5 * has(body, each) for each in forms)
     found += 2 * sum(1 if tag in "".join(front) else 0.7 * (tag in _tags(candidate)) for tag in tags)
     return found / max(len(words) + 2 * len(tags), 2)
+
+
+def _less_title(situation: str, candidate: Candidate) -> str:
+    titled = stems(f"{candidate.document_title} {candidate.document.number}")
+    return " ".join(word for word in situation.split() if not set(stems(word)) <= set(titled))
 
 
 def _said_tags(situation: str) -> set[str]:

@@ -113,7 +113,7 @@ class Shelf:
         """For a situation that no procedure fits. Emergency numbers come first."""
         found: dict[str, GuideQuote] = {}
         for hit in self.search("emergency contacts, whom to call, telephone extension").hits:
-            for line in hit.evidence.quote.splitlines():
+            for line in (each.lstrip("-•* ") for each in hit.evidence.quote.splitlines()):
                 is_listed = TELEPHONE.search(line) or re.search(r"\|\s*\+?\d[\d -]{2,}$", line)
                 if (
                     is_listed

@@ -46,7 +46,7 @@ def read_paragraphs(pages: Sequence[Page]) -> list[Paragraph]:
         lines = [block.line for block in page.blocks if block.line.cells and not block.line.margin]
         printed = [line for line in lines if line.cells[0].HasField("box")]
         right = max((line.cells[-1].box.x1 for line in printed), default=0)
-        feet, before = _footnotes_top(printed), None
+        feet, before = _footnotes_top([] if page.scanned else printed), None
         for block in page.blocks:
             line = block.line
             if block.HasField("table"):
@@ -57,7 +57,7 @@ def read_paragraphs(pages: Sequence[Page]) -> list[Paragraph]:
             elif not line.cells[0].HasField("box"):
                 found += _typed(text, page.number, line.heading, _doubtful(line.cells))
             elif line.cells[0].box.y0 >= feet:
-                if text.isdigit():
+                if text.isdigit() or not found:
                     found.append(Paragraph("", page.number, is_footnote=True))
                 _extend(found[-1], text, _doubtful(line.cells))
             elif last and _goes_on(last, text, line, before, right):
@@ -142,8 +142,10 @@ def _footnotes_top(lines: Sequence[Line]) -> float:
 
 def _rows(table: Table, page: int, names: list[str]) -> Iterator[Paragraph]:
     """`names` holds the last headings of a table of steps, which may go on without them on the next page."""
+    columns = enumerate(zip(*(row.cells for row in table.rows), strict=True))
+    margin = next((at for at, column in columns if _seen(column)), 0)  # A sheet may begin at column B.
     for index, row in enumerate(table.rows):
-        cells, doubtful = [_seen([cell]) for cell in row.cells], _doubtful(row.cells)
+        cells, doubtful = [_seen([cell]) for cell in row.cells[margin:]], _doubtful(row.cells)
         filled = list(filter(None, cells))
         first = _labelled(f"{cells[0].rstrip('.')}. ", page) if filled else Paragraph("", page)
         is_numbered = first.is_numbered and not first.text
@@ -176,7 +178,7 @@ def _step_row(label: str, cells: list[str], names: list[str], page: int, doubtfu
         first, rest = Paragraph("", page, doubtful=doubtful), [first, *rest]
     first.label = label or first.label
     first.columns = [
-        f"{names[at]}: " * bool(names and names[at]) + " ".join(cells[at].split())
+        (f"{names[at]}: " if names and names[at] else "") + " ".join(cells[at].split())
         for at in places
         if at != action and any(map(str.isalnum, cells[at]))
     ]

@@ -32,7 +32,11 @@ class Section:
         listed = [each for each in self.paragraphs if each.label and not is_aside(each)]
         lettered = [each for each in listed if each.label != BULLET]
         letters = [each for each in lettered if not each.is_numbered]
-        if [each.label.lower() for each in lettered[:1]] == ["a"] and len(letters) > len(lettered) / 2:
+        pairs = pairwise(lettered)
+        resumes = any(
+            one.is_numbered and not two.is_numbered and two.label.lower() != "a" for one, two in pairs
+        )
+        if lettered and lettered[0].label.lower() == "a" and (resumes or len(letters) > len(lettered) / 2):
             return letters
         return [each for each in listed if each.is_numbered] or lettered or listed
 

@@ -74,9 +74,12 @@ def _listed(section: Section) -> list[Paragraph]:
     """With the bullets that the parser does not give, and the numbers that Markdown works out."""
     paragraphs, items = section.paragraphs, section.items
     if not items:
-        first = next(at for at, each in enumerate(paragraphs) if is_order(each.text) or "?" in each.text)
+        orders = (at for at, each in enumerate(paragraphs) if is_order(each.text) or "?" in each.text)
+        first = next(at for at in orders if not is_aside(paragraphs[at]))
         return [
-            each if at < first or is_case(each.text, plain=True) else replace(each, label=BULLET)
+            each
+            if at < first or (at > first and is_case(each.text, plain=True))
+            else replace(each, label=BULLET)
             for at, each in enumerate(paragraphs)
         ]
     # Where a colon may open an inner list, the numbers cannot be known.
