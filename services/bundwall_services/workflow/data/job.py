@@ -29,6 +29,7 @@ from bundwall_services.workflow.tasks.job import Job, Step, Task
 from bundwall_services.workflow.tasks.sign_off import SignOff, Terms
 
 SNAPSHOT = "sources/snapshot.json"
+_SHORT_TABLE = 15
 _COUNTS = ("inspected", "passed", "failed", "count", "rows")
 
 
@@ -103,8 +104,9 @@ def deliverable(answer: DataAnswer, file_format: Format) -> Deliverable:
             for text in [answer.understood, *answer.calculated]
         ],
     )
-    if answer.rows:
-        result.tables.append(_table(answer))
+    # A long table goes after the findings, so that they stay on the first page.
+    rows = result if len(answer.rows) <= _SHORT_TABLE else Section(heading="Rows")
+    rows.tables += [_table(answer)] if answer.rows else []
     if answer.HasField("chart"):
         chart, series = (
             answer.chart,
@@ -132,6 +134,7 @@ def deliverable(answer: DataAnswer, file_format: Format) -> Deliverable:
         ],
     }
     sections = [Section(heading=heading, claims=claims) for heading, claims in others.items() if claims]
+    sections += [rows] * (rows is not result)
     return Deliverable(title=answer.question, sections=[result, *sections], sources=sources)
 
 
