@@ -15,7 +15,24 @@ from bundwall_services.workflow.tools.calculator import calculate
     [
         ("convert 150 psi to bar", "10.3421 bar"),
         ("150psi in bar?", "10.3421 bar"),
-        ("10 barg to psi", "145.038 psi"),
+        ("10 barg to psi", "145.038 psi(g)"),
+        ("10 bar(g) to psia", "159.734 psia"),
+        ("10 bar gauge to psia", "159.734 psia"),
+        ("10 bar abs in barg", "8.98675 barg"),
+        ("10 kg/cm2g to bar absolute", "10.8199 bar(a)"),
+        ("10 bar to psia; gauge", "159.734 psia"),
+        ("a temperature difference of 20 C in F", "36 F of difference"),
+        ("delta T of 10 K in C", "10 C of difference"),
+        ("300 K - 280 K in C", "20 C of difference"),
+        ("change 20 C to F", "68 F"),
+        ("minus 40 C in F", "-40 F"),
+        ("–40 C to F", "-40 F"),
+        ("1.250,5 mm to m", "1.2505 m"),
+        ("10 000 psi to bar", "689.476 bar"),
+        ("5 ft 6 in to mm", "1676.4 mm"),
+        ("5 ML to m3", "5000 m3"),
+        ("a 24 inch flange in mm; yes", "609.6 mm"),
+        ("pi * 24 inch in mm", "1915.11 mm"),
         ("10 barg to bara", "11.0132 bara"),
         ("what is -40 F in C", "-40 C"),
         ("212 degrees Fahrenheit to celsius", "100 celsius"),
@@ -54,8 +71,32 @@ def test_figures_that_are_missing_or_could_be_swapped_are_asked_for(text):
 
 
 @pytest.mark.parametrize(
+    "text",
+    [
+        "10 bar to psia",
+        "1 atm to psig",
+        "circumference of a 24 inch pipe in mm",
+        "half of 10 bar in psi",
+        "100 gallons (UK) to litres",
+        "100 + 10%",
+        "volume of a tank 2 m radius and 5 m high",
+        "hoop stress radius 150 mm, wall 10 mm, pressure 40 bar",
+        "remaining life: 8 mm now, corrosion allowance 3 mm, rate 0.2 mm/y",
+        "remaining life: nominal 10 mm, required 6.4 mm, rate 0.2 mm/y",
+        "remaining life: now 8,125 mm, required 6,4 mm, rate 0,2 mm/y",
+    ],
+)
+def test_words_that_change_a_figures_meaning_are_not_passed_over(text):
+    with pytest.raises(Unclear):
+        known_sum(text)
+
+
+@pytest.mark.parametrize(
     ("expression", "unit", "reason"),
     [
+        ("10 barg + 2 bar", "bara", "UNITS_DO_NOT_FIT"),
+        ("-2 barg", "bara", "NO_RESULT"),
+        ("-300 C", "K", "NO_RESULT"),
         ("3 mm + 2 bar", "", "UNITS_DO_NOT_FIT"),
         ("150 psi", "mm", "UNITS_DO_NOT_FIT"),
         ("1 / 0", "", "DIVISION_BY_ZERO"),

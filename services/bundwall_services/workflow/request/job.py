@@ -3,7 +3,6 @@
 import io
 import zipfile
 from collections.abc import Callable
-from typing import cast
 
 from prometheus_client import Counter
 
@@ -20,13 +19,11 @@ from bundwall_services.workflow.request.steps.actions import take_step
 from bundwall_services.workflow.request.steps.work import OUTLINE, Services, Work
 from bundwall_services.workflow.request.steps.writing import as_text
 from bundwall_services.workflow.tasks.desk import INPUT
-from bundwall_services.workflow.tasks.job import Job, Step, Waiting
+from bundwall_services.workflow.tasks.job import Job, Outcome, Step, Waiting
 from bundwall_services.workflow.tasks.sign_off import SignOff, Terms
 
 REQUESTS = Counter("bundwall_requests", "Free requests, by what came of planning them.", ["kind", "result"])
 RESULT = "result.txt"
-# The runner stores the task and takes the same step again, so that each step of a plan is durable and seen.
-_AGAIN = cast(Waiting, "running")
 _LONGEST_HEADLINE = 200
 
 
@@ -95,11 +92,12 @@ class RequestJob(Job[Request]):
             task.tell("note", f"Plan {number}. {described(step)} ({TOOLS[step.tool].risk} risk)")
         REQUESTS.labels(request.kind, made_by).inc()
 
-    def _work(self, task: RequestTask) -> Waiting | None:
+    def _work(self, task: RequestTask) -> Outcome:
+        """One step of the plan at a time, so that each is stored and seen."""
         waiting = [place for place, step in enumerate(task.data.plan) if not step.done]
         if waiting:
             take_step(Work(self._services, task, waiting[0]))
-        return _AGAIN if waiting[1:] else None
+        return "again" if waiting[1:] else None
 
     def _conclude(self, task: RequestTask) -> None:
         header, request = task.header, task.data

@@ -4,7 +4,6 @@ import threading
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from itertools import chain
-from typing import cast
 
 from prometheus_client import Counter
 
@@ -56,7 +55,7 @@ class RequestsServicer(requests_pb2_grpc.RequestsServicer):
 
     def ClarifyRequest(self, request: pb.Clarification, context: object) -> tasks_pb2.Task:
         task_id, answer = self._find(request.task, "change").id, checked_request(request.answer, "The answer")
-        with suppress(AlreadyDone), self._desk.runner.changing(task_id, cast(Change, request)) as task:
+        with suppress(AlreadyDone), self._desk.runner.changing(task_id, request) as task:
             asked: Request = task.data
             if not asked.question:
                 raise NotReady("NOTHING_ASKED", f"Task {task_id} has asked nothing.")
@@ -73,7 +72,7 @@ class RequestsServicer(requests_pb2_grpc.RequestsServicer):
 
     def ReviewClaims(self, request: pb.ReviewClaimsRequest, context: object) -> tasks_pb2.Task:
         task_id = self._find(request.task, "change").id
-        with self._reviewing, suppress(AlreadyDone), self._reopened(task_id, cast(Change, request)) as task:
+        with self._reviewing, suppress(AlreadyDone), self._reopened(task_id, request) as task:
             _judge(task, request)
             for step in task.data.plan:
                 step.done &= TOOLS[step.tool].gives != "file"

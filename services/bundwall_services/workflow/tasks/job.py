@@ -17,6 +17,7 @@ from bundwall.v1.policy_pb2 import Resource
 Data = TypeVar("Data", bound=BaseModel)
 Waiting = Literal["review", "approval"]
 State = Literal["running", Waiting, "complete", "rejected", "failed", "cancelled"]
+Outcome = Waiting | Literal["again"] | None  # Of a step.
 WAITING: tuple[Waiting, ...] = ("review", "approval")
 
 
@@ -111,10 +112,13 @@ class Task(Generic[Data]):
 
 @dataclass(frozen=True)
 class Step(Generic[Data]):
-    """Must be safe to repeat, since it runs again after a crash. It returns what to wait for, if anything."""
+    """Must be safe to repeat, since it runs again after a crash.
+
+    It returns what to wait for; "again", to have its work so far stored and then go on with it; or nothing.
+    """
 
     name: str
-    run: Callable[[Task[Data]], Waiting | None]
+    run: Callable[[Task[Data]], Outcome]
 
 
 class Job(Generic[Data]):

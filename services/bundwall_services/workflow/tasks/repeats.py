@@ -4,9 +4,17 @@ from bundwall.errors import InvalidInput
 from bundwall.records import sha256
 from bundwall.runtime.calls import current_call
 from bundwall.v1 import tasks_pb2 as pb
+from bundwall.v1.requests_pb2 import Clarification, ReviewClaimsRequest
 from bundwall_services.workflow.tasks.job import Header
 
-Change = pb.ReviewInspectionRequest | pb.ApproveTaskRequest | pb.RejectTaskRequest | pb.CancelTaskRequest
+Change = (
+    pb.ReviewInspectionRequest
+    | pb.ApproveTaskRequest
+    | pb.RejectTaskRequest
+    | pb.CancelTaskRequest
+    | Clarification
+    | ReviewClaimsRequest
+)
 
 
 class AlreadyDone(Exception):

@@ -145,7 +145,7 @@ class Runner:
                     span(f"{job.name}/{step.name}", **{"bundwall.task": task.header.id}),
                     STEP_SECONDS.labels(job.name, step.name).time(),
                 ):
-                    waiting = step.run(task)
+                    outcome = step.run(task)
             except Exception as cause:
                 error = explain(cause)
                 task = self._records.load(task.header.id)  # Drops what the step left half done.
@@ -158,10 +158,13 @@ class Runner:
                 REPAIRS.labels(job.name, step.name).inc()
                 time.sleep(min(repairs / 4, 5))
             else:
-                if waiting is None and (following := job.step_after(step.name)):
+                if outcome == "again":
+                    task.header.interruptions = 0
+                    task.enter("running")  # So that watchers look again.
+                elif outcome is None and (following := job.step_after(step.name)):
                     task.go_to(following)
                 else:
-                    task.enter(waiting or "complete")
+                    task.enter(outcome or "complete")
                 return task
 
     def _check_limits(self, task: Task[Any], step: Step[Any]) -> None:

@@ -9,7 +9,15 @@ from decimal import Decimal
 from typing import Any
 
 from bundwall.errors import InvalidInput
-from bundwall_services.workflow.tools.units import AMOUNT, UNIT, number_of, pressure_datum, registry, unit_of
+from bundwall_services.workflow.tools.units import (
+    AMOUNT,
+    UNIT,
+    amounts,
+    number_of,
+    pressure_datum,
+    registry,
+    unit_of,
+)
 
 LONGEST = 400
 _DIGITS = 6
@@ -39,7 +47,7 @@ def calculate(expression: str, unit: str = "") -> str:
     from pint import PintError
 
     try:
-        return _shown(_converted(_evaluated(expression), expression, unit), unit)
+        return _shown(*_converted(_evaluated(expression), expression, unit))
     except ZeroDivisionError:
         raise InvalidInput(
             "DIVISION_BY_ZERO", f"{expression} divides by zero.", "Check the figures."
@@ -87,25 +95,52 @@ def _evaluated(expression: str) -> Any:
     return registry().Quantity(walk(tree.body))
 
 
-def _converted(value: Any, expression: str, unit: str) -> Any:
-    if not unit:
-        return value.to("") if value.dimensionless else value.to_reduced_units()
-    if not re.fullmatch(UNIT, unit):
+def _converted(value: Any, expression: str, unit: str) -> tuple[Any, str]:
+    """With the name of its unit, if that is not Pint's."""
+    if unit and not re.fullmatch(UNIT, unit):
         raise InvalidInput("UNKNOWN_UNIT", f"The calculator has no unit {unit!r}.")
-    return (
-        value + atmospheres_added(expression, unit) * registry().atm if _is_pressure(value) else value
-    ).to(unit_of(unit))
+    datums = {pressure_datum(each) for each in (unit, *(each.unit for each in amounts(expression)))}
+    if datums >= {"g", "a"} and not _alone(expression):
+        raise InvalidInput(
+            "UNITS_DO_NOT_FIT", f"{expression} mixes gauge and absolute pressures.", "Convert them first."
+        )
+    if not unit:
+        return value.to("") if value.dimensionless else value.to_reduced_units(), ""
+    if value.check("[temperature]"):
+        return _temperature(value, expression, unit)
+    if value.check("[pressure]") and (alone := _alone(expression)):
+        return _pressure(value, alone, expression, unit)
+    return value.to(unit_of(unit)), unit
+
+
+def _temperature(value: Any, expression: str, unit: str) -> tuple[Any, str]:
+    """Pint knows a difference of degrees from a temperature, but not one of kelvins."""
+    in_kelvins = value.units == registry().K
+    if "delta" in str(value.units) or (in_kelvins and re.search(r"[\w)] *[-−–]", expression)):
+        degree = registry().Quantity(1, unit_of(unit)) - registry().Quantity(0, unit_of(unit))
+        return value.to(degree.units), f"{unit} of difference"
+    if value.to("K").magnitude < 0:
+        raise InvalidInput("NO_RESULT", f"{expression} is below absolute zero.")
+    return value.to(unit_of(unit)), unit
+
+
+def _pressure(value: Any, given: str, expression: str, unit: str) -> tuple[Any, str]:
+    datum = pressure_datum(given)
+    if datum and (value + int(datum == "g") * registry().atm).magnitude < 0:
+        raise InvalidInput("NO_RESULT", f"{expression} is below a full vacuum.")
+    converted = (value + atmospheres_added(expression, unit) * registry().atm).to(unit_of(unit))
+    return converted, f"{unit}({datum})" if datum and not pressure_datum(unit) else unit
+
+
+def _alone(expression: str) -> str:
+    """Its unit, if it is one figure."""
+    found = AMOUNT.fullmatch(expression.lstrip("-−– "))
+    return found["unit"] or "" if found else ""
 
 
 def atmospheres_added(expression: str, unit: str) -> int:
     """One from gauge to absolute, and minus one back."""
-    alone = AMOUNT.fullmatch(expression.lstrip("-− "))
-    datums = pressure_datum(alone["unit"] or "") + pressure_datum(unit) if alone else ""
-    return {"ga": 1, "ag": -1}.get(datums, 0)
-
-
-def _is_pressure(value: Any) -> bool:
-    return bool(value.check("[pressure]"))
+    return {"ga": 1, "ag": -1}.get(pressure_datum(_alone(expression)) + pressure_datum(unit), 0)
 
 
 def _shown(value: Any, unit: str) -> str:

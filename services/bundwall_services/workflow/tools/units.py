@@ -14,7 +14,7 @@ um µm μm um micron micrometre; inch in inch inches " ″; ft ft foot feet; tho
 yard yd yard; year y yr year annum; month month; week week wk; day d day; hour h hr hour;
 minute min minute; s s sec second; bar bar barg bara; mbar mbar mbarg millibar; psi psi psig psia;
 ksi ksi; Pa pa pascal; kPa kpa kpag kpaa kilopascal; MPa mpa mpag mpaa megapascal; GPa gpa;
-atm atm atmosphere; mmHg mmhg; inH2O inh2o inwc; mmH2O mmh2o mmwc; torr torr;
+atm atm atmosphere; mmHg mmhg; inHg inhg; inH2O inh2o inwc; mmH2O mmh2o mmwc; torr torr;
 degC c °c ºc degc celsius centigrade; degF f °f ºf degf fahrenheit; K k kelvin; kg kg kilogram kilo;
 g g gram; mg mg; tonne t te tonne; lb lb pound; N n newton; kN kn; lbf lbf; kgf kgf; liter l litre liter;
 ml ml; gallon gal gallon usgal; oil_barrel bbl barrel; W w watt; kW kw kilowatt; MW mw megawatt;
@@ -24,11 +24,12 @@ oil_barrel/day bpd; ft**3/minute cfm; mile/hour mph; km/hour kph
 """
 _NAMES = {spelling: row.split()[0] for row in _TABLE.split(";") for spelling in row.split()[1:]}
 _BY_CASE = {"Nm": "N*m", "kNm": "kN*m", "mW": "mW", "mPa": "mPa", "nm": "nm"}
+_BY_CASE |= {"Mg": "Mg", "ML": "megaliter", "Ml": "megaliter", "mJ": "mJ", "mWh": "mWh"}
 _NAMES |= {name + "s": unit for name, unit in _NAMES.items() if len(name) > 2 or name in ("yr", "hr", "lb")}
 _SPELLING = "|".join(map(re.escape, sorted({*_NAMES, "nm", "knm"}, key=len, reverse=True)))
 _ATOM = (
     r"(?:(?:deg(?:rees?)?\.? |° )(?=[cf])|(?:square|sq|cubic|cu) )?"
-    rf"(?!in (?:the|an?|\d))(?:{_SPELLING})(?:(?:\^|\*\*)?[23]|[²³])?(?![\w(])"
+    rf"(?!in (?:the|an?|\d))(?:{_SPELLING})(?:(?:\^|\*\*)?[23]|[²³])?(?!\w|\((?![ag]\)))"
 )
 _PER = r"\s?/\s?| (?:per|an?|each|every) "
 UNIT = rf"(?i:{_ATOM}(?:(?:{_PER}|·){_ATOM})*(?:\s?\([ag]\))?)"
@@ -52,9 +53,14 @@ def amounts(text: str) -> list[Amount]:
     for match in AMOUNT.finditer(text):
         before = text[max(match.start() - 10, 0) : match.start()]
         if not re.search(r"(?i)\b(?:class|rev|revision|cml|no\.|clause|grade|schedule|sch) ?$", before):
-            start = match.start() - bool(re.search(r"(?:^|[\s(=])[-−]$", before))
+            start = match.start() - bool(re.search(r"(?:^|[\s(=])[-−–]$", before))
             found.append(Amount(text[start : match.end()], start, match.end(), match["unit"] or ""))
     return found
+
+
+def may_be_decimal(text: str) -> list[str]:
+    """The figures such as 1,250, whose comma is read as marking thousands."""
+    return re.findall(r"(?<![\w.,])[1-9]\d{0,2},\d{3}(?![.,]?\d)", text)
 
 
 def number_of(text: str) -> float:
@@ -81,6 +87,10 @@ def _atom(text: str) -> str:
     name = re.sub(r"^\w+ |[*^]*[23²³]$", "", text)
     unit = _BY_CASE.get(name) or _NAMES.get(name.lower(), name)
     return f"({unit})**{power}"
+
+
+def fits(unit: str, other: str) -> bool:
+    return bool(unit_of(unit).dimensionality == unit_of(other).dimensionality)
 
 
 def pressure_datum(unit: str) -> str:

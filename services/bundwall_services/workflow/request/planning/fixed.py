@@ -8,7 +8,8 @@ from functools import cached_property
 
 from bundwall.errors import Denied, InvalidInput, NotReady
 from bundwall.v1.documents_pb2 import StoredDocument
-from bundwall_services.workflow.request.planning.naming import Catalogue, age
+from bundwall_services.workflow.request.planning.conversions import wanted_unit
+from bundwall_services.workflow.request.planning.naming import Catalogue, age, not_among
 from bundwall_services.workflow.request.planning.sums import known_sum
 from bundwall_services.workflow.request.planning.wishes import topic, wanted_formats
 from bundwall_services.workflow.request.state import KINDS, Attachment, PlanStep, Request, Unclear
@@ -52,6 +53,9 @@ class Asked:
 
     def documents(self) -> list[StoredDocument]:
         """Also by title, if nothing is attached."""
+        latest = [self.request.text, *self.request.additions][-1]
+        if not self.request.attachments and (lacking := not_among(self.named, latest)):
+            raise Unclear(f"No document {lacking} is stored. Which one is meant?")
         if self.named or self.request.attachments:
             return self.named
         return self.catalogue.titled(self.request.words, self.collections)
@@ -152,7 +156,10 @@ def _other(asked: Asked) -> list[PlanStep]:
 
 
 def _sum(request: Request) -> PlanStep | None:
-    """An answer may give a missing figure, or all of them again."""
+    """An answer may give a missing figure, all of them again, or the whole sum."""
+    answer = request.additions[-1] if request.additions else ""
+    if (amounts(answer)[1:] or wanted_unit(answer)) and (step := known_sum(answer)):
+        return step
     try:
         return known_sum(request.words)
     except Unclear:

@@ -70,6 +70,16 @@ def age(document: StoredDocument) -> tuple[tuple[int, str], ...]:
     return revision_key(document.revision)
 
 
+def not_among(documents: Sequence[StoredDocument], text: str) -> str:
+    """A number in the text that begins as the documents' do, and is none of theirs."""
+    known = {form for each in documents for form in (number_key(each.number), _short_number(each)) if form}
+    for number in re.findall(r"\b(?:[A-Za-z]+-)+\d+(?![\w-]|\.\w)", text):
+        key = number_key(number)
+        if key not in known and any(form.split("-")[0] == key.split("-")[0] for form in known):
+            return str(number)
+    return ""
+
+
 def _short_number(document: StoredDocument) -> str:
     """People leave out the site's prefix."""
     parts = number_key(document.number).split("-")

@@ -15,9 +15,9 @@ from bundwall.stems import stems
 from bundwall.v1.inference_pb2 import ChatMessage, GenerateRequest, Routing
 from bundwall.v1.inference_pb2_grpc import InferenceStub
 from bundwall_services.workflow.request.planning import prompts
+from bundwall_services.workflow.request.planning.conversions import respelt, wanted_unit
 from bundwall_services.workflow.request.planning.fixed import Asked
 from bundwall_services.workflow.request.planning.plan import TOOLS, bad_plan, check_plan, wired
-from bundwall_services.workflow.request.planning.sums import wanted_unit
 from bundwall_services.workflow.request.state import PlanStep, RequestTask
 from bundwall_services.workflow.tasks.runner import MOST_REPAIRS
 from bundwall_services.workflow.tools.calculator import FUNCTIONS, calculate
@@ -88,8 +88,10 @@ class Planner:
 
     def _write_sum(self, task: RequestTask, step: PlanStep) -> None:
         """The model writes letters, and code puts the user's own figures in their place."""
-        words = task.data.words
-        given = dict(zip(ascii_lowercase, amounts(words)[:_MOST_FIGURES], strict=False))
+        words = respelt(task.data.words)
+        given = dict(zip(ascii_lowercase, amounts(words), strict=False))
+        if len(given) > _MOST_FIGURES:
+            raise bad_plan(f"a formula takes at most {_MOST_FIGURES} figures")
         lettered = words
         for letter, amount in reversed(given.items()):
             lettered = f"{lettered[: amount.start]}{letter} = {lettered[amount.start :]}"
@@ -128,6 +130,8 @@ class Planner:
                 raise TimedOut("MODEL_TIMED_OUT", f"The model wrote no {purpose} in {_SECONDS} s.") from None
             task.note_model(purpose, reply.model)
             try:
+                if reply.truncated:  # Half a program or formula may still run.
+                    raise bad_plan(f"the model's {purpose} is too long")
                 return read(reply.text)
             except InvalidInput as error:
                 if (repairs := repairs + 1) > MOST_REPAIRS:

@@ -6,9 +6,10 @@ from itertools import permutations
 from typing import NamedTuple
 
 from bundwall.errors import InvalidInput
+from bundwall_services.workflow.request.planning.conversions import INTO, conversion, respelt, wanted_unit
 from bundwall_services.workflow.request.state import PlanStep, Unclear
 from bundwall_services.workflow.tools.calculator import calculate
-from bundwall_services.workflow.tools.units import UNIT, Amount, amounts, unit_of
+from bundwall_services.workflow.tools.units import Amount, amounts, fits, may_be_decimal
 
 
 class Input(NamedTuple):
@@ -23,6 +24,7 @@ class Formula(NamedTuple):
     expression: str  # {0} is its first input.
     unit: str  # "{}" is the first input's.
     inputs: tuple[Input, ...]
+    unless: str  # Words which say that a figure is not what the formula takes.
 
 
 _NOW = Input("the thickness now", "mm", r"now|current|actual|measured|today|latest|present|reading|\bto\b")
@@ -41,23 +43,47 @@ _FLOW = Input("the flow", "m3/h", r"flow")
 _LIFE = (
     r"(?:remaining|remnant|residual) life|life (?:left|remaining)|years? (?:left|remaining)|until .*corrod"
 )
+_NO_DIAMETER = r"radi(?:us|i)|circumference|girth"
 FORMULAS = (
-    Formula("Remaining life", _LIFE, "max({0} - {1}, 0 mm) / {2}", "years", (_NOW, _REQUIRED, _RATE)),
+    Formula(
+        "Remaining life",
+        _LIFE,
+        "max({0} - {1}, 0 mm) / {2}",
+        "years",
+        (_NOW, _REQUIRED, _RATE),
+        r"allowance|nominal|original|initial|previous|lost\b|deep|depth",
+    ),
     Formula(
         "Remaining life",
         _LIFE,
         "max({0} - {1}, 0 mm) / (max({2} - {0}, 0 mm) / {3})",
         "years",
         (_NOW, _REQUIRED, _BEFORE, _BETWEEN),
+        r"allowance|lost\b|loss|deep|depth",
     ),
-    Formula("Corrosion rate", "corrosion rate", "({0} - {1}) / {2}", "{}/y", (_BEFORE, _NOW, _BETWEEN)),
-    Formula("Hoop stress, by Barlow", "hoop", "{0} * {1} / (2 * {2})", "MPa", (_PRESSURE, _DIAMETER, _WALL)),
+    Formula(
+        "Corrosion rate",
+        "corrosion rate",
+        "({0} - {1}) / {2}",
+        "{}/y",
+        (_BEFORE, _NOW, _BETWEEN),
+        r"allowance|requir|lost\b|loss|deep|depth",
+    ),
+    Formula(
+        "Hoop stress, by Barlow",
+        "hoop",
+        "{0} * {1} / (2 * {2})",
+        "MPa",
+        (_PRESSURE, _DIAMETER, _WALL),
+        _NO_DIAMETER + "|spher",
+    ),
     Formula(
         "Wall for pressure alone, by Barlow, with no allowance or code factor",
         r"(?:required|minimum) (?:wall|thickness)|barlow",
         "{1} * {0} / (2 * {2})",
         "{}",
         (_DIAMETER, _PRESSURE, _STRESS),
+        _NO_DIAMETER + "|spher|yield|tensile",
     ),
     Formula(
         "Volume of a cylinder",
@@ -65,11 +91,17 @@ FORMULAS = (
         "pi / 4 * {0}^2 * {1}",
         "m³",
         (_DIAMETER, _LENGTH),
+        _NO_DIAMETER + "|spher|con(?:e|ical)|rectang|square|half|level",
     ),
-    Formula("Mean velocity", "velocity", "{0} / (pi / 4 * {1}^2)", "m/s", (_FLOW, _DIAMETER)),
+    Formula(
+        "Mean velocity",
+        "velocity",
+        "{0} / (pi / 4 * {1}^2)",
+        "m/s",
+        (_FLOW, _DIAMETER),
+        _NO_DIAMETER + r"|sch(?:edule)?\b|nps|nominal|o\.?d\b|outside|square",
+    ),
 )
-_INTO = re.compile(rf"(?i)(?:\b(?:to|in|into|as)|->|→|=)\s*(?P<unit>{UNIT})(?=\W*(?:$|please|and\b|;))")
-_HOW_MANY = re.compile(rf"(?i)\bhow many (?P<unit>{UNIT})")
 _OPENING = r"(?i)^(?:please |can you )*(?:what(?:'s| is)|calculate|compute|evaluate|work out|convert)?:?\s*"
 _SPOKEN = {
     r"\btimes\b|\bmultiplied by\b|(?<=[\d)]) ?x ?(?=[\d(])|(?<=%) of\b|(?<=percent) of\b": " * ",
@@ -82,19 +114,17 @@ _BREAK = re.compile(r"[,;]|\b(?:and|with|but)\b")
 _UNSAID, _ACROSS_A_BREAK, _MARGIN = 40, 60, 3  # In characters between a figure and its cue.
 
 
-def wanted_unit(text: str) -> str:
-    found = _HOW_MANY.search(text) or _INTO.search(text)
-    return found["unit"] if found else ""
-
-
 def known_sum(text: str) -> PlanStep | None:
     """Raises Unclear for a known formula whose figures are missing, or cannot be told apart."""
+    text = respelt(text)
     given, unit = amounts(text), wanted_unit(text)
+    if (doubtful := may_be_decimal(text)) and re.search(r"\d,\d\d?\b|\b0,\d", text):
+        raise Unclear(f"Is the comma of {doubtful[0]} a decimal one? Give all figures again, with points.")
     asked = [formula for formula in FORMULAS if re.search(formula.asked, text, re.I)]
-    if unit and len(given) == 1 and given[0].unit and (not asked or _fits(given[0], unit)):
-        return PlanStep(tool="calculate", input=given[0].text, unit=unit, label=f"{given[0].text} in {unit}")
+    if step := conversion(text):
+        return step
     for formula in asked:
-        if values := _assigned(formula, given, text):
+        if (values := _assigned(formula, given, text)) and not _misfit(formula, values, text):
             return _filled(formula, values, unit)
     if asked and given:
         *names, last = (each.name for each in asked[0].inputs)
@@ -103,15 +133,24 @@ def known_sum(text: str) -> PlanStep | None:
 
 
 def _arithmetic(text: str, unit: str) -> PlanStep | None:
-    expression = re.sub(_OPENING, "", _INTO.split(text)[0]).strip(" ?=.!")
+    expression = re.sub(_OPENING, "", INTO.split(text)[0]).strip(" ?=.!")
     for spoken, sign in _SPOKEN.items():
         expression = " ".join(re.sub(spoken, sign, expression, flags=re.I).split())
+    if re.fullmatch(r"[^%]*[\w)] ?[-+] ?[\d.,]+ ?(?:%|percent)", expression):
+        raise Unclear("A share of what? Give the sum again, as in 100 * 1.1.")
     try:
         calculate(expression, unit)
     except InvalidInput as error:
         if error.reason == "BAD_EXPRESSION":  # Any other fault is the sum's own, and is told at its step.
             return None
     return PlanStep(tool="calculate", input=expression, unit=unit)
+
+
+def _misfit(formula: Formula, values: Sequence[str], text: str) -> bool:
+    """An answer that gives every figure again, by its name, puts right the words before it."""
+    latest = text.rpartition(";")[2]
+    said = latest if len(amounts(latest)) == len(values) else text
+    return any(value[0] in "-−–" for value in values) or bool(re.search(rf"(?i)\b(?:{formula.unless})", said))
 
 
 def _filled(formula: Formula, values: Sequence[str], unit: str) -> PlanStep:
@@ -136,13 +175,13 @@ def _assigned(formula: Formula, given: Sequence[Amount], text: str) -> list[str]
 
 
 def _arrangements(formula: Formula, given: Sequence[Amount], text: str) -> Iterator[tuple[int, list[str]]]:
-    lengths = {amount.unit for amount in given if amount.unit and _fits(amount, "mm")}
+    lengths = {amount.unit for amount in given if amount.unit and fits(amount.unit, "mm")}
     # "8.1 mm now, 6.4 required": a bare thickness has the unit of the others.
     implied = lengths.pop() if len(lengths) == 1 else ""
     for order in permutations(given):
         pairs = list(zip(formula.inputs, order, strict=True))
         if all(
-            _fits(amount, each.like) if amount.unit else implied and each.like == "mm"
+            fits(amount.unit, each.like) if amount.unit else implied and each.like == "mm"
             for each, amount in pairs
         ):
             values = [amount.text if amount.unit else f"{amount.text} {implied}" for amount in order]
@@ -158,7 +197,3 @@ def _distance(wanted: Input, amount: Amount, given: Sequence[Amount], text: str)
         parted = _BREAK.search(text[start:end]) or any(start <= other.start < end for other in given)
         distances.append(end - start + _ACROSS_A_BREAK * bool(parted))
     return min(distances)
-
-
-def _fits(amount: Amount, unit: str) -> bool:
-    return bool(unit_of(amount.unit).is_compatible_with(unit_of(unit)))

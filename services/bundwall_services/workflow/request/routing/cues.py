@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from typing import NamedTuple, get_args
 
-from bundwall_services.workflow.request.planning.sums import wanted_unit
+from bundwall_services.workflow.request.planning.conversions import wanted_unit
 from bundwall_services.workflow.request.state import Medium
 from bundwall_services.workflow.tools.units import amounts
 

@@ -29,7 +29,7 @@ from bundwall_services.workflow.request.steps import (
 from bundwall_services.workflow.request.steps.work import Work
 from bundwall_services.workflow.tools.calculator import atmospheres_added, calculate
 from bundwall_services.workflow.tools.reading import Reading, plain_document
-from bundwall_services.workflow.tools.units import amounts
+from bundwall_services.workflow.tools.units import amounts, may_be_decimal, pressure_datum
 
 
 def take_step(work: Work) -> None:
@@ -56,9 +56,14 @@ def _calculate(work: Work) -> str:
     figures = "\n".join(amount.text for amount in amounts(words))
     place = Evidence(document=document.name, sha256=document.sha256, page=1, quote=figures)
     told = f"{step.input} = {result}"
-    if step.by_model:
-        formula = f"Formula, which only its units have checked: {step.input}"
-        work.find("Calculation", Claim(text=formula, kind="model_written", evidence=[place]))
+    for figure in may_be_decimal(step.input):
+        work.warn(f"{figure} was read as {figure.replace(',', '')}, and not as {figure.replace(',', '.')}.")
+    if step.by_model:  # Its result is no surer than its formula.
+        told = f"Unchecked, by a model's formula: {told}"
+        work.find("Calculation", Claim(text=told, kind="model_written", evidence=[place]))
+        if any(pressure_datum(amount.unit) == "g" for amount in amounts(step.input)):
+            work.warn("Gauge pressures were put in as given. A gas law needs absolute ones.")
+        return told
     named = step.label and not step.label.startswith(step.input)
     text = f"{step.label[0].upper()}{step.label[1:]}: {told}" if named else told
     text += " (the atmosphere taken as 1.01325 bar)" * bool(atmospheres_added(step.input, step.unit))

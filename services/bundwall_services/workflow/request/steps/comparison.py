@@ -48,7 +48,7 @@ def compare(work: Work) -> str:
 def _differences(change: ClauseChange, older: Reading, newer: Reading) -> Iterator[tuple[str, Claim]]:
     clause = change.older if change.kind == "removed" else change.newer
     where = " ".join(filter(None, [clause.number and f"§{clause.number}", clause.heading])) or "Opening"
-    pairs = list(_pairs(sentences(change.older), sentences(change.newer)))
+    pairs = list(_pairs(_compared(change.older), _compared(change.newer)))
     titles = [_title(change.older), _title(change.newer)]
     if titles[0] != titles[1] and (change.kind in ("changed", "renumbered") or not pairs):
         before, after = (Statement(title, title) if title else None for title in titles)
@@ -64,6 +64,15 @@ def _differences(change: ClauseChange, older: Reading, newer: Reading) -> Iterat
             section, text = (_REMOVED, before.text) if before else (_ADDED, after.text if after else "")
         kind = older.kind if older.heard_or_seen else newer.kind
         yield section, Claim(text=f"{where}: {text}", kind=kind, evidence=evidence)
+
+
+def _compared(clause: Clause) -> list[Statement]:
+    """With the tables' headings that no row repeats, since one may hold a unit."""
+    found = sentences(clause)
+    said = "\n".join(each.text for each in found)
+    lines = (line.strip() for line in clause.text.splitlines() if " | " in line)
+    unsaid = (line for line in lines if not all(cell.strip() in said for cell in line.split("|")))
+    return [*(Statement(line, line, is_row=True) for line in unsaid), *found]
 
 
 def _title(clause: Clause) -> str:

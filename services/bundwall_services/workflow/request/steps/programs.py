@@ -36,7 +36,8 @@ def run_code(work: Work) -> str:
     )
     _report(work, outcome, f"{'The model-written program' if step.by_model else step.input} {ended}")
     printed = " ".join(outcome.stdout.split()) if outcome.status == "ran_passed" else ""
-    return f"The program printed: {printed}" if printed else f"The program {ended}"
+    program = "The model-written program" if step.by_model else "The program"
+    return f"{program} printed: {printed}" if printed else f"{program} {ended}"
 
 
 def run_tests(work: Work) -> str:

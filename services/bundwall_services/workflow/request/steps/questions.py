@@ -4,6 +4,7 @@ import math
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 from typing import cast
 
 from bundwall.citations import source_name
@@ -28,15 +29,26 @@ class _Stored:
         self._work = work
 
     def SearchPassages(self, request: SearchRequest) -> SearchResponse:
-        search, among = self._work.services.answerer.search, open_collections(self._work.task)
-        arguments = {"query": request.query, "top": request.top}
-        found: SearchResponse = self._work.call("search", lambda: search.SearchPassages(request), arguments)
+        """Each collection is asked by name: a wider search's cautions and abbreviations tell of others."""
+        parts = [self._within(name, request) for name in sorted(open_collections(self._work.task))]
+        hits = sorted((hit for part in parts for hit in part.hits), key=lambda hit: -hit.score)
         return SearchResponse(
-            hits=[hit for hit in found.hits if hit.collection in among],
-            withheld=[hit for hit in found.withheld if hit.collection in among],
-            expansions=found.expansions,
-            cautions=found.cautions,
+            hits=hits[: request.top],
+            withheld=[hit for part in parts for hit in part.withheld],
+            expansions=[expansion for part in parts for expansion in part.expansions],
+            cautions=[said for said in parts[0].cautions if all(said in part.cautions for part in parts)],
         )
+
+    def _within(self, collection: str, request: SearchRequest) -> SearchResponse:
+        asked = SearchRequest(collection=collection)
+        asked.MergeFrom(request)
+        search = partial(self._work.services.answerer.search.SearchPassages, asked)
+        arguments = {"query": request.query, "collection": collection, "top": request.top}
+        found: SearchResponse = self._work.call("search", search, arguments)
+        if all(hit.collection == collection for hit in (*found.hits, *found.withheld)):
+            return found
+        # The name "hazop" also stands for "ana/hazop".
+        return SearchResponse(hits=[hit for hit in found.hits if hit.collection == collection])
 
 
 class _Read:

@@ -66,6 +66,8 @@ def _parsed(work: Work, path: str, seconds: int) -> Document:
         message = ChatMessage(role="user", content=task.data.words, images=[content])
         request = GenerateRequest(messages=[message], max_tokens=_MOST_TOKENS, routing=routing)
         purpose, written = "description", inference.Generate(request, timeout=seconds)
+        if written.truncated:
+            work.warn(f"The description of {name} was cut short at {_MOST_TOKENS} tokens.")
     elif Attachment(name=name).medium == "sound":
         heard = TranscribeRequest(audio=content, routing=routing)
         purpose, written = "transcript", inference.Transcribe(heard, timeout=seconds)

@@ -8,7 +8,9 @@ from typing import TypeVar
 
 from bundwall.stems import stems
 from bundwall_services.workflow.answers.question import FILLER
+from bundwall_services.workflow.deliverables import Claim
 from bundwall_services.workflow.request.planning.wishes import wanted_slides
+from bundwall_services.workflow.request.state import CAVEATS
 from bundwall_services.workflow.request.steps.passages import Part, Passage, sections
 from bundwall_services.workflow.request.steps.tables import grid_table
 from bundwall_services.workflow.request.steps.work import Work, counted
@@ -18,7 +20,7 @@ from bundwall_services.workflow.tools.units import amounts
 T = TypeVar("T")
 _SHARE, _FEWEST_SENTENCES, _MOST_SENTENCES, _MOST_SECTIONS = 0.25, 8, 80, 50
 _BULLETS, _LONGEST_BULLET = 5, 150
-_MOST_QUOTED = 1000
+_MOST_QUOTED, _MOST_NAMED = 1000, 5
 _LEANS_BACK = re.compile(
     r"(?:It|Its|This|These|They|Their|That|Those|Such|Otherwise|However|Then|In \w+ other)\b"
 )
@@ -38,18 +40,32 @@ def summarise(work: Work) -> str:
             and parts[0].heading == "Opening"
             and reading.outline.document.number
         ):
-            del parts[0]  # The title block.
+            # The title block goes, and what binds stays.
+            parts[0].passages = [each for each in parts[0].passages if _BINDING.search(each.statement.text)]
+            parts = [part for part in parts if part.passages]
         for part in parts:
             part.passages = [each for each in part.passages if not _is_scrap(each)] or part.passages
         total = sum(len(part.passages) for part in parts)
         share = min(max(_SHARE, _FEWEST_SENTENCES / max(total, 1)), _MOST_SENTENCES / max(total, 1))
+        quoted: set[int] = set()
         for part in _regrouped(parts, slides) if for_slides else _merged(parts, _MOST_SECTIONS):
             count = _BULLETS if for_slides else max(round(len(part.passages) * share), 1)
             heading = f"{reading.name}: {part.heading}" if len(readings) > 1 else part.heading
             for stretch in _split(part.passages, count):
-                work.find(heading, max(stretch, key=worth).claim(reading, heading))
+                quoted.add(id(best := max(stretch, key=worth)))
+                work.find(heading, best.claim(reading, heading))
+        if passed_over := [part for part in parts if quoted.isdisjoint(map(id, part.passages))]:
+            work.find(CAVEATS, _unquoted(reading, passed_over))
     names = " and ".join(reading.name for reading in readings)
-    return f"{names} in {counted(len(work.step.findings), 'cited statement')}"
+    cited = sum(each.section != CAVEATS for each in work.step.findings)
+    return f"{names} in {counted(cited, 'cited statement')}"
+
+
+def _unquoted(reading: Reading, parts: Sequence[Part]) -> Claim:
+    names = "; ".join(part.heading[:40] for part in parts[:_MOST_NAMED])
+    more = f"; and {len(parts) - _MOST_NAMED:,} more" * (len(parts) > _MOST_NAMED)
+    text = f"Sections of {reading.name} that were read, but found no room, include: {names}{more}."
+    return Claim(text=text, kind="missing", evidence=[reading.place(parts[0].passages[0].clause.page)])
 
 
 def quote(work: Work) -> str:

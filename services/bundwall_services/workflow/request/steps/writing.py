@@ -121,7 +121,8 @@ def _shortened(work: Work, name: str) -> bool:
     if over <= 0 or request.kind != "summary" or reviewed or work.step.repairs == MOST_REPAIRS:
         return False
     source = request.plan[work.step.needs[0]]
-    groups = [list(group) for _, group in groupby(source.findings, lambda finding: finding.section)]
+    said = (finding for finding in source.findings if finding.section != CAVEATS)
+    groups = [list(group) for _, group in groupby(said, lambda finding: finding.section)]
     caveats = [finding for finding in request.findings if finding.section == CAVEATS]
 
     def length(group: list[Finding]) -> int:
