@@ -55,6 +55,8 @@ def fold_conditions(sentence: Sentence, vocabulary: Vocabulary) -> None:
         sentence.rewrite("i", lambda items: _identifier([*open_ended, *items]))
     sentence.rewrite(r"v([&|][9v])+", lambda items: _several(items, vocabulary))
     sentence.rewrite(r"(?<![BW])c!?<?v", _value_after_its_column)
+    if "!ff" in sentence.shape:
+        raise Unclear("Does the “not” hold for both flags? Put the negated one last.")
     sentence.rewrite(r"[vf][Dfn]", _kind_of_defect)
     sentence.rewrite("v", lambda items: [_made(items, items[0].value[0], "in", items[0].value[1])])
     sentence.rewrite(r"(?<![BW])(?<!Bc&)f", lambda items: [_made(items, items[0].value, "in", [1.0])])

@@ -116,7 +116,7 @@ class Calendar:
         """The coming one; or the only one that the table has; or else the latest."""
         now, low, high = self.now, self.column.low, self.column.high
         if self.looks_ahead:
-            return now.year + (datetime(now.year, month, day) + length <= now)
+            return now.year + int(datetime(now.year, month, day) + length <= now)
         starts = [datetime(year, month, day) for year in range(int(low[:4] or 1), int(high[:4] or 0) + 1)]
         years: list[int] = [
             start.year for start in starts if str(start) <= high and str(start + length) > low

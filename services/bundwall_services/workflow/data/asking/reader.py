@@ -27,6 +27,7 @@ class Reader:
         self._subjects = 0  # How many groups were named as the thing asked for, and not after “by”.
         self._bare: list[Column] = []  # Numbers that came with no word for what to do with them.
         self._rank = ""
+        self._says_per = any(item.text == "per" for item in items)
 
     def query(self, periods: list[re.Match[str]], now: datetime) -> Query:
         self._sentence.rewrite("K", lambda items: [Item("_")] if items[0].value == "correlation" else [])
@@ -65,7 +66,7 @@ class Reader:
 
         sentence = self._sentence
         sentence.rewrite("a" if "W" in sentence.shape else "a(?=[m#a])|(?<=9)a", as_superlative)
-        counted = r"(?<=T)9|(?<![<b~&nfc])9(?=S|[cDog].*S)|(?<=S)9(?=[cDog])"
+        counted = r"(?<=T)9|(?<![<b~&nfc])9(?=S|[cDog].*S)|(?<=S)9(?=[cDogn])"
         figures = only(sentence.take(counted), "9")
         words = {"S": sentence.take("S"), "T": sentence.take("T")}
         if len(figures) > 1 or len(words["S"]) > 1 or any(f.value < 1 or f.value % 1 for f in figures):
@@ -153,11 +154,13 @@ class Reader:
 
     def _measures(self) -> None:
         sentence, measures = self._sentence, self._query.measures
+        if "#g" in sentence.shape:
+            raise Unclear("I cannot count days or weeks. Ask which ones, or for the figures by them.")
         for found in [r"#d?o?c", r"#?d[nc]"]:
             for item in only(sentence.take(found), "nc"):
                 measures.append(Measure(kind="distinct", column=item.value.name))
         sentence.rewrite("a(?=[#m])", lambda items: self._plain_total(items[0]))
-        sentence.rewrite("a(&?a)*o?n(u?&n)*|(?<!a)n(&n)*a(&a)*", self._aggregates)
+        sentence.rewrite("(?<!a)a(&a)*o?n(u?&n)*|(?<!a)n(&n)*a(&a)*", self._aggregates)
         sentence.rewrite("a", lambda items: [Item("#")] if items[0].value == "sum" else items)
         measures += [item.value for item in sentence.take("M")]
         measures += [Measure(kind=item.value) for item in sentence.take("m")]
@@ -191,10 +194,9 @@ class Reader:
 
     def _aggregates(self, items: list[Item]) -> list[Item]:
         pairs = [(word.value, column.value) for column in only(items, "n") for word in only(items, "a")]
-        if self._query.grain and any(kind != "sum" and _adds_up(column) for kind, column in pairs):
-            raise Unclear(
-                f"Of single rows, or of each {self._query.grain}'s total? Ask for the totals by it."
-            )
+        each = self._query.grain or (self._says_per and " and ".join(self._query.by))
+        if each and any(kind != "sum" and _adds_up(column) for kind, column in pairs):
+            raise Unclear(f"Of single rows, or of each {each}'s total? Ask for the totals by it.")
         return [Item("M", Measure(kind=kind, column=column.name)) for kind, column in pairs] + only(
             items, "u"
         )
@@ -229,6 +231,14 @@ class Reader:
 
     def _tool(self) -> None:
         query, cues = self._query, self._cues
+        unmeasured = not (query.measures or self._bare or "count" in cues)
+        if (
+            self._rank in ("max", "min")
+            and unmeasured
+            and self._table.playing("end")
+            and self._table.playing("state")
+        ):
+            cues.add("status")  # “down the longest”
         tools = cues & {"status", "control", "pareto", "why", "correlation"}
         if len(tools) > 1 or ("status" in cues and cues & {"trend", "fall", "rise"}):
             raise Unclear("That asks for two kinds of analysis. Which one first?")
