@@ -85,9 +85,22 @@ def test_from_a_file_to_a_draft_that_only_a_person_can_sign(appliance, host, tmp
     appliance.run("tasks", "cancel", task["id"], account="engineer")
 
 
+def test_a_request_in_words_and_one_on_a_file(host, tmp_path):
+    (tmp_path / "note.md").write_text("The seal shall be flushed weekly.\n")
+    engineer = host("engineer", tmp_path)
+    for tool, arguments, result in [
+        ("start_request", {"text": "convert 250 mils to mm"}, "6.35 mm"),
+        ("start_request_on_file", {"text": "What does this say?", "path": "note.md"}, "flushed weekly"),
+    ]:
+        task = engineer.data(tool, **arguments)["id"]
+        while not engineer.data("watch_task", task=task)["finished"]:
+            pass
+        assert result in engineer.data("get_task", task=task)["request"]["claims"][0]["text"]
+
+
 def test_no_rpc_that_decides_changes_or_administers_can_be_a_tool():
     for tool in TOOLS.values():
-        wanted = {"appliance.use", "audit.read"} if tool.read_only else {"task.start"}
+        wanted = {"appliance.use", "audit.read"} if tool.read_only else {"task.start", "guide.start"}
         assert ROUTES[tool.rpc].action in wanted, tool.rpc
     for rpc in (
         "Tasks/ApproveTask", "Tasks/RejectTask", "Tasks/CancelTask", "Inspections/ReviewInspection",

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 # A model may look, and start work that a person then judges. It never decides, changes or administers.
-READING_VERBS = ("Get", "List", "Watch", "Download", "Read", "Search")
+READING_VERBS = ("Get", "List", "Watch", "Download", "Read", "Search", "Compare")
 STARTING_VERBS = ("Start",)
 
 
