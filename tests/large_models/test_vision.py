@@ -38,6 +38,12 @@ def test_the_command_reads_a_sign_that_spans_tiles(appliance, tmp_path):
     assert seen["model"] == SMOLVLM_256M.name
 
 
+def test_a_photograph_attached_to_a_request_is_described(appliance, tmp_path):
+    (path := tmp_path / "sign.jpg").write_bytes(sign("DANGER", "red"))
+    shown = appliance.run("run", "What is in this photo? One sentence.", "--attach", path).stdout
+    assert "danger" in shown.lower() and "Model-written" in shown
+
+
 def test_the_console_marks_its_answer(appliance):
     asked = {"name": "sign.jpg", "question": "What colour is the background?"}
     page = web.signed_in(appliance, "engineer").post(

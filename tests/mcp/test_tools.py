@@ -101,6 +101,8 @@ def test_a_request_in_words_and_one_on_a_file(host, tmp_path):
 def test_no_rpc_that_decides_changes_or_administers_can_be_a_tool():
     for tool in TOOLS.values():
         wanted = {"appliance.use", "audit.read"} if tool.read_only else {"task.start", "guide.start"}
+        if tool.rpc in ("PlantData/GetDataAnswer", "PlantData/GetDataFigures"):  # They read, in the sandbox.
+            wanted = {"task.start"}
         assert ROUTES[tool.rpc].action in wanted, tool.rpc
     for rpc in (
         "Tasks/ApproveTask", "Tasks/RejectTask", "Tasks/CancelTask", "Inspections/ReviewInspection",
@@ -115,7 +117,8 @@ def test_an_administrator_gets_the_same_tools_and_each_listing_answers(host):
     admin = host("admin", mode="legacy")  # The handshake of hosts that predate today's protocol.
     tools = admin.tools()
     assert set(tools) == set(TOOLS) - {"start_inspection", "start_request_on_file", "read_file"}
-    assert all(tool.annotations.read_only_hint for tool in tools.values())
+    starting = {name for name, tool in tools.items() if not tool.annotations.read_only_hint}
+    assert starting == {name for name in tools if name.startswith("start_")}
     for name, tool in tools.items():
         if name.startswith("list_") or not tool.input_schema["properties"]:
             assert admin.data(name), name

@@ -79,6 +79,7 @@ def test_figures_that_are_missing_or_could_be_swapped_are_asked_for(text):
         "half of 10 bar in psi",
         "100 gallons (UK) to litres",
         "100 + 10%",
+        "10 bar to psi and 20 mm to in",
         "volume of a tank 2 m radius and 5 m high",
         "hoop stress radius 150 mm, wall 10 mm, pressure 40 bar",
         "remaining life: 8 mm now, corrosion allowance 3 mm, rate 0.2 mm/y",

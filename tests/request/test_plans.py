@@ -66,8 +66,8 @@ def test_no_figure_of_a_models_own_gets_into_a_sum(rig):
     replies = iter(["8", "a / b + 0.5", "a * b", "a / b"])
     rig.model = lambda asked: next(replies)
     task = rig.run("How long to empty 120 m3 at 15 m3/h?")
-    assert task.headline == "(120 m3) / (15 m3/h) = 8 h"
-    assert [claim.kind for claim in task.request.claims] == ["model_written", "calculated"]
+    assert task.headline == "Unchecked, by a model's formula: (120 m3) / (15 m3/h) = 8 h"
+    assert [claim.kind for claim in task.request.claims] == ["model_written"]
 
 
 def test_a_program_is_repaired_at_most_three_times(rig):

@@ -136,6 +136,19 @@ def test_a_model_that_reads_the_order_cannot_change_the_answer(rig, monkeypatch)
     assert "every 7 days" in task.headline and "999" not in task.headline
 
 
+def test_a_search_never_reaches_a_collection_that_a_signer_may_not_read(rig, monkeypatch):
+    """Its cautions and abbreviations would tell of it, even with the hits left out."""
+    replies = []
+
+    def watched(real, asked):
+        replies.append(real(asked))
+        return replies[-1]
+
+    monkeypatch.setitem(rig.taps, "SearchPassages", watched)
+    rig.run("Make a briefing on the vault password", kind="summary")
+    assert replies and "vault" not in str(replies)
+
+
 def test_a_named_closed_document_keeps_its_task_in_its_collection(appliance, client):
     task = client.follow(client.start_request("What does vault.txt say?", kind="other").id)
     assert SECRET in task.request.claims[0].text and task.collection.endswith("vault-of-engineer")

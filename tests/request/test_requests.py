@@ -10,7 +10,7 @@ from pptx import Presentation
 from bundwall.client import Client, Upload
 from bundwall.errors import Denied, InvalidInput, NotReady, Stale
 from bundwall.proof import verify_packet
-from bundwall.signature_block import unpack
+from bundwall.signature_block import pack, unpack
 from bundwall.v1.pages_pb2 import PageRequest
 from bundwall.v1.requests_pb2 import Clarification, FreeRequest, ReviewClaimsRequest
 from bundwall.v1.tasks_pb2 import ApproveTaskRequest
@@ -33,6 +33,13 @@ def test_the_command_asks_back_and_goes_on(appliance):
     assert task["state"] == "review" and "the corrosion rate" in task["question"]
     shown = appliance.run("clarify", task["task"], "0.2 mm/y").stdout
     assert "= 8.5 years" in shown and re.search(r"Calculate remaining life.* low +done", shown)
+
+
+@pytest.mark.parametrize("answer", ["gauge", "10 barg", "10 bar g to psia"])
+def test_a_pressure_of_unknown_datum_is_asked_about(client, run, answer):
+    task = run("convert 10 bar to psia")
+    assert task.request.question == "Is 10 bar gauge or absolute?"
+    assert answered(client, task, answer).headline.endswith("= 159.734 psia")
 
 
 def test_an_unclear_request_offers_kinds_and_then_asks_which_document(client, run):
@@ -70,6 +77,32 @@ def test_a_summary_covers_each_section_and_a_rejected_claim_voids_what_was_read(
     assert verify_packet(client.download(task.id, "packet.zip"), appliance.run("key").stdout.encode())
     with pytest.raises(NotReady, match="approved"):
         client.requests.ReviewClaims(ReviewClaimsRequest(task=task.id, accept=[claim.number]))
+
+
+def test_a_comparison_is_approved_exported_and_verified_by_command(appliance, tmp_path):
+    for name, unit in (("old.md", "mm"), ("new.md", "mils")):
+        (tmp_path / name).write_text(f"# Limits\n\n| Item | Wall in {unit} |\n|---|---|\n| Shell | 8 |\n")
+    attached = ["--attach", tmp_path / "old.md", "--attach", tmp_path / "new.md"]
+    task = appliance.json("run", "Compare these two", *attached, account="engineer")
+    assert task["state"] == "approval" and "Wall in mils" in str(task)
+    appliance.refusal("approve", task["task"], account="engineer")
+    appliance.run("approve", task["task"], account="head-of-inspection")
+    appliance.run("export", task["task"], "--out", packet := tmp_path / "packet.zip")
+    (key := tmp_path / "key.pem").write_text(appliance.run("key").stdout)
+    appliance.run("verify", packet, "--key", key)
+    members = unpack(packet.read_bytes())
+    packet.write_bytes(pack(members | {"result.txt": members["result.txt"].replace(b"mils", b"mm")}))
+    appliance.refusal("verify", packet, "--key", key)
+
+
+def test_a_summary_names_the_sections_that_found_no_room(run):
+    text = "".join(f"# {n} Pump {n}\n\nPump {n} shall be greased every {n} days.\n\n" for n in range(1, 121))
+    last = run("Summarise this", Upload("pumps.md", text.encode())).request.claims[-1]
+    assert last.kind == "missing" and "found no room" in last.text
+
+
+def test_a_document_that_is_not_stored_is_asked_for_and_not_replaced(run):
+    assert "No document TBR-INS-999" in run("Compare TBR-INS-101 with TBR-INS-999").request.question
 
 
 def test_a_briefing_has_as_many_slides_as_were_asked_for(client, run):

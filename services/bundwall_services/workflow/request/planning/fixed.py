@@ -13,7 +13,7 @@ from bundwall_services.workflow.request.planning.naming import Catalogue, age, n
 from bundwall_services.workflow.request.planning.sums import known_sum
 from bundwall_services.workflow.request.planning.wishes import topic, wanted_formats
 from bundwall_services.workflow.request.state import KINDS, Attachment, PlanStep, Request, Unclear
-from bundwall_services.workflow.tools.units import amounts
+from bundwall_services.workflow.tools.units import amounts, fits
 
 _PHOTOGRAPH = r"\b(?:describe|what (?:is|do you see|can you see) in|what.s in|looks? like|shown? in)\b"
 _PLOT = r"\b(?:plot|chart|graph|visuali[sz]e|trend)"
@@ -160,6 +160,10 @@ def _sum(request: Request) -> PlanStep | None:
     answer = request.additions[-1] if request.additions else ""
     if (amounts(answer)[1:] or wanted_unit(answer)) and (step := known_sum(answer)):
         return step
+    asked, given = amounts(request.text), amounts(answer)
+    units = [each.unit for each in (*asked, *given) if each.unit]
+    if len(asked) == len(given) == 1 and len(units) == 2 and fits(*units) and wanted_unit(request.text):
+        return known_sum(request.text.replace(asked[0].text, answer))
     try:
         return known_sum(request.words)
     except Unclear:

@@ -133,7 +133,8 @@ def known_sum(text: str) -> PlanStep | None:
 
 
 def _arithmetic(text: str, unit: str) -> PlanStep | None:
-    expression = re.sub(_OPENING, "", INTO.split(text)[0]).strip(" ?=.!")
+    before, *after = INTO.split(text, maxsplit=1)
+    expression = re.sub(_OPENING, "", before).strip(" ?=.!")
     for spoken, sign in _SPOKEN.items():
         expression = " ".join(re.sub(spoken, sign, expression, flags=re.I).split())
     if re.fullmatch(r"[^%]*[\w)] ?[-+] ?[\d.,]+ ?(?:%|percent)", expression):
@@ -143,6 +144,8 @@ def _arithmetic(text: str, unit: str) -> PlanStep | None:
     except InvalidInput as error:
         if error.reason == "BAD_EXPRESSION":  # Any other fault is the sum's own, and is told at its step.
             return None
+    if after and any(amount.unit for amount in amounts(after[-1])):
+        raise Unclear("Please give one sum or conversion, with all its figures.")
     return PlanStep(tool="calculate", input=expression, unit=unit)
 
 

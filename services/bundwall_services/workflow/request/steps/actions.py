@@ -65,10 +65,11 @@ def _calculate(work: Work) -> str:
             work.warn("Gauge pressures were put in as given. A gas law needs absolute ones.")
         return told
     named = step.label and not step.label.startswith(step.input)
-    text = f"{step.label[0].upper()}{step.label[1:]}: {told}" if named else told
+    label = step.label[:1].upper() + step.label[1:]
+    text = f"{label}: {told}" if named else told
     text += " (the atmosphere taken as 1.01325 bar)" * bool(atmospheres_added(step.input, step.unit))
     work.find("Calculation", Claim(text=text, kind="calculated", evidence=[place]))
-    return f"{step.label.partition(',')[0].capitalize()}: {result}" if named else told
+    return f"{label.partition(', ')[0]}: {result}" if named else told
 
 
 def _inspect(work: Work) -> str:

@@ -32,6 +32,8 @@ def plot(work: Work) -> str:
     text = f"{', '.join(chart.series)} against {across}: {counted(len(chart.categories), 'row')}"
     finding = work.find("Chart", Claim(text=f"{text}.", kind="read", evidence=table.evidence))
     finding.chart, finding.file = chart, PICTURE
+    if others := [each.title for each in tables if each is not table and _numeric(each)]:
+        work.warn(f"Only {table.title} is drawn, and not {', '.join(others)[:300]}.")
     if left_out:
         work.warn(f"Not drawn: {', '.join(left_out)}. Name the columns that you want.")
     if gaps := sum(value is None for values in chart.series.values() for value in values):

@@ -72,7 +72,9 @@ def quote(work: Work) -> str:
     readings = work.readings()
     for reading in readings:
         set_out(work, reading)
-    return f"The text of {' and '.join(reading.name for reading in readings)}"
+    described = any(step.tool == "describe" for step in work.task.data.plan)
+    what = "A model's description" if described else "The text"
+    return f"{what} of {' and '.join(reading.name for reading in readings)}"
 
 
 def set_out(work: Work, reading: Reading) -> None:

@@ -54,8 +54,11 @@ def tables_of(work: Work, reading: Reading) -> list[Table]:
             if above:
                 lines = [[", ".join(filter(None, row))] for row in above]
                 notes.append(grid_table(f"Above {grids[-1][0]}", [["Text"], *lines], [cited], typed=False))
-    for claim in list(_doubts(reading))[:_MOST_DOUBTS]:
+    doubts = list(_doubts(reading))
+    for claim in doubts[:_MOST_DOUBTS]:
         work.find(CAVEATS, claim)
+    if unlisted := len(doubts[_MOST_DOUBTS:]):
+        work.warn(f"{reading.name} has {counted(unlisted, 'more cell')} in doubt. Check the pages.")
     if not grids:
         raise InvalidInput("NO_TABLE", f"No table was found in {reading.name}.", "See `bundwall read FILE`.")
     return [grid_table(*grid) for grid in grids] + notes
