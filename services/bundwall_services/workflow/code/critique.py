@@ -36,6 +36,9 @@ def critique(change: Change, files: Files) -> list[Flag]:
     if best.by_search:
         text = "Code tried small edits until the tests passed. Check that this one is the true fault."
         flags.append(Flag(reason="FOUND_BY_SEARCH", text=text))
+    if change.context_left_out:
+        text = "Some neighbouring definitions did not fit the model's context, so it wrote without them."
+        flags.append(Flag(reason="CONTEXT_LEFT_OUT", text=text))
     return flags[:_MOST_FLAGS]
 
 

@@ -1,7 +1,6 @@
 """The code job: test, plan, patch a copy, repair, critique, and sign off. It never touches the folder."""
 
 from collections.abc import Iterable, Mapping
-from typing import cast
 
 from prometheus_client import Counter
 
@@ -23,7 +22,7 @@ from bundwall_services.workflow.code.result import result_message, verdict
 from bundwall_services.workflow.code.source import Files, added_lines
 from bundwall_services.workflow.code.state import Change
 from bundwall_services.workflow.tasks.desk import INPUT, Desk
-from bundwall_services.workflow.tasks.job import Job, Step, Task, Waiting
+from bundwall_services.workflow.tasks.job import Job, Outcome, Step, Task
 from bundwall_services.workflow.tasks.runner import MOST_REPAIRS
 from bundwall_services.workflow.tasks.sign_off import SignOff, Terms
 from bundwall_services.workflow.tools.gate import ToolGate
@@ -87,12 +86,12 @@ class CodeJob(Job[Change]):
         self._loop(task).patch()
         _tell_best(task, "First attempt")
 
-    def _repair(self, task: CodeTask) -> Waiting | None:
+    def _repair(self, task: CodeTask) -> Outcome:
         loop = self._loop(task)
         if loop.may_repair:
             loop.repair()
             _tell_best(task, f"Repair {task.data.repairs} of {MOST_REPAIRS}")
-        return cast(Waiting, "running") if loop.may_repair else None  # Stored, and then taken again.
+        return "again" if loop.may_repair else None
 
     def _critique(self, task: CodeTask) -> None:
         change, header, files = task.data, task.header, self._snapshot(task)

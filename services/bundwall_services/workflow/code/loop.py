@@ -162,6 +162,7 @@ class Loop:
         asked.quoting &= not candidate.temperature
         asked.temperature, asked.seed = candidate.temperature, candidate.seed
         reply = self._tools.generate(asked)
+        self._change.context_left_out |= bool(reply.left_out)
         content = rewrite.written(reply.text, reply.truncated)
         if content is None:
             return None

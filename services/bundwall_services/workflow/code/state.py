@@ -55,6 +55,7 @@ class Change(BaseModel):
     repeats: int = 0  # Candidates that had been seen before.
     seen: list[str] = []
     secrets: bool = False  # Whether a candidate was dropped for holding one.
+    context_left_out: bool = False
     done: bool = False
     flags: list[Flag] = []
     diff: str = ""
