@@ -14,7 +14,9 @@ _NUMBER = (
     r"(?:(?P<word>(?i:section|clause|article|rule|part|paragraph|annex|appendix))\s+|§\s*)?"
     r"(?P<number>(?:[A-Z][.-]?)?\d{1,3}(?:[.-]\d{1,3}){0,4}|(?(word)[A-Z]|[A-Z](?=\.\s)))"
 )
-_NUMBERED = re.compile(rf"{_NUMBER}[.):]?(?:\s+[-–—:]\s+|\s+|$)(?P<rest>(?:[A-Z(\"“].*)?)", re.S)
+_NUMBERED = re.compile(
+    rf"(?:- (?=\d+\.\d))?{_NUMBER}[.):]?(?:\s+[-–—:]\s+|\s+|$)(?P<rest>(?:[A-Z(\"“].*)?)", re.S
+)
 _ITEM = re.compile(
     r"[-•●▪–*·]\s|\(?(?:[a-z]|[ivx]{1,4}|\d{1,2})\)\s|(?:[a-z]|\d{1,2})\.\s|(?:\w+ ){0,3}\w+: "
 )
@@ -40,6 +42,7 @@ class _Piece:
     is_table: bool = False
     # The file says so, by a style or the size of its type.
     is_heading: bool = False
+    is_sheet: bool = False  # It never goes on with the table of the page before.
 
 
 def visible_text(cell: Cell) -> str:
@@ -70,7 +73,8 @@ def _pieces(document: Document) -> Iterator[_Piece]:
             if block.HasField("table"):
                 header = _boxed_header(block.table)
                 if not (header and boxed[header] > 1 and page.number > 1):
-                    yield from _table_pieces(page.number, block.table)
+                    for piece in _table_pieces(page.number, block.table):
+                        yield replace(piece, is_sheet=bool(page.title))
             elif not block.line.margin:
                 paragraph = " ".join(cell.text for cell in block.line.cells if cell.doubt not in _UNSEEN)
                 for text in (" ".join(line.split()) for line in paragraph.splitlines()):
@@ -140,7 +144,7 @@ def _marked_starts(pieces: list[_Piece]) -> dict[int, tuple[str, str]]:
     for index, (before, piece) in enumerate(pairwise(pieces), 1):
         after = pieces[min(index + 1, len(pieces) - 1)]
         in_front = in_front and piece.page == 1 and not before.text.endswith((".", "。"))
-        over_labels = after.is_table or after.is_heading or re.match(r"[\w. ]{2,30}:", after.text)
+        over_labels = after.is_table or after.is_heading or re.match(r"(?:- )?[\w. ]{2,30}:", after.text)
         if piece.is_heading and not (in_front and over_labels):
             starts[index], in_front = ("", piece.text), False
     return starts
@@ -243,7 +247,7 @@ def _clause(number: str, pieces: list[_Piece], wrapped: bool) -> Clause:
 
 
 def _joined(before: _Piece, piece: _Piece, wrapped: bool) -> list[str]:
-    if before.is_table and piece.is_table and piece.page > before.page:
+    if before.is_table and piece.is_table and piece.page > before.page and not piece.is_sheet:
         heading, (first, _, rest) = before.text.partition("\n")[0], piece.text.partition("\n")
         if first.count("|") == heading.count("|"):  # The table goes on, with or without its heading.
             return ["\n", rest if first == heading else piece.text]

@@ -52,7 +52,7 @@ _REPLACES = re.compile(
 )
 _ABOUT_OTHERS = re.compile(
     r"\b(?:superseded(?: by| rev| doc| iss| ver)|replaced by|previous|prior|former|last|next|review"
-    r"|related|see"
+    r"|related|see|formerly|(?:draft )?was issued as"
     r"|references|referenced|refer|parent|template|form|based on|in accordance|per"
     rf"|expir\w+)\b.*?{_PHRASE_END}",
     re.I,
@@ -134,7 +134,8 @@ def _statements(text: str) -> tuple[list[str], list[str]]:
     history: list[str] = []
     for part in text.split("\n\n"):
         rows = [
-            [cell.strip()[:300] for cell in line.split(" | ")] for line in part.split("\n")[:_FRONT_LINES]
+            [cell.strip()[:300] for cell in line.removeprefix("- ").split(" | ")]
+            for line in part.split("\n")[:_FRONT_LINES]
         ]
         headed = len(rows) > 1 and len(rows[0]) > 1 and sum(map(_is_label, rows[0])) > len(rows[0]) / 2
         if not headed:

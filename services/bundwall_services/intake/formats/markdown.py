@@ -22,8 +22,10 @@ def read_paragraphs(source: Source, text: str, page: Page) -> None:
         elif token.type == "table_close":
             add_table(page, {(r, c): cell for r, row in enumerate(rows) for c, cell in enumerate(row)})
             rows = []
-        elif token.type == "list_item_open" and token.info:
-            number = f"{token.info}{token.markup} "
+        elif token.type == "list_item_open":
+            number = f"{token.info}{token.markup} " if token.info else "- "
+        elif token.type == "list_item_close":
+            number = ""  # The item may have been empty.
         elif token.type == "heading_open":
             heading = int(token.tag[1])
         elif token.type == "inline" and rows:

@@ -127,7 +127,7 @@ class _Reader:
 
     def _runs(self, paragraph: Element) -> list[Run]:
         number = self._styles.next_number(paragraph)
-        runs = [Run(f"{number} ")] if number else []
+        runs = []
         for run in _within(paragraph, W + "r"):
             look = self._styles.run_format(run, paragraph)
             text = "".join(self._text(child) for child in run)
@@ -135,7 +135,8 @@ class _Reader:
                 text = raised(text)
             runs.append(Run(text, self._doubt(run, look)))
             self._asides += _within(run, W + "txbxContent")
-        return runs
+        is_lone_bullet = number == "-" and not any(run.text.strip() and not run.doubt for run in runs)
+        return [Run(f"{number} "), *runs] if number and not is_lone_bullet else runs
 
     def _text(self, element: Element) -> str:
         if element.tag == W + "t":

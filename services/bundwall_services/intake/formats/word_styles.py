@@ -54,14 +54,14 @@ class Styles:
         return 0 if level == BODY_TEXT else int(level) + 1
 
     def next_number(self, paragraph: Element) -> str:
-        """The paragraph's automatic number, such as "7.2". Call it once for each, in order."""
+        """The paragraph's automatic number, such as "7.2", or "-". Call it once for each, in order."""
         owners = [paragraph, *self.ancestry(value(paragraph, "w:pPr/w:pStyle"))]
         list_id = next(filter(None, (value(owner, "w:pPr/w:numPr/w:numId") for owner in owners)), "")
         depth = int(next(filter(None, (value(owner, "w:pPr/w:numPr/w:ilvl") for owner in owners)), 0))
         scheme_id = value(self._lists.get(list_id), "w:abstractNumId") or ""
         levels = _by_id(self._schemes.get(scheme_id), "lvl", "ilvl")
-        if value(levels.get(str(depth)), "w:numFmt") in (None, "bullet"):
-            return ""
+        if (form := value(levels.get(str(depth)), "w:numFmt")) in (None, "bullet"):
+            return "-" if form else ""
         counters = self._counters[scheme_id]
         restart = value(self._lists[list_id], f"w:lvlOverride[@w:ilvl='{depth}']/w:startOverride")
         if restart and (list_id, depth) not in self._started:
