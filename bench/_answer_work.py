@@ -1,7 +1,7 @@
 """The sets of questions that answers are measured on, and how an answer is judged.
 
 Those in bench/questions are model-labelled, by the model that wrote the glossary, so they flatter it.
-The sample plant's own were written apart from it.
+The blind ones and the sample plant's own were written apart from it.
 """
 
 import json
@@ -60,6 +60,10 @@ def own_cases(collection: str, *, tuning: bool) -> list[Case]:
     )
 
 
+def blind_cases(collection: str) -> list[Case]:
+    return _cases(_HERE / "questions" / f"{collection}_blind.jsonl", collection)
+
+
 def _cases(path: Path, collection: str) -> list[Case]:
     return [
         Case(
@@ -94,12 +98,17 @@ def squad(*, tuning: bool) -> Iterator[tuple[Upload, list[Case]]]:
 def loaded_sets(client: Client, *, tuning: bool) -> Iterator[tuple[str, list[Case]]]:
     """Adds each set's documents to a running sample appliance, just before it is needed."""
     yield "Sample plant, own questions", own_cases("plant", tuning=tuning)
+    if not tuning:
+        yield "Sample plant, blind questions", blind_cases("plant")
     if not all(path.exists() for path in [SQUAD, *OTHER_DOCUMENTS]):
         print(f"Other documents and SQuAD are skipped: {DATA} lacks them. Set BUNDWALL_BENCH_DATA.")
         return
     for path in OTHER_DOCUMENTS:
         client.add_document(path, "other")
     yield "Other documents, own questions", own_cases("other", tuning=tuning)
+    if not tuning:
+        client.add_document(DATA / "industrial-docs" / "nrc-rg-1.52-air-filtration-testing.pdf", "other")
+        yield "Other documents, blind questions", blind_cases("other")
     cases = []
     for file, asked in squad(tuning=tuning):
         client.add_document(file, "squad")

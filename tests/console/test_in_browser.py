@@ -116,7 +116,15 @@ def test_every_screen_fits_a_phone_shows_the_wall_and_keeps_names_as_text(applia
     screens = {
         "admin": [
             *("/", "/?find=<script>", f"/tasks/{task.id}", "/due", "/rulebook", "/documents", "/models"),
-            *(f"/documents/{document}", "/audit", "/sovereignty", "/password", "/nowhere", "/ask", "/glossary"),
+            *(
+                f"/documents/{document}",
+                "/audit",
+                "/sovereignty",
+                "/password",
+                "/nowhere",
+                "/ask",
+                "/glossary",
+            ),
             *(f"/admin/{each}" for each in ("accounts", "accounts/viewer", "groups", "policies", "clients")),
         ],
         SIGNER: ["/approvals", f"/approvals/{task.id}"],

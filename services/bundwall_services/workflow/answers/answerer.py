@@ -151,5 +151,6 @@ def _nearest(read: Sequence[Candidate], hits: Sequence[Hit]) -> list[CitedText]:
 
 def _close_enough(found: SearchResponse) -> list[Hit]:
     """The withheld passages that ranked among those which would have been read."""
-    floor = found.hits[_RERANKED - 1].score if len(found.hits) >= _RERANKED else 0
+    scores = [hit.score for hit in found.hits] or [0]
+    floor = max(scores[_RERANKED - 1] if len(scores) >= _RERANKED else 0, scores[0] / 2)
     return [hit for hit in found.withheld if hit.score >= floor][:_NEAREST]

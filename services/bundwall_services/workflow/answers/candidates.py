@@ -108,6 +108,17 @@ class Candidate:
         asked = frozenset().union(*(notion.equipment for notion in self.question.notions))
         return bool(asked and EQUIPMENT & self.headings.stems and not asked & self.shown.stems)
 
+    @property
+    def is_about_a_kindred_term(self) -> bool:
+        """Asked about a pneumatic test, which no passage has, it speaks of another test."""
+        phrases = (n for n in self.absent if n.technical and not n.is_setting and len(n.forms[0]) > 1)
+        own = Text(self.statements[self.best].text).stems | self.headings.stems
+        return any(
+            notion.forms[0][-1] in own and self.shown.stems.isdisjoint(notion.forms[0][:-1])
+            for notion in phrases
+            if not notion.label
+        )
+
     def reworded(self, technical_only: bool) -> str:
         """The question, with this passage's own words for what they share."""
         changes: list[tuple[int, int, str]] = []

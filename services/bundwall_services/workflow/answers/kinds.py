@@ -35,7 +35,7 @@ KINDS = {  # Of those that start at the same word of a question, the first appli
         r"how (?:often|frequently|regularly|far apart)", rf"{_PERIOD}|\b(?:whenever|periodic)"
     ),
     "period": _kind(
-        rf"how (?:long|soon|quickly|promptly)|how (?:many|few) (?:\w+ )?{TIME}|(?:by|until) when"
+        rf"how (?:long|soon|quick(?:ly)?|promptly)|how (?:many|few) (?:\w+ )?{TIME}|(?:by|until) when"
         r"|how (?:much|little) (?:\w+ )?(?:time|life|longer)|when(?=.*\b(?:due|latest|by\?))"
         rf"|{_WHAT} (?:deadline|interval|period|longest|life|time limit)|多久|多长时间",
         rf"{_PERIOD}|\b(?:until|immediately|forthwith|without delay)\b",

@@ -71,7 +71,7 @@ def logit(candidate: Candidate) -> float:
 def choose(read: Sequence[Candidate]) -> list[Candidate]:
     """Of candidates in falling order: none, the best, or the best and a close rival."""
     odds = [math.exp(logit(candidate)) for candidate in read]
-    if not odds:
+    if not odds or read[0].is_about_a_kindred_term:
         return []
     rivals = [
         at for at in range(1, len(read)) if odds[at] >= _RIVAL * odds[0] or _disputes(read[at], read[0])

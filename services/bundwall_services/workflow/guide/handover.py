@@ -51,7 +51,7 @@ class HandoverJob(Job[Handover]):
         self._publisher.render(task, handover_document(guide), "docx", DOCUMENT)
 
 
-def open_handover(desk: Desk, guide: Guide, salt: str, action: str) -> str:
+def open_handover(desk: Desk, guide: Guide, salt: str, request_id: str, action: str) -> str:
     """Signers and auditors read a task that is in no collection, so one that quotes a closed procedure goes
     into that procedure's."""
     closed = guide.procedure.collection not in ("", SHARED_COLLECTION)
@@ -59,7 +59,7 @@ def open_handover(desk: Desk, guide: Guide, salt: str, action: str) -> str:
     title = f"Handover: {guide.procedure.title or guide.situation}"[:120]
     del guide.choices[:]
     content = guide.SerializeToString()
-    return desk.open(HandoverJob.name, Handover(salt=salt), title, content, collection, "", action)
+    return desk.open(HandoverJob.name, Handover(salt=salt), title, content, collection, request_id, action)
 
 
 def _terms(task: Task[Handover]) -> Terms:

@@ -133,11 +133,15 @@ class GuidesServicer(guides_pb2_grpc.GuidesServicer):
         return split(names[request.sha256], kept.content)
 
     def HandOverGuide(self, request: pb.HandOverGuideRequest, context: object) -> Task:
+        if earlier := self._desk.started_by(request.request_id):
+            return self._desk.describe(earlier)
         recipient = checked(request.recipient, "recipient", needed=False)
         lesson = checked(request.lesson, "lesson", needed=False)
         with self._records.changing(self._records.find(request.guide)) as stored:
             log(stored.guide, "handover", text=recipient, why=lesson)
-        task_id = open_handover(self._desk, self._guides.shown(stored), stored.salt, START)
+        task_id = open_handover(
+            self._desk, self._guides.shown(stored), stored.salt, request.request_id, START
+        )
         return self._desk.describe(task_id)
 
     def _answer(self, guide: pb.Guide, question: str) -> list[pb.GuideQuote]:

@@ -15,6 +15,7 @@ from bundwall.v1 import tasks_pb2
 from bundwall_services.workflow.tasks.files import TaskFiles
 from bundwall_services.workflow.tasks.job import Header, Task
 from bundwall_services.workflow.tasks.records import TaskRecords, scope_resource
+from bundwall_services.workflow.tasks.repeats import request_key
 from bundwall_services.workflow.tasks.runner import Runner
 
 INPUT = "input"
@@ -40,7 +41,6 @@ class Desk:
     ) -> str:
         """Starts a task on a file, or finds the one that this request already started."""
         call = current_call()
-        request = f"{call.user}/{sha256(request_id.encode())}" if request_id else None
         if collection:
             collection = self._access.open_collection(collection)
         header = Header(
@@ -57,7 +57,7 @@ class Desk:
             preparers=[call.user],
         )
         with self._opening:
-            if request and (earlier := self.records.started_by(request)):
+            if earlier := self.started_by(request_id):
                 first = self.find(earlier)
                 if (first.files[INPUT], first.collection) != (sha256(content), collection):
                     raise InvalidInput(
@@ -69,8 +69,11 @@ class Desk:
             header.files[INPUT] = self.files.put(header, content)
             task = Task(header, data)
             task.record("task.started", job=job, input=salted(header.salt, header.files[INPUT]))
-            self.runner.start(task, request)
+            self.runner.start(task, request_key(request_id) if request_id else None)
         return header.id
+
+    def started_by(self, request_id: str) -> str | None:
+        return self.records.started_by(request_key(request_id)) if request_id else None
 
     def find(self, task_id: str, action: str = "read") -> Header:
         """A task that the user may not read is not told from one that does not exist."""

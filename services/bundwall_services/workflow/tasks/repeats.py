@@ -26,18 +26,18 @@ def claim(header: Header, request: Change) -> None:
     if not request.request_id:
         return
     digest = sha256(request.DESCRIPTOR.name.encode() + request.SerializeToString(deterministic=True))
-    earlier = header.requests.get(_key(request))
+    earlier = header.requests.get(request_key(request.request_id))
     if earlier == digest:
         raise AlreadyDone
     if earlier:
         raise InvalidInput("REQUEST_ID_REUSED", "This request_id was first sent with another request.")
-    header.requests[_key(request)] = digest
+    header.requests[request_key(request.request_id)] = digest
 
 
 def release(header: Header, request: Change) -> None:
     """For a request that changes the task and is refused all the same."""
-    header.requests.pop(_key(request), None)
+    header.requests.pop(request_key(request.request_id), None)
 
 
-def _key(request: Change) -> str:
-    return f"{current_call().user}/{sha256(request.request_id.encode())}"
+def request_key(request_id: str) -> str:
+    return f"{current_call().user}/{sha256(request_id.encode())}"

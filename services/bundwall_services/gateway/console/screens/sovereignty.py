@@ -33,6 +33,8 @@ def drill(visit: Visitor) -> Response:
 
 
 @router.post("/sovereignty/acknowledge")
-def acknowledge(visit: Visitor, why: Field, causes: Annotated[list[str], Form()]) -> Response:
+def acknowledge(
+    visit: Visitor, why: Field, causes: Annotated[list[str], Form(default_factory=list)]
+) -> Response:
     visit.api(SovereigntyStub).AcknowledgeIncidents(AcknowledgeIncidentsRequest(why=why, causes=causes))
     return done("Acknowledged. Work can go on.")
