@@ -10,7 +10,7 @@ IMAGE_PACKAGES := mmdebstrap dosfstools mtools fdisk e2fsprogs systemd
 TOOLS := .venv/tools/bin/llama-server
 GPU_PROFILE ?= 24gb
 
-.PHONY: api api-baseline api-check test-appliance test-gpu test-models image setup setup-small demo test lint bench lock lock-vllm
+.PHONY: api api-baseline api-check test-appliance test-gpu test-models image setup setup-small demo test soak lint bench lock lock-vllm
 
 setup: setup-small
 	$(BIN)/bundwall setup
@@ -27,7 +27,12 @@ demo: setup-small
 
 test: setup-small lint $(TOOLS)
 	@scripts/need-packages $(TEST_PACKAGES)
-	$(BIN)/pytest --numprocesses 3 --dist loadfile
+	$(BIN)/pytest --numprocesses 3 --dist loadfile --no-loadscope-reorder -m 'not soak'
+
+# The trials that stop and start appliances of their own.
+soak: setup-small
+	@scripts/need-packages $(TEST_PACKAGES)
+	$(BIN)/pytest --numprocesses 2 -m soak
 
 # Boots Debian under systemd-nspawn and installs a bundle there. Nothing is installed on this machine.
 test-appliance: setup-small .venv/docker

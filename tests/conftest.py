@@ -4,6 +4,7 @@ from tests.commands import run_forked
 from tests.driver import Appliance
 
 Appliance.launch = staticmethod(run_forked)  # Benchmarks keep the real start-up.
+LONGEST = {"test_zero_egress.py", "test_main_job.py", "test_accuracy_floor.py", "test_planted.py"}
 
 
 def _running(state, *options):
@@ -26,3 +27,8 @@ def appliance(tmp_path_factory):
 @pytest.fixture
 def fresh_appliance(tmp_path):
     yield from _running(tmp_path / "state")
+
+
+def pytest_collection_modifyitems(items):
+    """Files that take minutes go first, or one worker would be left with them at the end."""
+    items.sort(key=lambda item: item.path.name not in LONGEST)

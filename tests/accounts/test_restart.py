@@ -11,6 +11,7 @@ from bundwall.v1.sessions_pb2 import SignInRequest
 from tests.accounts.people import PASSWORD, People, refused, whoami
 
 
+@pytest.mark.soak
 def test_limits_and_a_spoilt_policy_take_effect_and_sessions_survive(fresh_appliance):
     people, home = People(fresh_appliance), fresh_appliance.home
     name = people.add("engineer", password=PASSWORD)

@@ -46,6 +46,7 @@ def test_a_wrong_folder_or_address_is_named(issue, elsewhere, tmp_path):
         assert f"at {address}" in elsewhere.refusal("--remote", folder, "status", account="")
 
 
+@pytest.mark.soak
 def test_a_second_appliance_takes_another_port_unless_the_site_chose_one(plant, issue, elsewhere, tmp_path):
     taken = plant.json("status")["grpc_address"]
     elsewhere.home.root.mkdir()

@@ -13,7 +13,7 @@ HOSTILE = "<script>alert(1)<img src=x onerror=alert(2)>=1+1 {{7*7}} " + "x" * 90
 def _choose(page, **files):
     page.get_by_label("Add a model-written summary").uncheck()
     chosen = [{"name": name, "mimeType": "text/csv", "buffer": content} for name, content in files.items()]
-    page.locator("[type=file]").set_input_files(chosen)
+    page.locator(".drop [type=file]").set_input_files(chosen)
 
 
 def _saved(page, name):

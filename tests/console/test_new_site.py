@@ -158,7 +158,7 @@ def test_a_silent_monitor_is_never_green_and_an_incident_is_acknowledged(site, a
     expect(page.locator("#wall .chip.bad")).to_have_text("VIOLATED")
     tamper(site, "nft", "delete table inet stray")
     page.goto("/")
-    page.locator("[type=file]").set_input_files(FOLDER / "reports" / "r07.csv")
+    page.locator(".drop [type=file]").set_input_files(FOLDER / "reports" / "r07.csv")
     expect(page.locator(".uploads")).to_contain_text("New work and approvals are stopped")
     page.locator("#wall a").click()
     expect(page.locator("tbody")).to_contain_text(DEAD_END)

@@ -4,6 +4,8 @@ import signal
 import sqlite3
 from contextlib import closing
 
+import pytest
+
 from tests.driver import Appliance
 
 
@@ -38,6 +40,7 @@ def test_what_an_account_may_not_see_is_no_fault(appliance):
     assert checks["ledger"]["status"] == "not_checked"
 
 
+@pytest.mark.soak
 def test_a_hung_service_and_a_damaged_ledger_are_named(fresh_appliance):
     store = fresh_appliance.home.service_state("ledger") / "ledger.sqlite"
     with closing(sqlite3.connect(store)) as db, db:

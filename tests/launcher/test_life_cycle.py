@@ -49,6 +49,7 @@ def test_two_ups_start_one_appliance_and_down_leaves_nothing(box):
     assert "No appliance is running" in box.refusal("status")
 
 
+@pytest.mark.soak
 def test_every_killed_service_returns_and_leaves_no_doubt(box):
     box.run("up")
     for service in SERVICES:
@@ -60,6 +61,7 @@ def test_every_killed_service_returns_and_leaves_no_doubt(box):
 
 
 @pytest.mark.parametrize("options", [(), ("--unconfined",)])
+@pytest.mark.soak
 def test_a_killed_supervisor_takes_all_with_it_and_up_recovers(box, options):
     box.run("up", *options)
     processes = family(supervisor_pid(box.home))
@@ -71,6 +73,7 @@ def test_a_killed_supervisor_takes_all_with_it_and_up_recovers(box, options):
     assert ("UNCONFINED" if options else "stopped without a last reading") in again.stderr
 
 
+@pytest.mark.soak
 def test_deleting_the_state_folder_ends_the_appliance(box):
     box.run("up")
     processes = family(supervisor_pid(box.home))

@@ -5,6 +5,8 @@ import shutil
 import sqlite3
 from contextlib import closing
 
+import pytest
+
 from bundwall.cli.terminal import all_pages
 from bundwall.keys import load_public_key
 from bundwall.proof.checkpoint import fingerprint, open_checkpoint
@@ -54,6 +56,7 @@ def test_what_is_not_a_checkpoint_is_refused(appliance, tmp_path):
         assert cause in appliance.refusal("audit", "verify", "--checkpoint", tmp_path / "checkpoint")
 
 
+@pytest.mark.soak
 def test_an_edit_and_a_rollback_are_found_after_a_restart(fresh_appliance, tmp_path):
     appliance, carried = fresh_appliance, tmp_path / "checkpoint.json"
     folder = appliance.home.service_state("ledger")

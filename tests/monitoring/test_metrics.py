@@ -18,6 +18,7 @@ from tests.monitoring.watchers import fetch, samples, value
 LABELS = {
     *("service", "method", "status", "le", "queue", "kind", "step", "state", "outcome", "field"),
     *("action", "allowed", "model", "direction", "ruleset", "origin", "peer", "reason", "way", "result"),
+    *("tool", "ranking", "capability", "signer"),
 }
 
 

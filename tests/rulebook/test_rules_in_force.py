@@ -1,5 +1,7 @@
 """A rulebook's life on a real appliance."""
 
+import pytest
+
 from bundwall.cli.rules import confirm_file
 from tests.rulebook.procedures import PLANTS, REPAIRS, REV3, REV4, SAMPLE, VESSELS, revised
 
@@ -79,6 +81,7 @@ def test_a_revision_that_the_user_cannot_read_still_makes_rules_stale(fresh_appl
     assert not appliance.json("rules", "show")["stale"]
 
 
+@pytest.mark.soak
 def test_another_plant_decides_by_its_own_rules(fresh_appliance, tmp_path):
     fresh_appliance.run("docs", "add", PLANTS / "kestrel" / "standard.md")
     assert "36" in fresh_appliance.run("rules", "draft").stdout

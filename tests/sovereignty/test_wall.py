@@ -292,6 +292,7 @@ def test_only_an_administrator_may_drill_or_acknowledge(box):
         assert "sovereignty.manage" in box.refusal("sovereignty", *arguments, account="onlooker")
 
 
+@pytest.mark.soak
 def test_orderly_restarts_keep_the_counts_and_an_unconfined_spell_stays_on_the_receipt(box):
     before, since = wall(box).blocked_packets, timestamp()
     attempt(box, "intake", "192.0.2.6", 25)

@@ -98,6 +98,7 @@ def test_a_stored_file_that_was_altered_is_neither_sent_nor_signed(appliance, dr
     assert appliance.json("tasks", "show", result["task"])["state"] == "approval"
 
 
+@pytest.mark.soak
 def test_from_no_rulebook_to_a_newer_revision(fresh_appliance, tmp_path):
     plant, procedures = fresh_appliance, FOLDER / "procedures"
     plant.run(

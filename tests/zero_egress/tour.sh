@@ -57,8 +57,8 @@ bundwall tasks cancel $task
 echo 'import socket; socket.socket()' > reach.py && ! bundwall exec reach.py
 echo 'print(6 * 7)' > sum.py && bundwall exec sum.py
 mkdir repo && printf 'def kept():\n    return 1\n\n\ndef unused():\n    return 2\n' > repo/parts.py
-change=$(bundwall code repo 'Delete the function `unused`' --json | sed 's/^{"task": "\([^"]*\)".*/\1/')
-bundwall approve $change && ! bundwall apply $change
+bundwall code repo 'Delete the function `unused`' --json
+bundwall approve $task && ! bundwall apply $task
 
 printf 'day,bar\n1,2.5\n2,2.7\n' > trend.csv && bundwall run 'Plot this CSV' --attach trend.csv --out plot
 bundwall run 'Summarise it' --json

@@ -134,7 +134,7 @@ class Admission:
 
     def _may_start(self, ticket: _Ticket) -> bool:
         # Else a model that is never idle would keep a larger one out for ever.
-        if any(each < ticket and not self.has_room(each.model) for each in self._waiting):
+        if any(each < ticket and not self.is_loaded(each.model) for each in self._waiting):
             return False
         resident = self._resident(ticket.model)
         if resident is None:

@@ -6,7 +6,6 @@ character stands and what else it might have been.
 
 import hashlib
 import os
-import sys
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
@@ -20,6 +19,7 @@ from typing import Any
 import cv2
 import numpy as np
 
+from bundwall.models.openvino_runtime import import_openvino
 from bundwall_services.intake.scan.pixels import Pixels
 
 DETECTOR, RECOGNISER = "PP-OCRv6_det_small", "PP-OCRv6_rec_small"
@@ -50,11 +50,7 @@ class Models:
     def __init__(self, quick: bool) -> None:
         self.quick = quick
         self.threads = min(len(os.sched_getaffinity(0)), MOST_QUICK_THREADS) if quick else THREADS
-        # Importing OpenVINO's converter starts its telemetry. It is optional, so shut it out.
-        os.environ["OPENVINO_TELEMETRY_OPTOUT"] = "1"
-        sys.modules.setdefault("openvino.tools.ovc", None)  # type: ignore[arg-type]
-        import openvino
-
+        openvino = import_openvino()
         folder = Path(str(distribution("rapidocr").locate_file("rapidocr/models")))
         files = {name: folder / f"{name}.onnx" for name in (DETECTOR, RECOGNISER)}
         self.hashes = {name: hashlib.sha256(path.read_bytes()).hexdigest() for name, path in files.items()}
