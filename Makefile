@@ -4,13 +4,14 @@ STUBS := appliance/bundwall/v1/__init__.py
 
 RUN_PACKAGES := bubblewrap iproute2 nftables python3-nftables python3-venv
 TEST_PACKAGES := espeak-ng curl openssl chromium systemd python3-systemd slapd prometheus libreoffice-calc libreoffice-writer fonts-dejavu-core fonts-liberation
-BOOT_PACKAGES := mmdebstrap systemd-container
+BOOT_PACKAGES := mmdebstrap systemd-container libdevmapper1.02.1
 BENCH_PACKAGES := tesseract-ocr cmake g++ make
 IMAGE_PACKAGES := mmdebstrap dosfstools mtools fdisk e2fsprogs systemd
 TOOLS := .venv/tools/bin/llama-server
+BOOTED ?= not soak
 GPU_PROFILE ?= 24gb
 
-.PHONY: api api-baseline api-check test-appliance test-gpu test-models image setup setup-small demo test soak lint bench lock lock-vllm
+.PHONY: api api-baseline api-check test-appliance test-gpu test-models image setup setup-small demo test test-packages soak lint bench lock lock-vllm
 
 setup: setup-small
 	$(BIN)/bundwall setup
@@ -25,19 +26,21 @@ setup-small: $(STUBS)
 demo: setup-small
 	$(BIN)/bundwall demo
 
-test: setup-small lint $(TOOLS)
-	@scripts/need-packages $(TEST_PACKAGES)
+test: setup-small lint $(TOOLS) test-packages
 	$(BIN)/pytest --numprocesses 3 --dist loadfile --no-loadscope-reorder -m 'not soak'
 
 # The trials that stop and start appliances of their own.
-soak: setup-small
-	@scripts/need-packages $(TEST_PACKAGES)
+soak: setup-small test-packages
 	$(BIN)/pytest --numprocesses 2 -m soak
+	$(MAKE) test-appliance BOOTED=
+
+# In one go and after set-up's own, since two apt runs cannot overlap under `make -j`.
+test-packages: setup-small
+	@scripts/need-packages $(TEST_PACKAGES) $(BOOT_PACKAGES)
 
 # Boots Debian under systemd-nspawn and installs a bundle there. Nothing is installed on this machine.
-test-appliance: setup-small .venv/docker
-	@scripts/need-packages $(BOOT_PACKAGES)
-	$$([ "$$(id -u)" = 0 ] || echo sudo --preserve-env) $(BIN)/pytest --exitfirst tests/appliance/test_docker.py tests/appliance/test_booted.py
+test-appliance: test-packages .venv/docker
+	$$([ "$$(id -u)" = 0 ] || echo sudo --preserve-env) $(BIN)/pytest --exitfirst -m '$(BOOTED)' tests/appliance/test_docker.py tests/appliance/test_booted.py
 
 # The engines' contract on real vLLM. It needs an NVIDIA card, and downloads the profile's model.
 test-gpu: $(STUBS) .venv/vllm/bin/vllm
@@ -82,8 +85,7 @@ $(TOOLS): | .venv/installed
 	else echo "micromamba is not installed, so grpcurl, buf and llama.cpp are not."; fi
 
 # Unpacked and not installed, which would start a daemon and change this machine's firewall.
-.venv/docker: | .venv/installed
-	@scripts/need-packages libdevmapper1.02.1
+.venv/docker: | test-packages
 	rm -rf $@.partial && mkdir $@.partial
 	cd $@.partial && apt-get download -qq docker.io containerd runc && for deb in *.deb; do dpkg -x $$deb . && rm $$deb; done
 	mv $@.partial $@

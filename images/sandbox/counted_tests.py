@@ -8,26 +8,26 @@ import pytest
 
 
 class Tally:
-    def __init__(self):
+    def __init__(self) -> None:
         self.counts = dict.fromkeys(("passed", "failed", "errors", "skipped", "unfinished"), 0)
 
-    def pytest_collection_finish(self, session):
+    def pytest_collection_finish(self, session: pytest.Session) -> None:
         self.counts["unfinished"] = len(session.items)
 
-    def pytest_collectreport(self, report):
+    def pytest_collectreport(self, report: pytest.CollectReport) -> None:
         self.counts["errors"] += report.failed
         self.counts["skipped"] += report.skipped
 
-    def pytest_runtest_logreport(self, report):
+    def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
         if report.when == "call" or not report.passed:
             kind = "errors" if report.failed and report.when != "call" else report.outcome
             self.counts[kind] += 1
 
-    def pytest_runtest_logfinish(self):
+    def pytest_runtest_logfinish(self) -> None:
         self.counts["unfinished"] -= 1
 
 
-def run_tests(entry, report):
+def run_tests(entry: str, report: int) -> int:
     sys.path[:0] = [str(folder) for folder in (Path.cwd(), Path.cwd() / "src") if folder.is_dir()]
     tally = Tally()
     options = ["-q", "--tb=short", "--color=no", "-p", "no:cacheprovider"]

@@ -21,21 +21,22 @@ REPORT = 3  # The descriptor on which the child reports its tests.
 LONG_AGO = 1_000_000_000  # Given files get this date, so that any change to one shows.
 MOST_FILES = 1000
 PR_SET_DUMPABLE = 4
+Stamp = tuple[int, int, int]
 libc = ctypes.CDLL(None, use_errno=True)
 
 
-def send(kind, payload=b""):
+def send(kind: bytes, payload: bytes = b"") -> None:
     left = memoryview(HEADER.pack(kind, len(payload)) + payload)
     while left:
         left = left[os.write(1, left) :]
 
 
-def receive():
+def receive() -> tuple[bytes, bytes]:
     kind, size = HEADER.unpack(sys.stdin.buffer.read(HEADER.size))
     return kind, sys.stdin.buffer.read(size)
 
 
-def hand_over_forks(seccomp_call, program):
+def hand_over_forks(seccomp_call: int, program: bytes) -> None:
     """From here on, each new process or thread waits for the executor's leave. See executor/fork_gate.py."""
     code = ctypes.create_string_buffer(program)
     set_filter, new_listener = 1, 8
@@ -49,11 +50,11 @@ def hand_over_forks(seccomp_call, program):
     os.close(listener)
 
 
-def stamp(found):
+def stamp(found: os.stat_result) -> Stamp:
     return found.st_ino, found.st_size, found.st_mtime_ns
 
 
-def fill_workspace():
+def fill_workspace() -> tuple[dict[bytes, Stamp], list[str]]:
     """The stamps of the given files, and the job's fields."""
     given = {}
     while (frame := receive())[0] == b"F":
@@ -66,11 +67,11 @@ def fill_workspace():
     return given, frame[1].decode().split("\0")
 
 
-def relay_until_exit(child, streams, most):
+def relay_until_exit(child: int, streams: dict[int, bytes], most: int) -> int:
     """Sends one byte more than `most` of a longer stream, so that the executor knows of the cut."""
     room = dict.fromkeys(streams, most + 1)
 
-    def relay(stream):
+    def relay(stream: int) -> None:
         data = os.read(stream, 1 << 16)
         if kept := data[: room[stream]]:
             room[stream] -= len(kept)
@@ -88,12 +89,12 @@ def relay_until_exit(child, streams, most):
         while code is None and (reaped := os.waitpid(-1, os.WNOHANG))[0]:
             code = os.waitstatus_to_exitcode(reaped[1]) if reaped[0] == child else None
     end_the_rest()
-    while ready := select.select(list(room), [], [], 0)[0]:
-        relay(ready[0])
+    while unread := select.select(list(room), [], [], 0)[0]:
+        relay(unread[0])
     return code
 
 
-def end_the_rest():
+def end_the_rest() -> None:
     try:
         while True:
             os.kill(-1, _signal.SIGKILL)
@@ -102,7 +103,7 @@ def end_the_rest():
         pass
 
 
-def send_changed_files(given, room):
+def send_changed_files(given: dict[bytes, Stamp], room: int) -> int:
     """Returns how many were left out. No other process is alive to swap a file for a link."""
     left_out, sent, folders = 0, 0, [b""]
     while folders:
@@ -129,7 +130,7 @@ def send_changed_files(given, room):
     return left_out
 
 
-def become_the_child(outputs, processes, data_bytes):
+def become_the_child(outputs: list[int], processes: int, data_bytes: int) -> None:
     nothing = os.open(os.devnull, os.O_RDONLY)
     for number, descriptor in enumerate([nothing, *outputs]):
         os.dup2(descriptor, number, inheritable=number != REPORT)
@@ -140,7 +141,7 @@ def become_the_child(outputs, processes, data_bytes):
         resource.setrlimit(getattr(resource, f"RLIMIT_{name}"), (most, most))
 
 
-def run_as_main(entry):
+def run_as_main(entry: str) -> None:
     """As `python ENTRY` would, without the cost of starting it."""
     module = sys.modules["__main__"] = type(sys)("__main__")
     module.__file__ = os.path.join(WORKSPACE, entry)
@@ -151,12 +152,12 @@ def run_as_main(entry):
     try:
         exec(compile(source, module.__file__, "exec"), vars(module))
     except Exception as error:
-        error.__traceback__ = error.__traceback__.tb_next
+        error.__traceback__ = error.__traceback__.tb_next if error.__traceback__ else None
         sys.excepthook(type(error), error, error.__traceback__)
         sys.exit(1)
 
 
-def main():
+def main() -> None:
     if os.getpid() != 1:
         sys.exit("This runs only as the first process of a sandbox.")
     # Now the code can neither signal this process nor open its descriptors.

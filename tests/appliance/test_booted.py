@@ -305,6 +305,7 @@ def test_a_rollback_keeps_the_work_that_the_earlier_release_can_read(server, mak
     assert "no earlier release" in server.refusal("bundwall", "rollback")
 
 
+@pytest.mark.soak
 def test_a_rollback_past_a_migration_asks_first_and_keeps_the_ledger(server, make_release, signed):
     make_release("92", releases.MIGRATES)
     earlier = task_ids(server)

@@ -7,6 +7,7 @@ from bundwall.proof import verify_packet
 from tests.console.web import REPORTS, csv_report, inspected
 
 SIGNER = "senior-inspection-engineer"
+INJECTED = "body script:not([src^='/static/']), main b, img[src=x]"
 HOSTILE = "<script>alert(1)<img src=x onerror=alert(2)>=1+1 {{7*7}} " + "x" * 90 + ".csv"
 
 
@@ -136,7 +137,7 @@ def test_every_screen_fits_a_phone_shows_the_wall_and_keeps_names_as_text(applia
             expect(page.locator("[data-load] .empty")).to_have_count(0)
             assert page.evaluate("document.documentElement.scrollWidth") <= 390, path
             assert page.locator("#wall").inner_text() == "AIR GAPPED", path
-            assert page.locator("body script, main b, img[src=x]").count() == 0, path
+            assert page.locator(INJECTED).count() == 0, path
             if task.id in path or "find=" in path:
                 assert HOSTILE in page.locator("main").inner_text()
     with page.expect_download() as download:
