@@ -77,6 +77,11 @@ def test_a_neighbouring_tag_is_no_answer(desk):
     assert not desk.ask("At what pressure does PT-1089 trip?").sentences
 
 
+def test_the_hydrotest_is_no_answer_about_an_air_test(appliance):
+    asked = "What pressure do we use for an air test on a new spool?"
+    assert appliance.json("ask", asked, "--collection", "plant")["answer"] is None
+
+
 def test_a_chinese_question_is_answered_from_a_chinese_document(desk):
     desk.add("规程.txt", "急冷罐每37天冲洗一次。废滤芯放入绿色料斗。")
     assert said(desk.ask("急冷罐多久冲洗一次？")) == "急冷罐每37天冲洗一次。"

@@ -90,3 +90,9 @@ def test_no_word_is_lost_or_doubled(blocks):
     clauses = split_clauses(read)
     assert sum(f"{c.heading} {c.text}".count("marker") for c in clauses) == str(blocks).count("marker")
     assert read_title_block(read, clauses[0]).number == ""
+
+
+def test_a_sheet_does_not_go_on_with_the_table_of_the_sheet_before():
+    workbook = document([[["Item", "Stock"], ["Seal kit", "0"]]], [[["Tag", "Trip"], ["PT-1087", "137"]]])
+    workbook.pages[0].title, workbook.pages[1].title = "Spares", "Trips"
+    assert "0\n\nTag | Trip\nPT-1087" in "\n\n".join(clause.text for clause in split_clauses(workbook))
