@@ -35,3 +35,13 @@ def test_an_operator_walks_a_procedure_and_confirms_its_handover(appliance, open
     page.get_by_role("checkbox").check()
     page.locator("main button.primary").click()
     expect(page.get_by_role("button", name="Encrypted packet")).to_be_visible()
+
+
+def test_a_warning_printed_under_a_step_is_shown_with_it(appliance, open_console):
+    page = open_console(appliance, "viewer", width=390)
+    page.goto("/guides")
+    page.get_by_label("What is happening?").fill("hot oil burn on the leg")
+    page.get_by_role("button", name="Find the procedure").click()
+    page.get_by_role("button", name="Done", exact=True).click()
+    expect(page.locator(".order")).to_contain_text("Cool the burn")
+    expect(page.locator("#now")).to_contain_text("Printed below this step: CAUTION: Do not pull off")

@@ -77,6 +77,18 @@ def test_each_sample_procedure_is_found_whole(operator, situation, number, count
     assert guide.contacts and any(step.warnings for step in guide.steps)
 
 
+@pytest.mark.parametrize(
+    ("situation", "title"),
+    [
+        ("finger's been sliced off in the pump coupling", "BLEEDING"),
+        ("I touched a hot line and my arm's blistering", "BURNS"),
+        ("IA header's dropping fast", "Instrument Air"),
+    ],
+)
+def test_an_injury_beside_equipment_and_a_titles_initials_are_offered(operator, situation, title):
+    assert any(title in each.title for each in _start(operator, situation).choices)
+
+
 def test_it_asks_once_and_then_says_whom_to_call(operator):
     guide = _start(operator, "help, something is wrong")
     assert (guide.state, len(guide.questions), len(guide.steps)) == ("asking", 3, 0)

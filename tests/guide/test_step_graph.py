@@ -48,6 +48,10 @@ def _workbook(rows):
     return file.getvalue()
 
 
+def _table(rows):
+    return "## Procedure\n\n" + "\n".join(f"|{row}|" for row in [rows[0], "---|---", *rows[1:]])
+
+
 def _numbered(form, orders=ORDERS):
     return [form.format(n=n, a="abcdefgh"[n - 1], text=text) for n, text in enumerate(orders, 1)]
 
@@ -110,9 +114,64 @@ def test_an_inner_list_stays_in_its_step_and_takes_no_jump():
     assert ways(steps[2]) == {"done": 2}
 
 
+def test_an_inner_list_that_ends_on_its_steps_own_number_stays_inside():
+    steps = steps_of("1. Stop it.\n2. Isolate:\n   1. Close A.\n   2. Close B.\n3. Go to step 1.\n")
+    assert texts(steps) == ["Stop it.", "Isolate:\n1) Close A.\n2) Close B.", "Go to step 1."]
+    assert ways(steps[2]) == {"done": 1}
+
+
+def test_a_step_that_is_worded_like_a_heading_is_kept():
+    orders = ["Safety Checks", "Open the vent.", "Training", "Remove the lid.", "Records", "Close out"]
+    assert texts(steps_of("## Procedure\n\n" + "\n".join(_numbered("{n}. {text}", orders)))) == orders
+
+
+def test_a_table_that_numbers_its_actions_keeps_its_other_column():
+    rows = ["1. Check the level.|Go to step 3.", "2. Start the pump.|WARNING: It is loud.", "3. Tag it.| "]
+    first, second, _ = steps_of(_table(["Action|Response not obtained", *rows]))
+    assert ways(first) == {"yes": 2, "no": 3} and "It is loud" in second.warnings[0].text
+
+
+def test_each_row_of_an_action_table_is_a_step_and_a_warning_row_guards_the_next():
+    rows = [f"Operator|{text}" for text in ORDERS]
+    steps = steps_of(_table(["Who|Action", rows[0], "WARNING|Never add water.", *rows[1:]]))
+    assert texts(steps) == ORDERS and texts(steps[1].warnings) == ["WARNING: Never add water."]
+    steps = steps_of(_table(["Item|Action", "Burner|OFF", "Feed|CLOSE", "Vent|Open"]))
+    assert texts(steps) == ["Burner: OFF", "Feed: CLOSE", "Vent: Open"]
+
+
+@pytest.mark.parametrize(
+    "warning",
+    [
+        "### Warning\n\nIt is hot.",
+        "Hazard: It is hot.",
+        "⚠ It is hot.",
+        "## Precautions\n\nIt is hot.\n\n## Steps",
+    ],
+)
+def test_a_warning_between_steps_guards_the_next(warning):
+    steps = steps_of(f"## Steps\n\n1. Stop it.\n\n{warning}\n\n2. Vent it.\n3. Tag it.\n")
+    assert len(steps) == 3 and steps[1].warnings[0].text.endswith("It is hot.")
+
+
+def test_a_warning_beside_another_list_is_kept_and_a_closing_part_is_named():
+    (whole,) = routines(
+        "## Scope\n\nWARNING: It is hot.\n\n1. Pumps.\n2. Fans.\n\n## Steps\n\n1. Stop it.\n2. Vent it.\n\n"
+        "## Restarting\n\nThe vent is closed by the operator.\n"
+    )
+    assert texts(whole.steps[0].warnings) == ["WARNING: It is hot."] and whole.other_parts == ["Restarting"]
+
+
+@pytest.mark.parametrize("text", ["Skip steps 3 and 4 if it is cold.", "Go to step three."])
+def test_a_jump_that_is_not_understood_is_marked(text):
+    assert "Follow the page" in steps_of(f"1. Start it.\n2. {text}\n3. Vent it.\n")[1].marks[0]
+
+
 @pytest.mark.parametrize(
     ("text", "expected"),
     [
+        ("In case of fire, go to step 5.", {"yes": 5, "no": 3}),
+        ("Should the alarm persist, go to step 1.", {"yes": 1, "no": 3}),
+        ("Check it. IF it is high THEN\n   a) Open A.\n   b) Go to step 5.", {"yes": 5, "no": 3}),
         ("Is it running? If yes, go to step 4. If no, go to step 5.", {"yes": 4, "no": 5}),
         ("Is it running? YES: go to step 4. NO: continue.", {"yes": 4, "no": 3}),
         ("Is it running? Yes → step 5; No → step 4", {"yes": 5, "no": 4}),
@@ -153,6 +212,9 @@ def test_a_missing_number_and_a_doubtful_reading_are_marked():
     [
         ("Wait five minutes.", ("wait", 300)),
         ("Flush for at least 1.5 h.", ("wait", 5400)),
+        ("Wait 1 hour 30 minutes.", ("wait", 5400)),
+        ("Wait approx. half an hour.", ("wait", 1800)),
+        ("Do not wait 10 minutes.", None),
         ("Report within 30 s.", ("within", 30)),
         ("Run it for no more than 2 min.", ("within", 120)),
         ("Read it every 10-15 minutes.", ("every", 600)),

@@ -2,6 +2,7 @@
 
 import pytest
 
+from bundwall.cli.guide_view import show
 from bundwall.errors import InvalidInput, NotReady, Stale
 from bundwall.v1.guides_pb2 import Guide
 from bundwall_services.workflow.guide.progress import look_ahead, move, take_step
@@ -60,6 +61,14 @@ def test_a_question_a_skip_and_a_second_tap_are_not_waved_through():
     assert guide.current == 3 and _states(guide)[:2] == ["done", "open"] and len(guide.entries) == 2
 
 
+def test_a_warning_printed_under_a_step_is_seen_before_that_step_is_done(capsys):
+    guide = _begun("1. Open the drain.\nWARNING: Oil sprays.\n2. Tag it.")
+    guide.entries.add(kind="situation")
+    guide.entries.add(kind="procedure")
+    show(guide, json_only=False)
+    assert "Oil sprays" in capsys.readouterr().out
+
+
 def test_a_step_ticked_early_is_a_departure_and_is_not_asked_again():
     guide = _begun(VALVES)
     take_step(guide, 2, "done", "")
@@ -100,6 +109,9 @@ def test_a_step_ticked_early_is_a_departure_and_is_not_asked_again():
                     "Open the drain, stop the pump",
                 ),
                 *("XV-101 was closed but is open now", "XV-101 is far from closed", "K-20 stopped running"),
+                *("XV-101 is closed, I guess", "get XV-101 closed", "confirm XV-101 closed"),
+                *("XV-101 closed. Negative.", "XV-101 is closed. Correction, XV-107", "so is XV-101 closed"),
+                *("Bob, is XV-101 closed", "XV-101 is closed, right", "the control room told me"),
                 *("Has XV-101 closed", "shut XV-101", "XV-101 closed, then opened again"),
             )
         ],

@@ -82,6 +82,9 @@ def _show_step(guide: Guide, step: GuideStep, names: dict[int, str]) -> None:
         terminal.say(f"  {line}", "dim")
     for mark in step.marks:
         terminal.say(f"  {mark}", "yellow")
+    for below in guide.steps[step.position : step.position + 1]:  # Some authors warn under the step.
+        for warning in below.warnings if below.section == step.section else ():
+            terminal.say(f"  Printed below this step: {warning.text}", "yellow")
     if step.HasField("timer"):
         terminal.say(f"  Timer: {step.timer.words}, from {guide.current_since[11:19]} UTC")
     for position in guide.next:

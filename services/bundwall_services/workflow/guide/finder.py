@@ -32,6 +32,12 @@ _MOST_WEIGHED, _MOST_SENTENCES = 40, 8
 # Scores run from 0 to about 1. A standard shares words with most situations, and seldom is what is wanted.
 _BEGIN, _OFFER, _LEAD, _AGAINST_DUTIES = 0.5, 0.27, 0.1, 0.15
 _A_MANUAL = re.compile(r"\b(?:manual|handbook|cards|first.aid)\b", re.I)
+_FIRST_AID = re.compile(r"first.aid|medical|injur|casualt", re.I)
+_SOMEONE_HURT = re.compile(
+    r"\b(?:(?:my|his|her|their) (?:face|eye|arm|hand|leg|foot|feet|head|neck|chest|skin)s?"
+    r"|fingers?|thumb|wrist|thigh|ankle|hurt|injured)\b",
+    re.I,
+)
 
 
 @dataclass
@@ -53,6 +59,10 @@ def find(
     if not close:
         return Finding(too_vague=len(own_words(situation)) < 2)
     score, best = ranked[0]
+    aid = [each for _, each in ranked if _FIRST_AID.search(each.document_title)]
+    if aid and best is not aid[0] and _SOMEONE_HURT.search(situation):
+        # Where it happened may be said in more words than the injury.
+        return Finding(choices=[best, *aid][:MOST_CHOICES])
     if best.routine.part and not _coverage(_less_title(situation, best), expansions, best):
         # "First aid" names the manual, and none of its cards.
         parts = [each for _, each in ranked if each.document.id == best.document.id and each not in close]
@@ -73,13 +83,18 @@ def rank(
     terms = [term for each in expansions if each.technical for term in each.terms[:1]]
     alike: dict[str, float] = {}
     with suppress(BundwallError):
-        alike = dict(zip(texts, likeness(", ".join([situation, *terms]), texts), strict=True))
+        # A glossary's term may mislead: skin blisters as well as steel does.
+        wordings = dict.fromkeys([situation, ", ".join([situation, *terms])])
+        readings = [likeness(wording, texts) for wording in wordings]
+        alike = {text: max(found) for text, *found in zip(texts, *readings, strict=True)}
     scored = []
     for coverage, each in covered:
         cosines = [alike.get(text, 0.6 * coverage) for text in _descriptions(each)]
         score = 0.4 * cosines[0] + 0.35 * max(cosines) + 0.35 * coverage
         score -= _AGAINST_DUTIES * each.routine.only_duties
-        score = max(score, _OFFER * bool(_said_tags(situation) & _tags(each)))
+        score = max(
+            score, _OFFER * bool(_said_tags(situation) & _tags(each) or _has_initials(situation, each))
+        )
         scored.append((score + 0.4 * _is_named(situation, each), each))
     return _whole_or_parts(sorted(scored, key=lambda pair: -pair[0]), alike), bool(alike)
 
@@ -133,6 +148,12 @@ def _tags(candidate: Candidate) -> set[str]:
     routine = candidate.routine
     texts = [candidate.document_title, routine.part, *routine.about, *(each.text for each in routine.steps)]
     return {letters(tag) for text in texts for tag in TAG.findall(text)}
+
+
+def _has_initials(situation: str, candidate: Candidate) -> bool:
+    """Such as "IA", for the loss of instrument air."""
+    initials = "".join(word[0] for word in _title(candidate).split()).upper()
+    return any(each in initials for each in re.findall(r"\b[A-Z]{2,4}\b(?!-?\d)", situation))
 
 
 def _is_named(situation: str, candidate: Candidate) -> bool:

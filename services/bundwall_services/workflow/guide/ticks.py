@@ -20,9 +20,15 @@ _NOT_DONE = re.compile(
     r"|attempt\w*|be|being|if|when|once|until|unless|before|whether|half\w*|part(?:ly|ially)|almost|nearly"
     r"|barely|hardly|think|thought|believe|maybe|perhaps|probably|unsure|doubt|suppos\w+|seems?|looks?"
     r"|appears?|forgot\w*|instead|please|wrong|check that|make sure|yesterday|normally|usually|earlier"
-    r"|percent|re-?opened|restarted|passing|longer)\b|%"
-    r"|^\W*(?:is|are|was|were|has|have|did|do|does|who|why)\b(?! \w+ed\b)",
+    r"|percent|re-?opened|restarted|passing|longer|leak\w*|guess|hope\w*|reckon|assum\w+|apparently"
+    r"|according|says?|said|get|gets|getting|bit|little|slightly|you|how|(?:called|rang|told) (?:me|us)"
+    r"|in a (?:minute|moment|sec\w*)|(?<!\bI )confirm)\b|%|, (?:right|yeah|eh)\W*$"
+    r"|(?:^|,)\W*(?:(?:so|ok|okay|and|now|well) )*(?:is|are|was|were|has|have|did|do|does|who|why)\b"
+    r"(?! \w+ed\b)",
     re.I,
+)
+_TAKEN_BACK = re.compile(
+    r"\b(?:negative|sorry|correction|disregard|(?:scratch|cancel|ignore) that|I meant?|my mistake)\b", re.I
 )
 _DONE = {  # Other words for the outcome of a verb.
     "close": "shut",
@@ -56,6 +62,8 @@ class _Clause(NamedTuple):
 
 
 def proposed_ticks(fact: str, steps: Sequence[GuideStep]) -> list[int]:
+    if _TAKEN_BACK.search(fact):
+        return []
     sentences = re.split(r"(?<=[.!?])\s+", fact)
     doubted = [clause for each in sentences if _NOT_DONE.search(each) for clause in _clauses(each)]
     told = [clause for each in sentences if not _NOT_DONE.search(each) for clause in _clauses(each)]

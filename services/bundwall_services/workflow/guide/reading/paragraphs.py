@@ -2,10 +2,11 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from statistics import median
 
 from bundwall.v1.intake_pb2 import Cell, Line, Page, Table
+from bundwall_services.workflow.guide.reading.ways import is_case
 from bundwall_services.workflow.guide.reading.wording import NOTE, WARNING, is_order, role_of
 
 BULLET = "-"
@@ -144,6 +145,8 @@ def _rows(table: Table, page: int, names: list[str]) -> Iterator[Paragraph]:
     """`names` holds the last headings of a table of steps, which may go on without them on the next page."""
     columns = enumerate(zip(*(row.cells for row in table.rows), strict=True))
     margin = next((at for at, column in columns if _seen(column)), 0)  # A sheet may begin at column B.
+    orders = sum(any(is_order(_seen([cell])) for cell in row.cells[margin + 1 :]) for row in table.rows[1:])
+    has_orders = orders >= max(2, (len(table.rows) - 1) / 3)  # Then each row is a step, however it is worded.
     for index, row in enumerate(table.rows):
         cells, doubtful = [_seen([cell]) for cell in row.cells[margin:]], _doubtful(row.cells)
         filled = list(filter(None, cells))
@@ -153,30 +156,40 @@ def _rows(table: Table, page: int, names: list[str]) -> Iterator[Paragraph]:
             names.clear()
         if len(filled) < 2 and not (names and filled and not cells[0]):
             yield from _typed("".join(filled), page, 0, doubtful)
+        elif WARNING.match(cells[0]) or NOTE.match(cells[0]):
+            yield _pair(filled, page, doubtful)
         elif not is_numbered and all(len(cell) < 40 for cell in cells) and _heads_steps(cells, index):
             names[:] = [" ".join(cell.split()) for cell in cells]
         elif is_numbered or (names and not cells[0]):
             yield from _step_row(first.label if is_numbered else "", cells, names, page, doubtful)
-        elif names and any(is_order(cell) for cell in cells):
+        elif names and has_orders and all(len(cell.split()) == 1 for cell in filled[1:]):
+            yield replace(_pair(filled, page, doubtful), label=BULLET)  # As in a checklist: "Burner: OFF".
+        elif names and (has_orders or first.label or any(is_order(cell) for cell in cells)):
             yield from _step_row(BULLET, ["", *cells], ["", *names], page, doubtful)
         else:
             names.clear()
-            yield _labelled(f"{filled[0].rstrip(':')}: {'; '.join(filled[1:])}", page, 0, doubtful)
+            yield _pair(filled, page, doubtful)
+
+
+def _pair(cells: Sequence[str], page: int, doubtful: bool) -> Paragraph:
+    return _labelled(f"{cells[0].rstrip(':')}: {'; '.join(cells[1:])}", page, 0, doubtful)
 
 
 def _heads_steps(cells: Sequence[str], index: int) -> bool:
     names_steps = re.fullmatch(r"(?i)step(?: no\.?| #)?|no\.?|#|item", cells[0])
-    return bool(names_steps or (index < 2 and any(_ACTION_COLUMN.search(cell) for cell in cells)))
+    names_actions = any(_ACTION_COLUMN.search(cell) and not cell.endswith(".") for cell in cells)
+    return bool(names_steps or (index < 2 and names_actions))
 
 
 def _step_row(label: str, cells: list[str], names: list[str], page: int, doubtful: bool) -> list[Paragraph]:
     places = range(1, len(cells))
     named = [at for at in places if names and _ACTION_COLUMN.search(names[at])]
+    named = [at for at in named if not is_case(f"{names[at]}:", plain=True)]
     action = max(named or places, key=lambda at: (is_order(cells[at]), len(cells[at])))
     first, *rest = _typed(cells[action], page, 0, doubtful) or [Paragraph("", page)]
-    if label and first.label:
+    if label and first.label and (label != BULLET or not first.is_numbered):
         first, rest = Paragraph("", page, doubtful=doubtful), [first, *rest]
-    first.label = label or first.label
+    first.label = first.label or label
     first.columns = [
         (f"{names[at]}: " if names and names[at] else "") + " ".join(cells[at].split())
         for at in places
@@ -193,7 +206,9 @@ def _with_bare_labels_joined(paragraphs: list[Paragraph]) -> list[Paragraph]:
         word = WARNING.match(last.text) or NOTE.match(last.text)
         is_bare = not last.text or (word and not last.text[word.end() :].strip(" :!"))
         if joined and is_bare and not paragraph.label and not paragraph.heading:
+            last.text += ":" * (last.text.isalpha() and not last.text.isupper())  # Or it would be prose.
             _extend(last, paragraph.text, paragraph.doubtful)
+            last.columns += paragraph.columns
         else:
             joined.append(paragraph)
-    return [paragraph for paragraph in joined if paragraph.text or paragraph.is_numbered]
+    return [each for each in joined if each.text or each.is_numbered or each.columns]

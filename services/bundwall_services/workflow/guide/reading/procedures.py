@@ -58,7 +58,11 @@ def read_routines(pages: Sequence[Page], source: Evidence) -> list[Routine]:
         return []
     whole = _routine("", [each for group in groups for each in group], sections, source)
     left_out = (each for each in sections if id(each) not in chosen and not each.role)
-    whole.other_parts = [each.heading for each in left_out if each.heading and each.is_numbered_list]
+    end = max(at for at, each in enumerate(sections) if id(each) in chosen)
+    beyond = {id(each) for each in sections[end + 1 :] if each.paragraphs}
+    whole.other_parts = [
+        each.heading for each in left_out if each.heading and (each.is_numbered_list or id(each) in beyond)
+    ]
     if len(groups) == 1:
         return [whole]
     topics = {each.topic for group in groups for each in group}
@@ -115,7 +119,7 @@ def _routine(part: str, acting: Sequence[Section], related: Sequence[Section], s
         (paragraph, section)
         for section in others
         for paragraph in section.paragraphs
-        if section.role == "warnings" or (WARNING.match(paragraph.text) and not section.items)
+        if _guards_others(paragraph, section)
     ]
     own = list(steps[0].warnings)
     del steps[0].warnings[:]
@@ -143,14 +147,27 @@ def _routine(part: str, acting: Sequence[Section], related: Sequence[Section], s
     )
 
 
+def _guards_others(paragraph: Paragraph, section: Section) -> bool:
+    """For a section that gives no steps. A warning in a list that is left out goes with that list."""
+    has_own_list = section.role is None and section.is_numbered_list
+    return section.role == "warnings" or bool(WARNING.match(paragraph.text) and not has_own_list)
+
+
 def _steps_with_prose(sections: Sequence[Section], acting: set[int], source: Evidence) -> list[GuideStep]:
-    """A section of prose among the steps becomes notes on the step before it."""
+    """Prose among the steps becomes notes on the step before it, and its warnings guard the step after."""
     steps: list[GuideStep] = []
+    warnings: list[GuideQuote] = []
     end = max(at for at, each in enumerate(sections) if id(each) in acting)
     for at, section in enumerate(sections):
         if id(section) in acting:
-            steps += read_steps(section, source)
-        elif steps and (section.role == "steps" or (section.role is None and at < end)):
+            own = read_steps(section, source)
+            while warnings:
+                own[0].warnings.insert(0, warnings.pop())
+            steps += own
+            continue
+        guards = (each for each in section.paragraphs if steps and _guards_others(each, section))
+        warnings += [quote(each, source, section.label) for each in guards]
+        if steps and (section.role == "steps" or (section.role is None and at < end)):
             steps[-1].notes.extend(quote(each, source, section.label) for each in section.paragraphs)
     return steps
 

@@ -81,7 +81,8 @@ def read_sections(paragraphs: Sequence[Paragraph]) -> list[Section]:
     paragraphs = list(_with_run_in_headings_apart(paragraphs))
     sections, topic, topic_level = [Section()], "", 0
     for index, paragraph in enumerate(paragraphs):
-        if not _is_heading(paragraph, paragraphs[index + 1 : index + _LOOK_AHEAD]):
+        following = paragraphs[index + 1 : index + _LOOK_AHEAD]
+        if not _is_heading(paragraph, following) or _is_among_steps(paragraph, sections[-1], following):
             sections[-1].paragraphs.append(paragraph)
             continue
         role, level = role_of(paragraph.text), _level(paragraph)
@@ -107,6 +108,24 @@ def _level(heading: Paragraph) -> int:
     if heading.heading:
         return heading.heading
     return heading.label.count(".") + 2 if heading.is_numbered else 2 if heading.text.isupper() else 3
+
+
+def _is_among_steps(paragraph: Paragraph, section: Section, following: Sequence[Paragraph]) -> bool:
+    """ "7. Notification" is a step if nothing stands under it and an order is numbered next to it."""
+    if paragraph.heading or not paragraph.is_numbered:
+        return False
+    after = next(iter(following), None)
+    if after and not after.heading and not _counts_on(paragraph, after):
+        return False
+    before = next((each for each in reversed(section.paragraphs) if each.is_numbered), None)
+    if before and _counts_on(before, paragraph):
+        return section.gives_orders
+    return bool(after and not after.heading and after.text.endswith(".") and is_order(after.text))
+
+
+def _counts_on(one: Paragraph, two: Paragraph) -> bool:
+    stem, dot, last = one.label.rpartition(".")
+    return last.isdigit() and two.label == f"{stem}{dot}{int(last) + 1}"
 
 
 def _is_heading(paragraph: Paragraph, following: Sequence[Paragraph]) -> bool:

@@ -103,6 +103,8 @@ def _starts(paragraphs: Sequence[Paragraph]) -> dict[int, str]:
         after = numbered[places[at + run]] if at + run < len(places) else ""
         if (outer.isdigit() and after == str(int(outer) + 1)) or ("." in outer and "." in after):
             at += run  # An inner list, after which the outer one goes on.
+        elif outer.isdigit() and run > int(outer) and paragraphs[places[at - 1]].text.endswith(":"):
+            at += int(outer)  # Under step 2, an inner 1 and 2 seem to go on with step 3.
         starts[places[at]] = outer = numbered[places[at]]
         at += 1
     return starts

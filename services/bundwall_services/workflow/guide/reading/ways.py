@@ -23,9 +23,15 @@ _END = re.compile(
 )
 _THEN = r"\s*(?:[,:→–—-]|then\b|go\b|proceed\b|continue\b|return\b)"
 _IT = r"(?:it|they|there) (?:is|are|does|do|has|have)"
+_FALLBACK = r"(?:(?:expected )?response not obtained|contingency(?: actions?)?):"  # Headings of a column.
 _YES = re.compile(rf"(?:if (?:yes|so|{_IT})|yes){_THEN}", re.I)
-_NO = re.compile(rf"(?:if (?:no|not|{_IT}(?: not|n['’]t))|no){_THEN}|(?:otherwise|else)\b", re.I)
+_NO = re.compile(rf"(?:if (?:no|not|{_IT}(?: not|n['’]t))|no){_THEN}|(?:otherwise|else)\b|{_FALLBACK}", re.I)
 _IF = re.compile(r"\b(?:if|unless)\b", re.I)
+_CONDITION = re.compile(
+    r"\b(?:in case|in the event|provided)\b|^(?:should|when\w*|where|for|on|with)\b", re.I
+)
+_OPENS_A_LIST = re.compile(r"(?::|\bthen)$", re.I)
+_UNREAD_JUMP = re.compile(r"\b(?:(?:skip|omit) steps? \d|(?:go|return|skip)(?: back)? to step [a-z])", re.I)
 _BETWEEN_CASES = re.compile(
     r"\n(?:\w{1,3}\) )?|(?<=[.?!;])\s+|,? (?=(?:otherwise|else)\b|if (?:no|not),|(?-i:NO|No) ?[:→])", re.I
 )
@@ -82,15 +88,16 @@ def _read_cases(step: GuideStep, steps: Sequence[GuideStep]) -> _Said:
         if _YES.match(piece) or _NO.match(piece):
             last = said.yes if _YES.match(piece) else said.no
             last.words, last.leads_to = piece, target
-        elif _IF.search(piece):
-            said.conditions += [_Case(piece, target)] * bool(target)
-            last = None
+        elif _IF.search(piece) or (target and _CONDITION.search(piece)):
+            said.conditions.append(case := _Case(piece, target))
+            last = case if _OPENS_A_LIST.search(piece) else None
         elif target and last and not last.leads_to:
             last.words, last.leads_to = f"{last.words} {piece}", target
         elif target and target <= step.position and re.search(r"(?i)\b(?:until|repeat steps?)\b", piece):
             said.again = _Case(piece, target)
         elif target:
             said.onward = target
+    said.conditions = [case for case in said.conditions if case.leads_to]
     return said
 
 
@@ -124,6 +131,8 @@ def _after(step: GuideStep, steps: Sequence[GuideStep]) -> int:
 def _target(text: str, step: GuideStep, steps: Sequence[GuideStep]) -> int:
     """A position, or 0 if the text sends the reader nowhere in this procedure."""
     jump = _JUMP.search(text)
+    if not jump and (unread := _UNREAD_JUMP.search(text)) and not _FORBIDDEN.search(text[: unread.start()]):
+        step.marks.append("It names other steps in a way that the guide cannot follow. Follow the page.")
     if not jump or _FORBIDDEN.search(text[: jump.start()]):
         return len(steps) + 1 if _END.search(text) else 0
     number, unit = jump[2] or jump[3], (jump["unit"] or "step").lower()

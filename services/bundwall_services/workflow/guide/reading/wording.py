@@ -8,7 +8,7 @@ Role = Literal["steps", "about", "warnings", "rule_out", "contacts", "other"]
 VERBS = frozenset((files(__package__) / "verbs.txt").read_text(encoding="utf-8").split())
 WARNING = re.compile(
     r"\W{0,4}(?:(?:WARNING|CAUTION|DANGER|IMPORTANT)S?\b"
-    r"|(?i:warning|caution|danger|important)(?:\s*[:!\]–—]|\s+-|\.\s|$))"
+    r"|(?i:warning|caution|danger|important)(?:\s*[:!\]–—]|\s+-|\.\s|$)|(?i:hazard|attention)\s*[:!])|⚠"
 )
 NOTE = re.compile(r"\W{0,4}(?:NOTE\b(?! (?:THE|the)\b)|(?i:note|notice)(?: \d)?(?:\s*[:–—]|\s+-|$))")
 TELEPHONE = re.compile(
