@@ -89,6 +89,27 @@ def test_what_is_no_table_is_refused(bench, content):
     assert rows_of(bench, content)[1].refusal
 
 
+@pytest.mark.parametrize(
+    ("usual", "late", "key"),
+    [("980", "1,250", "decimal"), ("2026-03-28 10:00+01:00", "2026-03-30 00:30+02:00", "time_zone")],
+)
+def test_a_doubt_far_down_the_file_is_asked_about(bench, usual, late, key):
+    outcome = rows_of(bench, "x;y\n" + f"{usual};a\n" * 3100 + f"{late};a\n")[1]
+    assert [question.key for question in outcome.questions] == [key]
+
+
+@pytest.mark.parametrize("total", ["Total,,5", ",合計,5"])
+def test_a_large_file_does_not_count_its_total_either(bench, monkeypatch, total):
+    monkeypatch.setattr(batch, "LARGE_BYTES", 1)
+    outcome = rows_of(bench, f"line,lot,n\nA,X,2\nB,X,3\n{total}\n")[1]
+    assert (outcome.rows, [line for line, _ in outcome.problems]) == (2, [4])
+
+
+def test_single_precision_keeps_the_figure_that_was_written(bench, tmp_path):
+    duckdb.connect().execute(f"COPY (SELECT 0.1::FLOAT AS gap) TO '{tmp_path}/t.parquet'")
+    assert rows_of(bench, (tmp_path / "t.parquet").read_bytes())[0] == [[0.1]]
+
+
 def test_daily_summaries_give_what_the_rows_give(bench, monkeypatch):
     lines = [
         f"2026-03-0{1 + n % 3} 10:{n % 60:02},L{n % 2},{'NG' if n % 7 == 0 else 'OK'}\n" for n in range(600)

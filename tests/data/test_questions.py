@@ -15,6 +15,7 @@ from bundwall_services.workflow.data.asking.question import understand
 from bundwall_services.workflow.data.asking.vocabulary import Vocabulary
 from bundwall_services.workflow.data.change import look_into
 from bundwall_services.workflow.data.findings import set_rows
+from bundwall_services.workflow.data.job import deliverable
 from bundwall_services.workflow.data.query import Unclear
 from tests.data.conftest import NOW
 
@@ -43,6 +44,16 @@ def one_table(bench, text, **answers):
         ("yield before August, except the night shift", "time < '2026-08-01' and shift != 'Night'"),
         ("yield for all but line 2", "line != 'Line 2'"),
         ("八月之前不含夜班的良率", "time < '2026-08-01' and shift != 'Night'"),
+        ("前天的良率", "'2026-09-29' <= time < '2026-09-30'"),
+        ("二號線前天的良率", "line == 'Line 2' and '2026-09-29' <= time < '2026-09-30'"),
+        ("前三天的良率", "'2026-09-28' <= time < '2026-10-01'"),
+        ("上上週的良率", "'2026-09-14' <= time < '2026-09-21'"),
+        ("9月1日到15日的良率", "'2026-09-01' <= time < '2026-09-16'"),
+        ("9月1到15日的良率", "'2026-09-01' <= time < '2026-09-16'"),
+        ("first pass yield from 1 to 15 August", "'2026-08-01' <= time < '2026-08-16'"),
+        ("yield from 2026-09-01 06:00 to 2026-09-02 06:00", "'2026-09-01 06' <= time < '2026-09-02 06'"),
+        ("total yield of lines 1 and 3", "line != 'Line 2'"),
+        ("yield for everything except filters", "product != 'Filter'"),
         ("yield of lenses from 1 Aug to 15 Aug", "product == 'Lens' and '2026-08-01' <= time < '2026-08-16'"),
     ],
 )
@@ -59,6 +70,10 @@ def test_a_yield_is_pooled_over_the_rows_that_the_question_names(bench, line, qu
         ("downtime trend", "two kinds"),
         ("How many days had a yield below 95%?", "count days"),
         ("average rejects per lot", "single rows"),
+        ("What was the longest downtime on AOI-3?", "one interval"),
+        ("How many lots had no cracks?", "never had Crack"),
+        ("沒有刮傷的批號", "never had Scratch"),
+        ("How many lots failed on line 2?", "Give a limit"),
         ("yield on line 7", "no value “7”"),
         ("下雨天的不良率", "下雨"),
         ("yield on 03/08/2026", "day first"),
@@ -86,6 +101,41 @@ def test_the_fewest_may_be_none_and_a_value_stays_a_value(bench):
     log = one_table(bench, "line,defect\nA1,O'Ring\nA2,O'Ring\nA2,Dent\nA3,Dent\n")
     assert rows(bench, log, "Which line has the fewest dents?") == [["A1", 0]]
     assert rows(bench, log, "How many O'Ring defects?") == [[2]]
+
+
+def test_groups_are_those_that_were_asked_for(bench, line):
+    both = LOTS.query("line != 'Line 2'")
+    by_shift = both.groupby("shift").failed.sum().to_dict()
+    assert dict(rows(bench, line, "rejects on lines 1 and 3 by shift")) == by_shift
+    assert len(rows(bench, line, "compare rejects on lines 1 and 3 by shift")) == 6
+    assert [row[0] for row in rows(bench, line, "top 2 machines by downtime")] == ["AOI-3", "AOI-1"]
+    assert len(rows(bench, line, "which defects other than scratches")) == 4
+    assert len(rows(bench, line, "良率最高的前三天")) == 3
+    assert rows(bench, line, "二號線的批號有幾個") == [[len(LOTS) - len(both)]]
+    daily = LOTS.groupby(LOTS.time.str[:10]).inspected.sum().mean()
+    assert rows(bench, line, "Average number of units inspected per day") == [[pytest.approx(daily)]]
+
+
+def test_an_interval_counts_on_each_day_that_it_lasts_into(bench):
+    spans = "M1,2026-09-29 22:00,2026-10-01 12:00,Down\nM2,2026-09-29 20:00,2026-09-30 00:00,Down\n"
+    log = one_table(bench, "machine,start,end,state\n" + spans)
+    assert rows(bench, log, "How many machines were down yesterday?") == [[1]]
+    assert rows(bench, log, "Which machines are down now?") == [["M1", 1]]
+    assert rows(bench, log, "How many times did M1 go down yesterday?") == [[0]]
+
+
+def test_hours_are_not_a_count(bench):
+    log = one_table(bench, "machine,start,end,state\nM1,2026-09-29 02:00,2026-09-29 07:00,Maintenance\n")
+    assert rows(bench, log, "各機台的保養時數") == rows(bench, log, "各機台的保養時間") == [["M1", 5, 0]]
+
+
+def test_rows_that_were_cut_off_get_no_total_and_no_shares_of_it(bench):
+    log = one_table(bench, "lot,defect\n" + "".join(f"L{n},Dent\n" for n in range(2500)))
+    table, query = understand("pareto by lot", log, NOW)
+    answer = DataAnswer(query=query.model_dump_json(exclude_defaults=True))
+    set_rows(answer, query, table, bench.run(query, table))
+    written = deliverable(answer, "xlsx").sections[-1].tables[0]
+    assert (written.totals, written.rows[0][2]) == ([], 0.04)
 
 
 def test_a_blank_is_not_a_zero(bench):

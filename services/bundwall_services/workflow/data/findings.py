@@ -27,7 +27,8 @@ def in_words(query: Query, table: Table) -> str:
     if query.where:
         parts.append("where " + (" or " if query.either else " and ").join(map(str, query.where)))
     if query.start or query.end:
-        parts.append(f"with {query.time} {period_words(query.start, query.end)}")
+        when = "at any time" if query.lasting else f"with {query.time}"
+        parts.append(f"{when} {period_words(query.start, query.end)}")
     parts += [
         f"keeping {label(each.measure, table)} {each.test.replace('in', '=')} {each.value:g}"
         for each in query.having

@@ -13,6 +13,7 @@ from bundwall.v1 import tasks_pb2
 from bundwall.v1.data_answer_pb2 import DataAnswer
 from bundwall_services.workflow.data.analyst import Analyst
 from bundwall_services.workflow.data.asking.question import without_files
+from bundwall_services.workflow.data.query import MOST_ROWS
 from bundwall_services.workflow.deliverables import (
     Chart,
     Claim,
@@ -141,8 +142,10 @@ def deliverable(answer: DataAnswer, file_format: Format) -> Deliverable:
 def _table(answer: DataAnswer) -> Table:
     names = list(answer.columns)
     rows: list[list[Any]] = [[plain_value(value) for value in row.values] for row in answer.rows]
-    # With blanks or a top few, the cells at hand are not all that a figure came from.
-    formulas = _formulas(names, whole="limit" not in json.loads(answer.query), blanks="FILTER" in answer.sql)
+    # With blanks, a top few or rows cut off, the cells at hand are not all that a figure came from.
+    cut = len(rows) >= MOST_ROWS
+    whole = not cut and "limit" not in json.loads(answer.query)
+    formulas = _formulas(names, whole, blanks="FILTER" in answer.sql)
     columns, totals = [], list[Any]()
     for place, name in enumerate(names):
         cells = [row[place] for row in rows]
@@ -152,7 +155,7 @@ def _table(answer: DataAnswer) -> Table:
         totals.append(Formula(formula=f"SUM({{{place}:all}})", value=sum(cells)) if adds_up else None)
         for row in rows if name in formulas else []:
             row[place] = row[place] if None in row else Formula(formula=formulas[name], value=row[place])
-    totals = ["Total", *totals[1:]] if any(totals) and len(rows) > 1 else []
+    totals = ["Total", *totals[1:]] if any(totals) and len(rows) > 1 and not cut else []
     return Table(title="Result", columns=columns, rows=rows, totals=totals, evidence=list(answer.sources))
 
 
@@ -164,6 +167,6 @@ def _formulas(names: list[str], whole: bool, blanks: bool) -> dict[str, str]:
         formulas["yield [%]"] = f"100*{place['passed']}/{place['inspected']}"
     if "cumulative [%]" in names and whole:
         formulas["share [%]"] = "100*{1}/SUM({1:all})"
-    if names[2:] == ["centre", "lower", "upper", "outside"]:
+    if names[2:] == ["centre", "lower", "upper", "outside"] and whole:
         formulas |= {"centre": "AVERAGE({1:all})", "outside": "IF(OR({1}<{3},{1}>{4}),1,0)"}
     return formulas

@@ -67,6 +67,7 @@ class Query(BaseModel):
     time: str = ""  # The column that the grain and the period are of.
     start: datetime | None = None
     end: datetime | None = None  # Not included.
+    lasting: bool = False  # Intervals that began before the period count too, if they last into it.
     order: Literal["", "ascending", "descending"] = ""  # By the first measure.
     limit: int = 0  # Ties are kept.
     claimed: str = ""  # Of "change": "fall" or "rise", if the question takes one for granted.

@@ -57,7 +57,9 @@ def label(measure: Measure, table: Table) -> str:
 
 def _summaries_suffice(query: Query, table: Table) -> bool:
     summaries = [set(batch.summary_columns) for batch in table.batches if batch.summary]
-    whole_days = all(not end or end.time() == datetime.min.time() for end in (query.start, query.end))
+    whole_days = not query.lasting and all(
+        not end or end.time() == datetime.min.time() for end in (query.start, query.end)
+    )
     if not summaries or query.tool in ("rows", "status") or query.grain == "hour" or not whole_days:
         return False
     tested = [each.column for each in [*query.where, *(m.part for m in query.measures if m.part)]] + query.by
@@ -227,8 +229,11 @@ states AS (
             tests.append(f"{quoted(family.name)} IS NOT NULL")
         own = [self._condition(each) for each in where]
         tests += [f"({' OR '.join(own)})"] if query.either else own
-        ends = ((">=", query.start), ("<", query.end))
-        tests += [f"{quoted(query.time)} {sign} TIMESTAMP '{at}'" for sign, at in ends if at]
+        time = quoted(query.time)
+        begun = f"{quoted(needed(self._table, 'end').name)} >" if query.lasting else f"{time} >="
+        tests += [
+            f"{test} TIMESTAMP '{at}'" for test, at in ((begun, query.start), (f"{time} <", query.end)) if at
+        ]
         return source + f"\nWHERE {' AND '.join(tests)}" * bool(tests)
 
     def _condition(self, condition: Condition) -> str:

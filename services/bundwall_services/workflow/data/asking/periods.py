@@ -21,6 +21,7 @@ _FORMS = [
     rf"{_MONTH}(?: {_DAY}\b)?(?:,? (?:of )?{_YEAR})?",
     rf"q[1-4](?: (?:of )?{_YEAR})?",
     rf"(?:this|last|previous|past|next|coming|within)(?: \d{{1,4}})? {_SPAN}s?",
+    "day before yesterday|(?:week|month|year) before last",
     "today|yesterday|tomorrow|now|currently|overdue",
     *(rf"(?<=\b{lead} ){_YEAR}" for lead in ("in", "during", "for", "since", "before", "after", "until")),
 ]
@@ -36,6 +37,7 @@ Period = tuple[datetime | None, datetime | None]
 
 
 def cut_periods(text: str) -> tuple[str, list[re.Match[str]]]:
+    text = re.sub(rf"\b((?:from|between) {_DAY})(?= (?:to|and) {_DAY} ({_MONTH}))", r"\1 \2", text)
     return _PERIOD.sub(f" {PERIOD} ", text), list(_PERIOD.finditer(text))
 
 
@@ -58,7 +60,7 @@ class Calendar:
                 raise Unclear("Ask about one period at a time, or for the figures by day, week or month.")
             stated = re.search(_YEAR, found["first"] + " " + found["second"])
             year = int(stated[0]) if stated else 0
-            start, end = self._moment(found["first"], year)[0], self._moment(found["second"], year)[1]
+            start, end = self._moment(found["first"], year)[0], self._end(found["second"], year)
             if start >= end:
                 raise Unclear(f"“{found[0]}” ends before it starts. Give both years.")
             return start, end
@@ -68,12 +70,17 @@ class Calendar:
         if found["first"] == "overdue" or lead in ("before", "hitherto"):
             return None, start
         if lead in ("until", "till", "through", "up to", "by"):
-            return None, end
+            return None, end if found["edge"] else self._end(found["first"])
         if lead in ("since", "onwards", "after", "thereafter"):
             return (start if lead in ("since", "onwards") else end), None
         if lead in ("from", "between") or start == end:
             raise Unclear(f"Which period is “{found[0]}”? Say “in”, “since” or “from … to …”.")
         return start, end
+
+    def _end(self, text: str, year: int = 0) -> datetime:
+        """“To the 15th” takes in that day, but “to 06:00” leaves out the shift that starts then."""
+        start, end = self._moment(text, year)
+        return start if ":" in text else end
 
     def _moment(self, text: str, year: int = 0) -> tuple[datetime, datetime]:
         today = self.now.replace(hour=0, minute=0, second=0, microsecond=0)
@@ -81,6 +88,9 @@ class Calendar:
             return self.now - timedelta(minutes=1), self.now
         if (shift := {"yesterday": -1, "today": 0, "overdue": 0, "tomorrow": 1}.get(text)) is not None:
             return today + timedelta(shift), today + timedelta(shift + 1)
+        if found := re.fullmatch(rf"({_SPAN}) before \w+", text):
+            last = self._relative("last", 0, found[1], today)[0]
+            return last - _span(found[1]), last
         if found := re.fullmatch(rf"(\w+) (\d+ )?({_SPAN})s?", text):
             return self._relative(found[1], int(found[2] or 0), found[3], today)
         figures = [int(each) for each in re.findall(r"\d+", text)]
@@ -98,6 +108,9 @@ class Calendar:
 
     def _relative(self, word: str, count: int, span: str, today: datetime) -> tuple[datetime, datetime]:
         ahead = word in ("next", "coming") or (word == "within" and self.looks_ahead)
+        if count and word == "previous" and span != "hour":  # Whole ones, without the one under way.
+            end = self._relative("this", 0, span, today)[0]
+            return end - _span(span) * count, end
         if count or word in ("past", "within", "coming") or span == "hour":
             length = _span(span) * (count or 1)
             start, end = (self.now, self.now) if span == "hour" else (today, today + timedelta(1))

@@ -6,6 +6,7 @@ from datetime import datetime
 
 from bundwall_services.workflow.data.asking.conditions import Sentence, check_unit, fold_conditions, only
 from bundwall_services.workflow.data.asking.periods import Calendar
+from bundwall_services.workflow.data.asking.subjects import settle_subjects
 from bundwall_services.workflow.data.asking.vocabulary import Item, Vocabulary
 from bundwall_services.workflow.data.asking.words import name_words
 from bundwall_services.workflow.data.query import Condition, Measure, Query, Unclear, summary_measures
@@ -27,7 +28,7 @@ class Reader:
         self._subjects = 0  # How many groups were named as the thing asked for, and not after “by”.
         self._bare: list[Column] = []  # Numbers that came with no word for what to do with them.
         self._rank = ""
-        self._says_per = any(item.text == "per" for item in items)
+        self._said = {item.text for item in items}
 
     def query(self, periods: list[re.Match[str]], now: datetime) -> Query:
         self._sentence.rewrite("K", lambda items: [Item("_")] if items[0].value == "correlation" else [])
@@ -36,9 +37,11 @@ class Reader:
         fold_conditions(self._sentence, self._vocabulary)
         self._conditions()
         self._groups()
+        self._daily_output()
         self._measures()
         self._loose_columns()
         self._tool()
+        settle_subjects(self._query, self._table, bool(self._subjects))
         if left := [item.text for item in self._sentence.items if item.code not in "_&o2"]:
             raise Unclear(f"I could not fit “{'”, “'.join(left)}” into the query. Say it another way?")
         return self._query
@@ -76,8 +79,9 @@ class Reader:
         sentence.rewrite("_(?=[9nmDa#])|(?<=W)_+", lambda items: [])
         if words["T"] or figures or "rank" in self._cues:  # “top 5 lots by yield”
             self._cues.add("top")
-            if re.search(r"[cDog].*B[nmDa#f]", sentence.shape):
-                sentence.rewrite("B(?=[nmDa#f])", lambda items: [])
+            by_figure = f"B(?=[nmDa#f{'v' * ('status' in self._cues)}])"
+            if re.search(f"[cDog].*{by_figure}", sentence.shape):
+                sentence.rewrite(by_figure, lambda items: [])
 
     def _conditions(self) -> None:
         sentence, query = self._sentence, self._query
@@ -97,7 +101,11 @@ class Reader:
         if len(set(chosen)) < len(chosen) and not query.either:
             raise Unclear("One column has two conditions. Ask for each, or for the figures by that column.")
         excluded = {each.column for each in query.where if each.negated}
-        query.by = [item.value.name for item in sentence.take("E") if item.value.name not in excluded]
+        side_by_side = [item.value.name for item in sentence.take("E") if item.value.name not in excluded]
+        # “Lines 1 and 3 by shift” and “the total of lines 1 and 3” are of both together.
+        compared = "compare" in self._cues or self._said & {"vs", "versus", "against"}
+        pooled = re.search("[BW]o?[cD]", sentence.shape) or "total" in self._said
+        query.by = side_by_side if compared or not pooled else []
         query.having = [item.value for item in sentence.take("H")]
 
     def _share(self, word: Item, items: list[Item]) -> list[Item]:
@@ -152,10 +160,22 @@ class Reader:
             query.by.append(item.value.name)
         return item.code in "gGtcnfD"
 
+    def _daily_output(self) -> None:
+        """“Average units inspected per day” is the throughput."""
+        if self._query.grain != "day" or self._subjects or not self._said & {"per", "daily"}:
+            return
+        named = only(self._sentence.items, "an")
+        if [item.value.role if item.code == "n" else item.value for item in named] == ["mean", "inspected"]:
+            self._sentence.take("[an#]")
+            self._query.grain = ""
+            self._query.measures.append(Measure(kind="throughput"))
+
     def _measures(self) -> None:
         sentence, measures = self._sentence, self._query.measures
         if "#g" in sentence.shape:
             raise Unclear("I cannot count days or weeks. Ask which ones, or for the figures by them.")
+        if "how many" in self._said:  # In Chinese it may come last.
+            sentence.rewrite("c#$", lambda items: items[::-1])
         for found in [r"#d?o?c", r"#?d[nc]"]:
             for item in only(sentence.take(found), "nc"):
                 measures.append(Measure(kind="distinct", column=item.value.name))
@@ -167,6 +187,10 @@ class Reader:
         numbers = [item.value for item in sentence.take("n")]
         if len(numbers) > 1 and "&" not in sentence.shape and "correlation" not in self._cues:
             raise Unclear(f"Which do you want: {' or '.join(column.name for column in numbers)}?")
+        if numbers and "&" not in sentence.shape and any(each.kind == "distinct" for each in measures):
+            raise Unclear(
+                f"With how many {numbers[0].name}? Give a limit, as in “{numbers[0].name} above 0”."
+            )
         measures += [Measure(kind="sum", column=each.name) for each in numbers if _adds_up(each)]
         self._bare = [column for column in numbers if not _adds_up(column)]
         counting = sentence.take("#")
@@ -194,7 +218,7 @@ class Reader:
 
     def _aggregates(self, items: list[Item]) -> list[Item]:
         pairs = [(word.value, column.value) for column in only(items, "n") for word in only(items, "a")]
-        each = self._query.grain or (self._says_per and " and ".join(self._query.by))
+        each = self._query.grain or ("per" in self._said and " and ".join(self._query.by))
         if each and any(kind != "sum" and _adds_up(column) for kind, column in pairs):
             raise Unclear(f"Of single rows, or of each {each}'s total? Ask for the totals by it.")
         return [Item("M", Measure(kind=kind, column=column.name)) for kind, column in pairs] + only(

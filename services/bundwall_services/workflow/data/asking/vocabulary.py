@@ -33,7 +33,8 @@ _GRAMMAR: dict[str, dict[str, str]] = {
         "": "the,an,what,whats,please,show,me,give,tell,get,find,found,display,us,i,we,our,want,would,"
         "like,know,see,can,could,you,there,do,doe,did,how,all,overall,value,calculate,compute,occur,"
         "occurred,happen,happened,recorded,observed,seen,run,ran,made,go,went,been,be,it,its,their,only,"
-        "just,chart,plot,graph,draw,report,altogether,so far,ever,look,detected,analysis,any,table,dataset",
+        "just,chart,plot,graph,draw,report,altogether,so far,ever,look,detected,analysis,any,table,dataset,"
+        "everything,make",
         "link": "is,are,was,were,has,have,had,that,having,got",
         "in": "in,on,at,for,of,from,with,among,where,when,whose,during,across,within,if,out of,in total",
     },
@@ -67,7 +68,7 @@ _GRAMMAR: dict[str, dict[str, str]] = {
     "d": {"": "distinct,different,unique"},
     "%": {"": "percentage,%", "rate": "rate"},
     "m": {
-        "yield": "yield,yield rate,pass rate,yield %,yield percentage",
+        "yield": "yield,first pass yield,yield rate,pass rate,yield %,yield percentage",
         "reject_rate": "fail rate,defect rate",
         "throughput": "throughput",
     },

@@ -72,13 +72,18 @@ def _plain(word: str) -> str:
 
 def _translated(text: str) -> str:
     text = re.sub(r"(?<=[哪每])一", "", text)
+    # 前三天 is “the top three days” only after a superlative. Otherwise it is the days before today.
+    if not re.search("最(?!近)", text):
+        text = re.sub(rf"(?<![之以])前 ?(\d+|{_NUMERAL}) ?個?({'|'.join(_SPANS)})", _previous, text)
     counted = rf"{_NUMERAL}(?=[號線月日天週周個名大筆季年條台]|小時|星期)|(?<=[線前第]){_NUMERAL}"
     text = re.sub(rf"(?<!上)(?:{counted})", lambda found: str(_numeral(found[0])), text)
+    text = re.sub(r"((\d+ ?月) ?\d+ ?[日號]? ?[到至~-] ?)(?=\d+ ?[日號](?!線))", r"\1\2", text)
+    text = re.sub(r"(?<=月)(\d\d?)(?= ?[到至~-] ?\d+ ?月)", r"\1日", text)
     text = re.sub(r"(?:(\d{4}) ?年 ?)?(?<!\d)(1[0-2]|0?[1-9]) ?月份?(?: ?(\d\d?) ?[日號](?!線))?", _day, text)
     text = re.sub(rf"(最近|過去|近|未來) ?(\d+) ?個?({'|'.join(_SPANS)})內?", _span, text)
     for pattern, replacement in _ORDER:
         text = re.sub(pattern, replacement, text)
-    text = re.sub(r"(?<=[a-z\d週月年天]) *(?:之|以)?前(?! ?\d)", " hitherto ", text)
+    text = re.sub(r"(?<=[a-z\d週月年天]) *(?:之|以)?前(?! ?\d|天)", " hitherto ", text)
     text = re.sub(r"(?<=[a-z\d週月年天]) *(?:之|以)?後", " thereafter ", text).replace("以來", " onwards ")
     text = _chinese().sub(lambda found: f" {_glossary()[found[0]]} ", text)
     return re.sub(r"([\u2e80-\u9fff])", r" \1 ", text)
@@ -90,6 +95,10 @@ def _day(found: re.Match[str]) -> str:
 
 def _span(found: re.Match[str]) -> str:
     return f" {'next' if found[1] == '未來' else 'past'} {found[2]} {_SPANS[found[3]]} "
+
+
+def _previous(found: re.Match[str]) -> str:
+    return f" previous {found[1] if found[1].isdigit() else _numeral(found[1])} {_SPANS[found[2]]} "
 
 
 def _numeral(text: str) -> int:

@@ -10,7 +10,14 @@ import duckdb
 from bundwall.errors import InvalidInput
 from bundwall_services.workflow.data.loading.cells import BLANKS, Cells, Reading
 from bundwall_services.workflow.data.loading.outcome import MOST_PROBLEMS, Ambiguous, Order, Outcome, Question
-from bundwall_services.workflow.data.loading.sources import LINE, MOST_COLUMNS, Delimited, Source, workbook
+from bundwall_services.workflow.data.loading.sources import (
+    LINE,
+    MOST_COLUMNS,
+    TOTAL,
+    Delimited,
+    Source,
+    workbook,
+)
 from bundwall_services.workflow.data.schema import MOST_VALUES, WEIGHT, Column, literal, quoted
 
 LARGE_BYTES = 8_000_000  # From here on, a CSV file is first tried without the line-by-line check.
@@ -101,6 +108,11 @@ class Loader:
             for cell, column in zip(readings, outcome.columns, strict=True)
             if column.type != "text"
         ]
+        if stop_at_a_fault:  # Nothing else has looked for a row of totals.
+            first = f"coalesce({', '.join(readings)})"
+            may_be = "true" if outcome.columns[0].type == "text" else "c0 IS NULL"
+            total = literal(f"(?i) *(?:{TOTAL.pattern}) *")
+            faults.append(f"WHEN {may_be} AND regexp_full_match({first}, {total}) THEN 'a total'")
         fault = f"CASE WHEN false THEN '' {' '.join(faults)} END"
         filled = " OR ".join(f"v{cell} IS NOT NULL" for cell in readings)
         otherwise = "error('fault')" if stop_at_a_fault else "false"

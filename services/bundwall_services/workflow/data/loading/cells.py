@@ -82,6 +82,11 @@ class Cells:
         filled = f"SELECT trim({cell}) FROM head WHERE lower(trim({cell})) NOT IN {BLANKS} LIMIT 3000"
         return [value for (value,) in self._db.execute(filled).fetchall()]
 
+    def _anywhere(self, shown: str, test: str) -> list[str]:
+        """From the whole file, since its first rows may settle nothing."""
+        found = self._db.execute(f"SELECT DISTINCT trim({shown}) FROM raw WHERE {test} LIMIT 3000")
+        return [value for (value,) in found.fetchall()]
+
     def _typed(self, cell: str, wanted: str) -> Reading:
         kind = self._types[cell]
         if wanted == "text" or not re.fullmatch(
@@ -93,13 +98,17 @@ class Cells:
             return Reading("time", f"timezone({literal(self.time_zone)}, {cell})")
         if kind.startswith(("DATE", "TIMESTAMP")):
             return Reading("date" if kind == "DATE" else "time", f"{cell}::TIMESTAMP")
-        return Reading("number", f"CASE WHEN isfinite({cell}::DOUBLE) THEN {cell}::DOUBLE END")
+        # Widened directly, a single-precision 0.1 would be above 0.1.
+        figure = f"{cell}::VARCHAR::DOUBLE" if kind == "FLOAT" else f"{cell}::DOUBLE"
+        return Reading("number", f"CASE WHEN isfinite({cell}::DOUBLE) THEN {figure} END")
 
     def _number(self, cell: str, heading: str) -> Reading:
         found = _numbers(self.samples[cell])
         affixes = Counter((each[1] or each[3]).strip() for each in found if each[1] or each[3])
         unit = next((unit for unit, count in affixes.items() if 2 * count > len(found)), "")
         figures = [each[2] for each in found]
+        if not self._usual_decimal and not re.search("[.,]", "".join(figures)):
+            figures += [each[2] for each in _numbers(self._anywhere(cell, f"regexp_matches({cell}, '[.,]')"))]
         mark = self._decimal(figures, heading)
         if mark == "point" and not unit and not re.search(f"[,−{_SPACES}]", "".join(figures)):
             plain = f"try_cast({cell} AS DOUBLE)"
@@ -126,8 +135,11 @@ class Cells:
 
     def _moment(self, cell: str, heading: str) -> str:
         sample = self.samples[cell]
-        if offsets := {found[1] for value in sample if (found := re.search(_OFFSET, value))}:
-            self.time_zone = self.time_zone or _zone_of(offsets, heading)
+        if any(re.search(_OFFSET, value) for value in sample):
+            offset = f"regexp_extract(trim({cell}), '{_OFFSET}', 1)"
+            self.time_zone = self.time_zone or _zone_of(
+                set(self._anywhere(offset, f"{offset} != ''")), heading
+            )
             zoned = f"timezone({literal(self.time_zone)}, try_cast({cell} AS TIMESTAMPTZ))"
             return f"CASE WHEN regexp_matches({cell}, '{_OFFSET}') THEN {zoned} ELSE {_iso(cell)} END"
         if all(map(_ISO.fullmatch, sample)):

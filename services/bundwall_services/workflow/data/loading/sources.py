@@ -18,7 +18,7 @@ from bundwall_services.workflow.data.schema import literal
 LINE = "_line"
 MOST_COLUMNS = 200
 _HEAD_ROWS, _HEAD_BYTES = 200, 1 << 18
-_TOTAL = re.compile(r"(grand |sub-?)?totals?:?|合計|總計|小計", re.I)
+TOTAL = re.compile(r"(grand |sub-?)?totals?:?|合計|總計|小計", re.I)
 _FIGURE = re.compile(r"[-+]?\d[\d.,:/ -]*")
 Rows = Iterator[tuple[int, list[str]]]  # Each with the line that it starts on.
 
@@ -133,7 +133,7 @@ def _rewrite(rows: Rows, target: Path, decimal: str, outcome: Outcome) -> Source
                 outcome.report(line, cells[0][1:])
             elif len(cells) < width or any(cells[width:]):
                 outcome.report(line, f"it has {len(cells)} cells, and the header has {width}")
-            elif _TOTAL.fullmatch(next(filter(None, cells))):
+            elif TOTAL.fullmatch(next(filter(None, cells))):
                 outcome.report(line, "it is a total, which would be counted twice")
             else:
                 writer.writerow([*cells[:width], line])
