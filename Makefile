@@ -29,7 +29,7 @@ demo: setup-small
 test: setup-small lint $(TOOLS) test-packages
 	$(BIN)/pytest --numprocesses 3 --dist loadfile --no-loadscope-reorder -m 'not soak'
 
-# The trials that stop and start appliances of their own.
+# The slow trials, mostly of faults and restarts.
 soak: setup-small test-packages
 	$(BIN)/pytest --numprocesses 2 -m soak
 	$(MAKE) test-appliance BOOTED=

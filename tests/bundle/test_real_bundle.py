@@ -20,6 +20,8 @@ from bundwall.models.catalogue import SMOLLM2_360M
 from bundwall.models.manifest import check_installed
 from tests.driver import Appliance
 
+pytestmark = pytest.mark.soak  # `make test-appliance` installs from such a bundle.
+
 
 @pytest.fixture(scope="module")
 def bundle(tmp_path_factory):

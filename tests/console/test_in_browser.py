@@ -156,6 +156,7 @@ def test_the_wall_is_unknown_while_the_appliance_cannot_be_reached(appliance, op
         assert page.locator("#wall .good").count() == (not offline)
 
 
+@pytest.mark.soak
 def test_typing_outlives_the_session(appliance, open_console):
     page = open_console(appliance, "auditor")
     page.goto("/audit")

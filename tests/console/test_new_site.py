@@ -139,6 +139,7 @@ def test_rules_are_drafted_confirmed_and_go_stale(admin):
     assert "Changed from the confirmed rulebook" in admin.post("/rulebook/draft").text
 
 
+@pytest.mark.soak
 def test_a_silent_monitor_is_never_green_and_an_incident_is_acknowledged(site, admin, open_console):
     page = open_console(site, "admin")
     page.goto("/sovereignty")

@@ -133,6 +133,7 @@ def test_a_guide_is_its_owners_unless_shared(appliance, operator):
         Client(appliance.channel("outside-operations")).guides.GetGuide(pb.GetGuideRequest(guide=shared.id))
 
 
+@pytest.mark.soak
 def test_steps_go_on_while_search_is_silent(appliance, operator):
     guide, retrieval = _start(operator, AIR), appliance.pid("retrieval")
     os.kill(retrieval, signal.SIGSTOP)

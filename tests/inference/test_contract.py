@@ -199,6 +199,7 @@ def test_the_gpus_model_sees_an_image(gpu):
     assert "red" in reply(gpu, asking(messages=[message])).text.lower()
 
 
+@pytest.mark.soak
 def test_a_second_box_answers_through_the_relay_and_its_loss_is_no_secret(llama, tmp_path, monkeypatch):
     """The appliance has no models of its own, and says how to get them."""
     monkeypatch.setenv("BUNDWALL_MODELS", str(tmp_path / "no-models"))

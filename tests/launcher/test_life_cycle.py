@@ -81,6 +81,7 @@ def test_deleting_the_state_folder_ends_the_appliance(box):
     assert eventually(lambda: not alive(processes))
 
 
+@pytest.mark.soak
 def test_a_service_that_cannot_start_is_named_with_its_cause(box):
     store = box.home.service_state("artifact") / "artifact.sqlite"
     store.parent.mkdir(parents=True)
@@ -133,6 +134,7 @@ def test_a_log_stays_bounded(box):
     assert keeper.LOG_BYTES < sum(sizes) <= 2 * keeper.LOG_BYTES
 
 
+@pytest.mark.soak
 def test_state_inside_the_code_folder_stays_hidden(tmp_path, monkeypatch):
     code = tmp_path / "my code"
     shutil.copytree(

@@ -92,6 +92,7 @@ def test_an_unknown_language_is_named(transcriber):
 
 
 @pytest.mark.usefixtures("whisper")
+@pytest.mark.soak
 def test_the_command_and_the_console_mark_what_they_heard(appliance, tmp_path):
     samples = spoken("Please close the main valve before you start the work.")
     (path := tmp_path / "round.webm").write_bytes(saved_as("browser", samples))

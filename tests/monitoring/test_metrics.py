@@ -50,6 +50,7 @@ def test_they_are_served_on_one_loopback_address(url):
         socket.create_connection(("127.0.0.2", urlsplit(url).port))
 
 
+@pytest.mark.soak
 def test_a_hung_service_costs_only_its_own_figures_and_work_queues_behind_it(watched, url, report):
     with hung(watched, "intake"):
         tasks = [

@@ -58,6 +58,7 @@ def test_from_no_rulebook_through_a_new_revision(fresh_appliance, tmp_path):
     assert asked(result) == ["rules"] and result["next_inspection_years"] == 3
 
 
+@pytest.mark.soak
 def test_a_revision_that_the_user_cannot_read_still_makes_rules_stale(fresh_appliance, tmp_path):
     appliance = fresh_appliance
     appliance.run("users", "add", "other", "--role", "engineer")

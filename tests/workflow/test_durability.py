@@ -78,7 +78,11 @@ def test_a_cancelled_task_stays_cancelled(appliance, csv_report):
     assert cancelled.state == "cancelled"
 
 
-@pytest.mark.parametrize("service", ["workflow", "intake", "artifact", "policy", "ledger", "gateway"])
+@pytest.mark.parametrize(
+    "service",
+    ["workflow", "ledger"]
+    + [pytest.param(name, marks=pytest.mark.soak) for name in ("intake", "artifact", "policy", "gateway")],
+)
 def test_a_task_survives_the_death_of_a_service(appliance, service):
     channel, pid = appliance.channel("engineer"), appliance.pid(service)
     task = start(channel, SCAN)

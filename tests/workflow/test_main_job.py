@@ -1,6 +1,7 @@
 """From a file to a verified packet, through the real command and the real services."""
 
 import json
+import re
 import zipfile
 
 import docx
@@ -21,7 +22,13 @@ def note_text(path):
     return " ".join(node.text or "" for part in parts for node in part.iter("{*}t"))
 
 
-@pytest.mark.parametrize("truth_file", TRUTHS, ids=lambda path: path.stem)
+def slow_if_scan(truth_file):
+    """tests/understanding reads every sample, and the booted system and the tour each assess a scan."""
+    is_scan = re.search("scan|tiff", json.loads(truth_file.read_bytes())["kind"])
+    return pytest.param(truth_file, id=truth_file.stem, marks=[pytest.mark.soak] if is_scan else [])
+
+
+@pytest.mark.parametrize("truth_file", [slow_if_scan(path) for path in TRUTHS])
 def test_each_sample_is_wholly_right(draft, truth_file, tmp_path):
     truth = json.loads(truth_file.read_text())
     result = draft(truth_file.with_name(truth["file"]), "--out", tmp_path)
@@ -30,6 +37,7 @@ def test_each_sample_is_wholly_right(draft, truth_file, tmp_path):
     assert {path.name for path in tmp_path.iterdir()} == {"note.docx", "calculation.xlsx"}
 
 
+@pytest.mark.soak
 def test_the_demo_ends_in_a_packet_that_verifies(appliance, tmp_path):
     made = appliance.json("demo", "--out", tmp_path)
     try:
