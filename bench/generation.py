@@ -27,7 +27,7 @@ from tests.inference.direct import inference_channel, signed_in
 
 WORK = {"cited answer": cited_answer, "free text": free_text}
 TARGETS = {"cited answer": 3, "free text": 1}
-ROUNDS, CALLERS = 2, 4
+ROUNDS, CALLERS = 5, 4
 PEER_DRAFTS = {"cited answer": (15, 31), "free text": (0, 1)}  # Tokens of n-gram lookup.
 WARM_UP = replace(free_text(99), max_tokens=2)
 Way = Callable[[Prompt], int]  # Returns the tokens written.

@@ -13,8 +13,8 @@ from bundwall.v1.documents_pb2 import DocumentRequest
 from bundwall.v1.guides_pb2 import Guide, StartGuideRequest
 
 
-def situations() -> list[list[str]]:
-    lines = Path(__file__).with_name("situations.tsv").read_text(encoding="utf-8").splitlines()
+def situations(name: str = "situations.tsv") -> list[list[str]]:
+    lines = Path(__file__).with_name(name).read_text(encoding="utf-8").splitlines()
     return [line.split("\t") for line in lines if not line.startswith("#")]
 
 
@@ -39,7 +39,7 @@ def measure(client: Client) -> None:
 
     counts: Counter[str] = Counter()
     milliseconds, invented = [], 0
-    for wanted, situation in situations():
+    for wanted, situation in situations("situations_fresh.tsv"):
         started = time.perf_counter()
         guide = client.guides.StartGuide(StartGuideRequest(situation=situation))
         milliseconds.append(1000 * (time.perf_counter() - started))
