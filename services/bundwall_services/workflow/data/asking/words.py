@@ -6,11 +6,12 @@ import unicodedata
 from functools import cache, lru_cache
 from pathlib import Path
 
+from bundwall_services.workflow.count_words import COUNTS
+
 PERIOD = "§"  # Stands where periods.py has cut one out.
 _DIGITS = dict(zip("零一二三四五六七八九兩", [*range(10), 2], strict=True))
 _TENS = {"十": 10, "百": 100, "千": 1000}
 _NUMERAL = "[零一二三四五六七八九兩十百千]+"
-_SPELLED = "one two three four five six seven eight nine ten eleven twelve".split()  # noqa: SIM905
 _SPANS = {"天": "day", "日": "day", "週": "week", "周": "week", "星期": "week", "月": "month", "年": "year"}
 _TOKEN = re.compile(
     r"(?<![\w.-])-?(?:\d{1,3}(?:,\d{3})+(?!\d)|\d*\.\d+|\d+)(?:\.\d+)?(?![-_/.]?\d|[a-z]*[-_/]\w|[a-z]+\d)"
@@ -35,7 +36,7 @@ def normalised(text: str) -> str:
     ).lower()
     text = re.sub(r"n't\b", " not", re.sub(r"'s\b", "", text)).replace("≥", ">=").replace("≤", "<=")
     text = re.sub(r"(?<=\d) ?min\b", " minute", text)
-    text = re.sub(rf"\b({'|'.join(_SPELLED)})\b", lambda found: str(_SPELLED.index(found[1]) + 1), text)
+    text = re.sub(rf"\b({'|'.join(COUNTS)})\b", lambda found: str(COUNTS[found[1]]), text)
     return " ".join((_translated(text) if re.search("[\u4e00-\u9fff]", text) else text).split())
 
 

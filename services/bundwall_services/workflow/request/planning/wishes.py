@@ -2,6 +2,7 @@
 
 import re
 
+from bundwall_services.workflow.count_words import COUNTS
 from bundwall_services.workflow.deliverables import Format
 
 _INTO = r"\b(?:in|into|to|as|an?|make|create|write)\s+(?:\w+ )?"
@@ -11,7 +12,6 @@ _FORMATS: dict[Format, str] = {
     "docx": rf"{_INTO}(?:word\b|\.?docx)|\bword (?:doc|file|report)"
     r"|\b(?:as|into) an? (?:report|memo|document)",
 }
-_COUNTS = "one two three four five six seven eight nine ten eleven twelve".split()  # noqa: SIM905
 _USUAL_SLIDES, _FEWEST_SLIDES, _MOST_SLIDES = 7, 3, 40
 
 
@@ -24,10 +24,10 @@ def wanted_formats(text: str) -> list[Format]:
 
 def wanted_slides(text: str) -> int:
     """The cover and the sources among them."""
-    found = re.search(rf"\b(\d{{1,3}}|{'|'.join(_COUNTS)})[ -](?:\w+ )?slides?\b", text.lower())
+    found = re.search(rf"\b(\d{{1,3}}|{'|'.join(COUNTS)})[ -](?:\w+ )?slides?\b", text.lower())
     if not found:
         return _USUAL_SLIDES
-    count = int(found[1]) if found[1].isdecimal() else _COUNTS.index(found[1]) + 1
+    count = int(found[1]) if found[1].isdecimal() else COUNTS[found[1]]
     return min(max(count, _FEWEST_SLIDES), _MOST_SLIDES)
 
 
