@@ -11,7 +11,6 @@ from pathlib import Path
 import numpy as np
 
 from bench._answer_work import Case, loaded_sets
-from bench._search_work import running
 from bundwall.assertions import sign_assertion
 from bundwall.client import Client
 from bundwall.keys import load_private_key
@@ -21,6 +20,7 @@ from bundwall.topology import socket_path
 from bundwall_services.workflow.answers import Answerer, weighing
 from bundwall_services.workflow.answers.candidates import Candidate
 from bundwall_services.workflow.answers.question import read_question
+from tests.driver import running
 
 _KNOWN = 0.65
 _SQUAD_WEIGHT = 0.4  # Half of its questions were written to deceive.

@@ -6,8 +6,7 @@ import os
 import re
 import statistics
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -85,13 +84,3 @@ def _family(pid: int) -> list[int]:
 
 def _proportional_kb(pid: int) -> int:
     return sum(map(int, re.findall(r"^Pss: +(\d+)", Path(f"/proc/{pid}/smaps_rollup").read_text(), re.M)))
-
-
-@contextmanager
-def running(state: Path, *options: str) -> Iterator[Appliance]:
-    appliance = Appliance(state)
-    try:
-        appliance.run("up", *options)
-        yield appliance
-    finally:
-        appliance.run("down")

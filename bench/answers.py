@@ -6,10 +6,11 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from bench._answer_work import Case, loaded_sets, sample_cases
-from bench._search_work import running, spread
+from bench._search_work import spread
 from bundwall.client import Client
 from bundwall.v1.answers_pb2 import GetAnswerRequest
 from bundwall.v1.search_pb2 import SearchRequest
+from tests.driver import running
 
 
 def measure(client: Client, title: str, cases: Sequence[Case]) -> None:

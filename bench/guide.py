@@ -6,14 +6,15 @@ from collections import Counter
 from functools import cache
 from pathlib import Path
 
-from bench._search_work import running, spread
+from bench._search_work import spread
 from bundwall.client import Client
 from bundwall.pages import letters
 from bundwall.v1.documents_pb2 import DocumentRequest
 from bundwall.v1.guides_pb2 import Guide, StartGuideRequest
+from tests.driver import running
 
 
-def situations(name: str = "situations.tsv") -> list[list[str]]:
+def situations(name: str) -> list[list[str]]:
     lines = Path(__file__).with_name(name).read_text(encoding="utf-8").splitlines()
     return [line.split("\t") for line in lines if not line.startswith("#")]
 
@@ -31,7 +32,7 @@ def verdict(wanted: str, guide: Guide) -> str:
     return "missed" if has_one and guide.choices and not offered else "asked"
 
 
-def measure(client: Client) -> None:
+def measure(client: Client, name: str) -> None:
     @cache
     def text_of(document: str) -> str:
         clauses = client.documents.GetDocument(DocumentRequest(name=document)).clauses
@@ -39,7 +40,7 @@ def measure(client: Client) -> None:
 
     counts: Counter[str] = Counter()
     milliseconds, invented = [], 0
-    for wanted, situation in situations("situations_fresh.tsv"):
+    for wanted, situation in situations(name):
         started = time.perf_counter()
         guide = client.guides.StartGuide(StartGuideRequest(situation=situation))
         milliseconds.append(1000 * (time.perf_counter() - started))
@@ -50,7 +51,7 @@ def measure(client: Client) -> None:
             shown = [each.title for each in (*guide.choices, guide.procedure) if each.title]
             print(f"  {outcome}: {situation} -> {'; '.join(shown) or guide.state}")
     total = counts.total()
-    print(f"{total} model-labelled situations, on the sample plant: {dict(counts)}")
+    print(f"{total} model-labelled situations in {name}: {dict(counts)}")
     print(
         f"  the right outcome or a question (target 95 %): {(counts['right'] + counts['asked']) / total:.0%}"
     )
@@ -60,7 +61,8 @@ def measure(client: Client) -> None:
 
 def main() -> None:
     with tempfile.TemporaryDirectory() as scratch, running(Path(scratch), "--sample") as appliance:
-        measure(Client(appliance.channel("viewer")))
+        for name in ("situations_fresh.tsv", "situations.tsv"):  # The second is the one to tune on.
+            measure(Client(appliance.channel("viewer")), name)
 
 
 if __name__ == "__main__":

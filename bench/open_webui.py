@@ -25,11 +25,11 @@ from bench._search_work import (
     megabytes,
     ndcg,
     plant_questions,
-    running,
     search_each,
     write_abstracts,
 )
 from bundwall.sample import FOLDER
+from tests.driver import running
 
 PEER = Path(os.environ.get("BUNDWALL_OPEN_WEBUI", Path.home() / ".cache/bundwall-bench/open-webui"))
 PEER_MODEL = "sentence-transformers/all-MiniLM-L6-v2"

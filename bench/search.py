@@ -17,7 +17,6 @@ from bench._search_work import (
     megabytes,
     ndcg,
     plant_questions,
-    running,
     search_each,
     spread,
     write_abstracts,
@@ -30,7 +29,7 @@ from bundwall_services.retrieval.__main__ import SCHEMA
 from bundwall_services.retrieval.search.passages import Passage
 from bundwall_services.retrieval.search.tables import insert_passages
 from bundwall_services.retrieval.title_block import TitleBlock
-from tests.driver import Appliance, eventually
+from tests.driver import Appliance, eventually, running
 
 DOCUMENTS, PASSAGES_EACH, WORDS_EACH = 2000, 100, 80
 VOCABULARY, COMMON = 50_000, 3000

@@ -5,6 +5,7 @@ import os
 import subprocess
 import sys
 import time
+from contextlib import contextmanager
 from pathlib import Path
 
 from bundwall.client import connect
@@ -49,6 +50,16 @@ class Appliance:
 
     def pid(self, service):
         return next(each["pid"] for each in self.json("status")["services"] if each["name"] == service)
+
+
+@contextmanager
+def running(state, *options):
+    appliance = Appliance(state)
+    try:
+        appliance.run("up", *options)
+        yield appliance
+    finally:
+        appliance.run("down")
 
 
 def eventually(condition, seconds=60):

@@ -2,23 +2,13 @@
 
 import subprocess
 import sys
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 from pathlib import Path
 
 from bundwall.launcher.locks import supervisor_pid
 from bundwall.launcher.probe import serving_pid
 from bundwall.launcher.requirements import tool
-from tests.driver import Appliance, eventually
-
-
-@contextmanager
-def running(state, *options):
-    appliance = Appliance(state)
-    try:
-        appliance.run("up", *options)
-        yield appliance
-    finally:
-        appliance.run("down")
+from tests.driver import eventually
 
 
 def pid_of(appliance, service):

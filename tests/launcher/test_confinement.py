@@ -8,7 +8,8 @@ import pytest
 
 from bundwall.keys import CREDENTIALS
 from bundwall.topology import CALLS, SERVICES, callers_of
-from tests.launcher.namespaces import as_service, attempt, network_of, pid_of, running
+from tests.driver import running
+from tests.launcher.namespaces import as_service, attempt, network_of, pid_of
 
 SURVEY = """
 import json, os, sys

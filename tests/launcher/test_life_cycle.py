@@ -22,8 +22,8 @@ from bundwall.home import Home
 from bundwall.launcher import keeper, requirements
 from bundwall.launcher.locks import supervisor_pid
 from bundwall.topology import SERVICES
-from tests.driver import COMMAND, Appliance, eventually
-from tests.launcher.namespaces import alive, family, pid_of, running
+from tests.driver import COMMAND, Appliance, eventually, running
+from tests.launcher.namespaces import alive, family, pid_of
 
 
 @pytest.fixture

@@ -1,7 +1,7 @@
 import pytest
 
 from bundwall.sample import FOLDER
-from tests.launcher.namespaces import running
+from tests.driver import running
 from tests.monitoring.watchers import Collector
 
 

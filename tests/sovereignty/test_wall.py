@@ -34,8 +34,8 @@ from bundwall.v1.tasks_pb2_grpc import InspectionsStub
 from bundwall.v1.transfer_pb2 import Chunk
 from bundwall_services.sovereignty.monitor import Monitor
 from bundwall_services.sovereignty.schema import MIGRATIONS
-from tests.driver import eventually
-from tests.launcher.namespaces import alive, as_service, attempt, pid_of, running, tamper
+from tests.driver import eventually, running
+from tests.launcher.namespaces import alive, as_service, attempt, pid_of, tamper
 
 RELOAD = f'flush ruleset; include "{RULESETS / "inner.nft"}"'
 
