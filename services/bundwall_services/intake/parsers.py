@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from threading import Event
 
 from bundwall.settings import MEGABYTE, Settings
-from bundwall.v1.intake_pb2 import CropRequest, CropResponse, Document, ReadRequest
+from bundwall.v1.intake_pb2 import CropRequest, CropResponse, Document, ReadRequest, ReadSheetsResponse
 from bundwall_services.intake.pool import Pool
 from bundwall_services.intake.source import NeedsOcr
 
@@ -21,6 +21,8 @@ class Parsers:
         self._ocr = Pool([WORKER, "ocr"], settings, 2, 340 * MEGABYTE, PATIENCE_SECONDS)
         # An inspection does not wait while a shelf of old manuals is read.
         self._quick_ocr = Pool([WORKER, "quick_ocr"], settings, 2, 700 * MEGABYTE, PATIENCE_SECONDS)
+        # One drawing fills the processor, and a large one much of the memory.
+        self._drawings = Pool([WORKER, "drawing"], settings, 1, 900 * MEGABYTE)
 
     def read(self, request: ReadRequest, ended: Event) -> Document:
         name, content = request.name, request.content
@@ -37,10 +39,16 @@ class Parsers:
         wanted = CropRequest(regions=regions).SerializeToString()
         return CropResponse.FromString(self._typed.run("crop", "The file", content, wanted, ended))
 
+    def read_sheets(self, request: ReadRequest, ended: Event) -> ReadSheetsResponse:
+        name, content = request.name, request.content
+        self._settings.check_size(name, len(content))
+        how = ReadRequest(password=request.password).SerializeToString()
+        return ReadSheetsResponse.FromString(self._drawings.run("read_sheets", name, content, how, ended))
+
     def warm_up(self) -> None:
         self._typed.keep_warm()
         self._ocr.keep_warm()
 
     def close(self) -> None:
-        for pool in (self._typed, self._ocr, self._quick_ocr):
+        for pool in (self._typed, self._ocr, self._quick_ocr, self._drawings):
             pool.close()

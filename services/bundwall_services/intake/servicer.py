@@ -2,7 +2,7 @@ import threading
 
 from bundwall.runtime.calls import current_call
 from bundwall.v1 import intake_pb2_grpc
-from bundwall.v1.intake_pb2 import CropRequest, CropResponse, Document, ReadRequest
+from bundwall.v1.intake_pb2 import CropRequest, CropResponse, Document, ReadRequest, ReadSheetsResponse
 from bundwall_services.intake.parsers import Parsers
 
 
@@ -15,6 +15,9 @@ class IntakeServicer(intake_pb2_grpc.IntakeServicer):
 
     def Crop(self, request: CropRequest, context: object) -> CropResponse:
         return self._parsers.crop(request.content, request.regions, _call_ended())
+
+    def ReadSheets(self, request: ReadRequest, context: object) -> ReadSheetsResponse:
+        return self._parsers.read_sheets(request, _call_ended())
 
 
 def _call_ended() -> threading.Event:

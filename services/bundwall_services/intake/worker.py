@@ -62,6 +62,11 @@ def _answer(job: str, source: Source, details: bytes) -> tuple[list[str], bytes]
             return [], read_source(
                 replace(source, quick=how.quick, password=how.password)
             ).SerializeToString()
+        if job == "read_sheets":
+            from bundwall_services.intake.pid.reading import read_sheets
+
+            password = ReadRequest.FromString(details).password
+            return [], read_sheets(replace(source, password=password)).SerializeToString()
         from bundwall_services.intake.cropping import crop_regions
 
         return [], crop_regions(source, CropRequest.FromString(details).regions).SerializeToString()

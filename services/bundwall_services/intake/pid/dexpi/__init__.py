@@ -1,0 +1,1 @@
+"""DEXPI P&IDs in Proteus XML, which state their graph outright."""
