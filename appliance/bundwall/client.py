@@ -1,10 +1,13 @@
 """The typed client of an appliance's public API. Its calls raise `bundwall.errors`. See docs/clients.md."""
 
+from __future__ import annotations
+
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from importlib import import_module
 from itertools import chain
 from pathlib import Path
-from typing import Any, NamedTuple, Self, TypeVar
+from typing import TYPE_CHECKING, Any, NamedTuple, Self, TypeVar
 
 import grpc
 from google.protobuf.message import Message
@@ -16,34 +19,6 @@ from bundwall.runtime.paging import all_pages
 from bundwall.runtime.transfer import join, split
 from bundwall.settings import MEGABYTE, Settings
 from bundwall.topology import LOCAL, socket_path
-from bundwall.v1 import (
-    answers_pb2_grpc,
-    api_keys_pb2_grpc,
-    appliance_pb2_grpc,
-    clients_pb2_grpc,
-    code_pb2_grpc,
-    data_pb2_grpc,
-    documents_pb2_grpc,
-    equipment_pb2_grpc,
-    executor_pb2_grpc,
-    glossary_pb2_grpc,
-    guides_pb2_grpc,
-    ledger_pb2_grpc,
-    media_pb2_grpc,
-    models_pb2_grpc,
-    pages_pb2_grpc,
-    permissions_pb2_grpc,
-    policies_pb2_grpc,
-    requests_pb2_grpc,
-    rules_pb2_grpc,
-    search_pb2_grpc,
-    sessions_pb2_grpc,
-    sovereignty_pb2_grpc,
-    tasks_pb2_grpc,
-    templates_pb2_grpc,
-    users_pb2_grpc,
-    workings_pb2_grpc,
-)
 from bundwall.v1.appliance_pb2 import GetStatusRequest
 from bundwall.v1.code_pb2 import StartChangeRequest
 from bundwall.v1.documents_pb2 import AddDocumentRequest, AddDocumentResponse
@@ -58,6 +33,36 @@ from bundwall.v1.tasks_pb2 import (
     WatchTaskRequest,
 )
 from bundwall.v1.transfer_pb2 import Chunk
+
+if TYPE_CHECKING:
+    from bundwall.v1 import (
+        answers_pb2_grpc,
+        api_keys_pb2_grpc,
+        appliance_pb2_grpc,
+        clients_pb2_grpc,
+        code_pb2_grpc,
+        data_pb2_grpc,
+        documents_pb2_grpc,
+        equipment_pb2_grpc,
+        executor_pb2_grpc,
+        glossary_pb2_grpc,
+        guides_pb2_grpc,
+        ledger_pb2_grpc,
+        media_pb2_grpc,
+        models_pb2_grpc,
+        pages_pb2_grpc,
+        permissions_pb2_grpc,
+        policies_pb2_grpc,
+        requests_pb2_grpc,
+        rules_pb2_grpc,
+        search_pb2_grpc,
+        sessions_pb2_grpc,
+        sovereignty_pb2_grpc,
+        tasks_pb2_grpc,
+        templates_pb2_grpc,
+        users_pb2_grpc,
+        workings_pb2_grpc,
+    )
 
 __all__ = ["Client", "Upload", "all_pages", "connect"]
 
@@ -77,40 +82,51 @@ class Upload(NamedTuple):
 class Client:
     """Each public service is an attribute. The methods do what takes more than one plain call."""
 
+    answers: answers_pb2_grpc.AnswersStub
+    api_keys: api_keys_pb2_grpc.ApiKeysStub
+    appliance: appliance_pb2_grpc.ApplianceStub
+    audit: ledger_pb2_grpc.AuditStub
+    clients: clients_pb2_grpc.ClientsStub
+    code: code_pb2_grpc.CodeStub
+    credentials: users_pb2_grpc.CredentialsStub
+    directory: sessions_pb2_grpc.DirectoryStub
+    document_pages: pages_pb2_grpc.DocumentPagesStub
+    documents: documents_pb2_grpc.DocumentsStub
+    equipment: equipment_pb2_grpc.EquipmentStub
+    glossary: glossary_pb2_grpc.GlossaryStub
+    groups: users_pb2_grpc.GroupsStub
+    guides: guides_pb2_grpc.GuidesStub
+    inspections: tasks_pb2_grpc.InspectionsStub
+    media: media_pb2_grpc.MediaStub
+    models: models_pb2_grpc.ModelsStub
+    permissions: permissions_pb2_grpc.PermissionsStub
+    plant_data: data_pb2_grpc.PlantDataStub
+    policies: policies_pb2_grpc.PoliciesStub
+    quarantine: search_pb2_grpc.QuarantineStub
+    report_pages: pages_pb2_grpc.ReportPagesStub
+    requests: requests_pb2_grpc.RequestsStub
+    rules: rules_pb2_grpc.RulesStub
+    sandbox: executor_pb2_grpc.SandboxStub
+    search: search_pb2_grpc.SearchStub
+    sessions: sessions_pb2_grpc.SessionsStub
+    sovereignty: sovereignty_pb2_grpc.SovereigntyStub
+    tasks: tasks_pb2_grpc.TasksStub
+    templates: templates_pb2_grpc.TemplatesStub
+    users: users_pb2_grpc.UsersStub
+    workings: workings_pb2_grpc.WorkingsStub
+
     def __init__(self, channel: grpc.Channel) -> None:
         self.channel = channel
-        self.answers = answers_pb2_grpc.AnswersStub(channel)
-        self.api_keys = api_keys_pb2_grpc.ApiKeysStub(channel)
-        self.appliance = appliance_pb2_grpc.ApplianceStub(channel)
-        self.audit = ledger_pb2_grpc.AuditStub(channel)
-        self.clients = clients_pb2_grpc.ClientsStub(channel)
-        self.code = code_pb2_grpc.CodeStub(channel)
-        self.credentials = users_pb2_grpc.CredentialsStub(channel)
-        self.directory = sessions_pb2_grpc.DirectoryStub(channel)
-        self.document_pages = pages_pb2_grpc.DocumentPagesStub(channel)
-        self.documents = documents_pb2_grpc.DocumentsStub(channel)
-        self.equipment = equipment_pb2_grpc.EquipmentStub(channel)
-        self.glossary = glossary_pb2_grpc.GlossaryStub(channel)
-        self.groups = users_pb2_grpc.GroupsStub(channel)
-        self.guides = guides_pb2_grpc.GuidesStub(channel)
-        self.inspections = tasks_pb2_grpc.InspectionsStub(channel)
-        self.media = media_pb2_grpc.MediaStub(channel)
-        self.models = models_pb2_grpc.ModelsStub(channel)
-        self.permissions = permissions_pb2_grpc.PermissionsStub(channel)
-        self.plant_data = data_pb2_grpc.PlantDataStub(channel)
-        self.policies = policies_pb2_grpc.PoliciesStub(channel)
-        self.quarantine = search_pb2_grpc.QuarantineStub(channel)
-        self.report_pages = pages_pb2_grpc.ReportPagesStub(channel)
-        self.requests = requests_pb2_grpc.RequestsStub(channel)
-        self.rules = rules_pb2_grpc.RulesStub(channel)
-        self.sandbox = executor_pb2_grpc.SandboxStub(channel)
-        self.search = search_pb2_grpc.SearchStub(channel)
-        self.sessions = sessions_pb2_grpc.SessionsStub(channel)
-        self.sovereignty = sovereignty_pb2_grpc.SovereigntyStub(channel)
-        self.tasks = tasks_pb2_grpc.TasksStub(channel)
-        self.templates = templates_pb2_grpc.TemplatesStub(channel)
-        self.users = users_pb2_grpc.UsersStub(channel)
-        self.workings = workings_pb2_grpc.WorkingsStub(channel)
+
+    if not TYPE_CHECKING:  # Else a misspelt attribute would pass the type check.
+
+        def __getattr__(self, name: str) -> object:
+            """Makes a stub when it is first used: importing them all would slow every command."""
+            if name not in Client.__annotations__:
+                raise AttributeError(f"Client has no attribute {name!r}")
+            module, _, stub = Client.__annotations__[name].partition(".")
+            setattr(self, name, getattr(import_module(f"bundwall.v1.{module}"), stub)(self.channel))
+            return getattr(self, name)
 
     @classmethod
     def local(cls, account: str = ADMIN, home: Home | None = None) -> Self:

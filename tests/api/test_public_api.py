@@ -55,7 +55,7 @@ def test_the_check_lets_an_addition_pass_and_names_a_break(tmp_path):
 
 def test_the_client_has_a_stub_for_each_public_service():
     with Client(grpc.insecure_channel("unix:unused")) as client:
-        stubs = {type(value).__name__ for name, value in vars(client).items() if name != "channel"}
+        stubs = {type(getattr(client, name)).__name__ for name in Client.__annotations__}
     assert stubs == {f"{name}Stub" for name in PUBLIC_SERVICES}
 
 

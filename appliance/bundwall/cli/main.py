@@ -1,11 +1,13 @@
 """The entry point. A command's module is imported only when it runs, which keeps every command quick."""
 
+import gc
 import importlib
 import os
 import sys
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
+from typer.core import TyperGroup
 
 from bundwall.errors import BundwallError, InvalidInput
 from bundwall.home import ADMIN, REMOTE_VARIABLE, refuse_remote, remote_folder
@@ -80,7 +82,24 @@ COMMANDS = {
 # Commands that open the state folder refuse --remote by themselves. These never open it.
 _LOCAL_ONLY = {"setup", "demo", "doctor", "bundle", "install", "configure", "upgrade", "rollback"}
 
-app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False)
+
+class _Headed(TyperGroup):
+    """Lists the commands under their headings without Rich, which would double the time that help takes."""
+
+    def format_commands(self, ctx: Any, formatter: Any) -> None:
+        widest = max(map(len, self.commands))
+        for heading, commands in COMMANDS.items():
+            with formatter.section(typer.style(heading, bold=True)):
+                formatter.write_dl([(name.ljust(widest), summary) for name, (_, summary) in commands.items()])
+
+
+app = typer.Typer(
+    cls=_Headed,
+    add_completion=False,
+    no_args_is_help=True,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
 
 
 @app.callback()
@@ -112,7 +131,7 @@ def _options(
     context.obj = (account or ADMIN, ["--json"] if as_json else [])
 
 
-def _register(name: str, target: str, summary: str, heading: str) -> None:
+def _register(name: str, target: str) -> None:
     def run(context: typer.Context) -> None:
         from bundwall.cli import terminal
 
@@ -125,18 +144,17 @@ def _register(name: str, target: str, summary: str, heading: str) -> None:
         command([*context.args, *extra], prog_name=f"bundwall {name}")
 
     settings = {"allow_extra_args": True, "ignore_unknown_options": True}
-    app.command(
-        name, help=summary, rich_help_panel=heading, add_help_option=False, context_settings=settings
-    )(run)
+    app.command(name, add_help_option=False, context_settings=settings)(run)
 
 
-for _heading, _commands in COMMANDS.items():
-    for _name, (_target, _summary) in _commands.items():
-        _register(_name, _target, _summary, _heading)
+for _commands in COMMANDS.values():
+    for _name, (_target, _) in _commands.items():
+        _register(_name, _target)
 
 
 def main() -> None:
     os.environ.setdefault("GRPC_VERBOSITY", "NONE")
+    gc.set_threshold(50_000)  # Imports make much that lasts, and collections would only walk it.
     try:
         app(prog_name="bundwall")
     except BundwallError as error:
@@ -145,3 +163,5 @@ def main() -> None:
         sys.exit(f"Error: {error.strerror}: {error.filename}" if error.filename else f"Error: {error}")
     except UnicodeEncodeError as error:
         sys.exit(f"Error: {error.object[:80]!a} is not text in {error.encoding}. Set the terminal to UTF-8.")
+    finally:
+        gc.freeze()  # Spares the exit its collections.
