@@ -10,7 +10,7 @@ from typing import Any
 
 import httpx
 
-from bench._search_work import megabytes
+from bench._processes import megabytes
 from tests.driver import eventually
 
 PORT = 8765
@@ -65,6 +65,7 @@ def main(program: str, model: str, scratch: Path) -> None:
         "DATA_DIR": str(scratch / "data"),
         "RAG_EMBEDDING_MODEL": model,
     }
+    started = time.perf_counter()
     with (scratch / "open-webui.log").open("w") as log:
         server = subprocess.Popen(
             [program, "serve", "--host", "127.0.0.1", "--port", str(PORT)],
@@ -75,8 +76,10 @@ def main(program: str, model: str, scratch: Path) -> None:
         )
     try:
         peer = OpenWebUI()
+        results: dict[str, Any] = {"start_seconds": time.perf_counter() - started}
+        results["idle_megabytes"] = megabytes([server.pid])
         plant = peer.collect("plant", work["procedures"])
-        results: dict[str, Any] = {"questions": [peer.search(plant, text) for text in work["questions"]]}
+        results["questions"] = [peer.search(plant, text) for text in work["questions"]]
         abstracts = peer.collect("abstracts", work["abstracts"])
         results["claims"] = [peer.search(abstracts, text) for text in work["claims"]]
         results["megabytes"] = megabytes([server.pid])

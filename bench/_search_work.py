@@ -70,17 +70,3 @@ def search_each(appliance: Appliance, queries: Iterable[str], *options: object) 
 def spread(milliseconds: Sequence[float]) -> str:
     p95 = statistics.quantiles(milliseconds, n=20)[-1]
     return f"median {statistics.median(milliseconds):.1f} ms, 95th percentile {p95:.1f} ms"
-
-
-def megabytes(pids: Iterable[int]) -> float:
-    """Of some processes and their descendants. A page that they share is counted once."""
-    return sum(map(_proportional_kb, {each for pid in pids for each in _family(pid)})) / 1000
-
-
-def _family(pid: int) -> list[int]:
-    children = " ".join(path.read_text() for path in Path(f"/proc/{pid}/task").glob("*/children"))
-    return [pid, *(each for child in children.split() for each in _family(int(child)))]
-
-
-def _proportional_kb(pid: int) -> int:
-    return sum(map(int, re.findall(r"^Pss: +(\d+)", Path(f"/proc/{pid}/smaps_rollup").read_text(), re.M)))

@@ -1,7 +1,6 @@
 """How long a console page takes with 10,000 tasks stored, for accounts that may see most and few of them."""
 
 import json
-import os
 import random
 import sqlite3
 import statistics
@@ -11,8 +10,7 @@ from contextlib import closing
 from datetime import date, timedelta
 from pathlib import Path
 
-from bundwall.launcher.probe import serving_pid
-from bundwall.topology import SERVICES
+from bench._processes import cpu_ms, service_pids
 from tests.console.web import REPORTS, inspected, signed_in
 from tests.driver import Appliance
 
@@ -47,24 +45,18 @@ def _insert(db: sqlite3.Connection, table: str, row: dict[str, object]) -> None:
     db.execute(f"INSERT INTO {table} ({', '.join(names)}) VALUES (:{', :'.join(names)})", row)
 
 
-def _cpu_ms(pids: list[int | None]) -> float:
-    """Of all services together. Unlike the time waited, it hardly depends on other load."""
-    fields = (Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split() for pid in pids)
-    return sum(int(each[11]) + int(each[12]) for each in fields) * 1000 / os.sysconf("SC_CLK_TCK")
-
-
 def measure(appliance: Appliance, account: str, paths: list[str]) -> None:
     visitor = signed_in(appliance, account)
-    pids = [serving_pid(appliance.home, service) for service in SERVICES]
+    pids = service_pids(appliance)
     for path in paths:
         visitor.get(path)  # The first visit compiles its template.
-        times, spent = [], _cpu_ms(pids)
+        times, spent = [], cpu_ms(pids)
         for _ in range(ROUNDS):
             started = time.perf_counter()
             visitor.get(path).raise_for_status()
             times.append((time.perf_counter() - started) * 1000)
         median, p95 = statistics.median(times), statistics.quantiles(times, n=20)[-1]
-        cpu = (_cpu_ms(pids) - spent) / ROUNDS
+        cpu = (cpu_ms(pids) - spent) / ROUNDS
         verdict = "" if median < TARGET_MS else "  MISSED"
         print(f"{account:27} {path:52} {median:6.1f} {p95:6.1f} {cpu:6.1f}{verdict}", flush=True)
 

@@ -8,6 +8,7 @@ import time
 from collections import Counter
 from pathlib import Path
 
+from bench._processes import megabytes, service_pids
 from bench.reports import EXTRA_KINDS, generate
 from bench.reports.scoring import Outcome, Score, score
 from bundwall.sample import FOLDER
@@ -30,18 +31,6 @@ def judge(appliance: Appliance, truth_file: Path) -> tuple[Score, float]:
     if "internal error" in done.stderr:
         raise RuntimeError(f"{truth['file']}: {done.stderr}")
     return score(truth, json.loads(done.stdout) if done.returncode == 0 else {"error": done.stderr}), seconds
-
-
-def memory_mb(appliance: Appliance) -> tuple[int, int]:
-    """Proportional and resident size of the services and all that they started."""
-    pids = [service["pid"] for service in appliance.json("status")["services"]]
-    totals: Counter[str] = Counter()
-    for pid in pids:  # Grows as children are found.
-        for children in Path(f"/proc/{pid}/task").glob("*/children"):
-            pids += map(int, children.read_text().split())
-        for line in Path(f"/proc/{pid}/smaps_rollup").read_text().splitlines()[1:]:
-            totals[line.split(":")[0]] += int(line.split()[1])
-    return round(totals["Pss"] * 1.024 / 1000), round(totals["Rss"] * 1.024 / 1000)
 
 
 def _report(title: str, appliance: Appliance, truths: list[Path]) -> None:
@@ -85,7 +74,9 @@ def main(seed: int = HELD_OUT_SEED, count: int = 72) -> None:
             _report(
                 "To be asked about or refused", appliance, [path.with_suffix(".json") for path in doubtful]
             )
-            proportional, resident = memory_mb(appliance)
+            proportional, resident = (
+                round(megabytes(service_pids(appliance), each)) for each in ("Pss", "Rss")
+            )
             print(
                 f"Memory after all these (target 1,000 MB): {proportional} MB PSS, {resident} MB summed RSS"
             )

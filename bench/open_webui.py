@@ -16,13 +16,13 @@ from typing import Any
 
 from huggingface_hub import snapshot_download
 
+from bench._processes import megabytes, service_pids
 from bench._search_work import (
     BUDGET,
     DATA,
     SCIFACT,
     holds_answer,
     judgements,
-    megabytes,
     ndcg,
     plant_questions,
     search_each,
@@ -35,6 +35,7 @@ PEER = Path(os.environ.get("BUNDWALL_OPEN_WEBUI", Path.home() / ".cache/bundwall
 PEER_MODEL = "sentence-transformers/all-MiniLM-L6-v2"
 PDFS = DATA / "industrial-docs"
 ABSTRACTS = 1400
+WARM_UP_SECONDS = 5  # Some services load their libraries once they are ready.
 Work = dict[str, list[str]]
 
 
@@ -51,12 +52,16 @@ def prepare(scratch: Path, count: int) -> Work:
 
 
 def bundwall(scratch: Path, work: Work) -> dict[str, Any]:
+    started = time.perf_counter()
     with running(scratch / "state") as appliance:
+        results: dict[str, Any] = {"start_seconds": time.perf_counter() - started}
+        time.sleep(WARM_UP_SECONDS)
+        results["idle_megabytes"] = megabytes(service_pids(appliance))
         appliance.run("docs", "add", *work["procedures"])
-        results: dict[str, Any] = {"questions": search_each(appliance, work["questions"])}
+        results["questions"] = search_each(appliance, work["questions"])
         appliance.run("docs", "add", *work["abstracts"], "--collection", "abstracts")
         results["claims"] = search_each(appliance, work["claims"], "--collection", "abstracts")
-        results["megabytes"] = megabytes(each["pid"] for each in appliance.json("status")["services"])
+        results["megabytes"] = megabytes(service_pids(appliance))
         started = time.perf_counter()
         appliance.run("docs", "add", *work["pdfs"])
         results["ingest_seconds"] = time.perf_counter() - started
@@ -78,6 +83,8 @@ def figures(work: Work, results: dict[str, Any]) -> dict[str, float]:
     claims = zip(work["claims"], results["claims"], strict=True)
     answered = zip(plant_questions(), results["questions"], strict=True)
     return {
+        "Seconds to start on an empty folder (target: a third)": results["start_seconds"],
+        "MB when idle": results["idle_megabytes"],
         "Seconds to make the text PDFs searchable (target: a quarter)": results["ingest_seconds"],
         "Median search in ms (target: a third)": statistics.median(each["ms"] for each in results["claims"]),
         f"MB after {len(work['abstracts'])} files (target: a third)": results["megabytes"],

@@ -11,10 +11,10 @@ from pathlib import Path
 
 import numpy as np
 
+from bench._processes import megabytes
 from bench._search_work import (
     SCIFACT,
     judgements,
-    megabytes,
     ndcg,
     plant_questions,
     search_each,
