@@ -9,11 +9,12 @@ from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey,
 
 from bundwall.errors import InvalidInput
 from bundwall.files import write_private
+from bundwall.records import sha256
 
 CREDENTIALS = {
     "gateway": ("gateway.key", "admin.token"),
     "policy": ("gateway.pub",),
-    "ledger": ("ledger.key",),
+    "ledger": ("ledger.key",),  # Signs nothing itself: the ledger makes its signing keys from it.
 }
 
 
@@ -30,14 +31,22 @@ def ensure_keys(folder: Path) -> None:
                 serialization.Encoding.PEM, serialization.PrivateFormat.PKCS8, serialization.NoEncryption()
             )
             write_private(private, pem)
-        if not (public := private.with_suffix(".pub")).exists():
-            write_private(public, public_pem(load_private_key(private.read_bytes()).public_key()))
+    if not (public := folder / "gateway.pub").exists():
+        write_private(
+            public, public_pem(load_private_key((folder / "gateway.key").read_bytes()).public_key())
+        )
     if not (token := folder / "admin.token").exists():
         write_private(token, new_token().encode())
 
 
 def public_pem(key: Ed25519PublicKey) -> bytes:
     return key.public_bytes(serialization.Encoding.PEM, serialization.PublicFormat.SubjectPublicKeyInfo)
+
+
+def fingerprint(key: Ed25519PublicKey) -> str:
+    return sha256(
+        key.public_bytes(serialization.Encoding.DER, serialization.PublicFormat.SubjectPublicKeyInfo)
+    )
 
 
 def load_private_key(pem: bytes) -> Ed25519PrivateKey:

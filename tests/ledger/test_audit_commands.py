@@ -8,8 +8,9 @@ from contextlib import closing
 import pytest
 
 from bundwall.cli.terminal import all_pages
-from bundwall.keys import load_public_key
-from bundwall.proof.checkpoint import fingerprint, open_checkpoint
+from bundwall.keys import fingerprint, load_public_key
+from bundwall.proof.checkpoint import open_checkpoint
+from bundwall.proof.key_line import KeyLine
 from bundwall.v1.ledger_pb2 import ListEntriesRequest
 from bundwall.v1.ledger_pb2_grpc import AuditStub
 from tests.driver import eventually
@@ -19,7 +20,8 @@ from tests.ledger.exports import root_of_export
 def test_anyone_may_have_the_key_but_only_auditors_the_entries(appliance, tmp_path):
     pem = appliance.run("key", account="viewer").stdout
     saved = appliance.json("key", "--out", tmp_path / "key.pem", account="viewer")
-    assert saved == {"pem": pem, "fingerprint": fingerprint(load_public_key(pem.encode()))}
+    assert saved == {"pem": pem, "fingerprint": fingerprint(load_public_key(pem.encode())), "retired": []}
+    assert "key.rotate" in appliance.refusal("key", "rotate", account="auditor")
     assert (tmp_path / "key.pem").read_text() == pem
     for command in ("list", "verify", "checkpoint"):
         assert "audit.read" in appliance.refusal("audit", command, account="viewer")
@@ -30,7 +32,7 @@ def test_anyone_may_have_the_key_but_only_auditors_the_entries(appliance, tmp_pa
 
 
 def test_an_export_can_be_checked_elsewhere_against_a_checkpoint(appliance):
-    key = load_public_key(appliance.run("key").stdout.encode())
+    key = KeyLine.from_pem(appliance.run("key").stdout.encode())
     checkpoint = open_checkpoint(key, appliance.run("audit", "checkpoint", account="auditor").stdout.encode())
     lines = appliance.run("audit", "export", account="auditor").stdout.encode().splitlines()
     assert root_of_export(lines[: checkpoint.size]) == checkpoint.root
@@ -90,3 +92,24 @@ def test_an_edit_and_a_rollback_are_found_after_a_restart(fresh_appliance, tmp_p
     shutil.copy(tmp_path / "earlier.sqlite", folder / "ledger.sqlite")
     appliance.run("up")
     assert "The ledger is damaged" in appliance.refusal("audit", "verify", "--checkpoint", carried)
+
+
+@pytest.mark.soak
+def test_what_an_auditor_took_away_outlives_a_rotation(fresh_appliance, tmp_path):
+    appliance = fresh_appliance
+    for age in ("old", "new"):
+        if age == "new":
+            rotated = appliance.json("key", "rotate")
+            appliance.run("down")
+            appliance.run("up")
+        appliance.run("key", "--out", tmp_path / f"{age}.pem")
+        appliance.run("audit", "checkpoint", "--out", tmp_path / f"{age}.json")
+    both = ["--checkpoint", tmp_path / "old.json", "--checkpoint", tmp_path / "new.json"]
+    assert appliance.json("audit", "verify", *both)["intact"]
+    [entry] = [each for each in appliance.json("audit", "list")["entries"] if each["kind"] == "key.rotated"]
+    assert (entry["actor"], entry["facts"]["new"]) == ("admin", rotated["fingerprint"])
+    appliance.run("audit", "export", "--out", tmp_path / "ledger.jsonl")
+    appliance.run("down")
+    for key in ("old.pem", "new.pem"):
+        options = ["--export", tmp_path / "ledger.jsonl", "--key", tmp_path / key]
+        assert appliance.json("audit", "verify", *options, *both)["entries"] > entry["index"]

@@ -11,9 +11,9 @@ from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
 
 from bundwall.errors import Corrupt, NotFound
 from bundwall.proof.checkpoint import open_checkpoint
+from bundwall.proof.damage import Damage
 from bundwall.proof.merkle import Frontier
 from bundwall.runtime.store import Store
-from bundwall_services.ledger.audit import Damage
 from bundwall_services.ledger.log import Log
 from bundwall_services.ledger.rows import MIGRATIONS
 
@@ -55,7 +55,7 @@ def damage_of(log, *earlier):
 
 
 def head(log):
-    return open_checkpoint(KEY.public_key(), log.checkpoint())
+    return open_checkpoint(log.keys(), log.checkpoint())
 
 
 @pytest.fixture
@@ -142,6 +142,8 @@ def test_the_first_damaged_entry_is_named(path, reason, script, index, recompute
         ("INSERT INTO entries SELECT 21, body, hashes, mac FROM entries LIMIT 1", ("ADDED", SIZE)),
         ("INSERT INTO entries VALUES (21, '{}', '', '')", ("ADDED", SIZE)),
         ("INSERT INTO entries VALUES (-5, '{}', '', '')", ("ADDED", 0)),
+        ("UPDATE signing SET seed = randomblob(32)", ("BAD_CHECKPOINT", None)),
+        ("DELETE FROM signing", ("BAD_CHECKPOINT", None)),
         ("DROP TABLE entries", ("UNREADABLE", None)),
     ],
 )
@@ -188,7 +190,7 @@ def test_another_key_is_named_as_such(path):
 @pytest.mark.parametrize("script", [ALTER.format(4), REMOVE.format(4), REMOVE.format(SIZE - 1)])
 def test_nothing_is_signed_over_damage_until_it_is_mended(path, script, restarted):
     log = open_log(path)
-    before = head(log)
+    before = log.checkpoint()
     edit(path, f"CREATE TABLE sound AS SELECT position, body, hashes, mac FROM entries; {script}")
     if restarted:
         log = open_log(path)
@@ -206,7 +208,7 @@ def test_a_rollback_shows_against_an_earlier_checkpoint(path):
     log = open_log(path)
     edit(path, "CREATE TABLE old AS SELECT * FROM checkpoint")
     log.append("policy", [event(1), event(2)])
-    carried_off = head(log)
+    carried_off = log.checkpoint()
     edit(path, f"DELETE FROM entries WHERE position >= {SIZE}; REPLACE INTO checkpoint SELECT * FROM old")
     assert damage_of(log) == ("TRUNCATED", SIZE)  # The running ledger remembers what it signed.
 

@@ -18,10 +18,11 @@ from bundwall.records import canonical_json, salted, sha256
 from bundwall.runtime.store import Store
 from bundwall_services.ledger.log import Log
 from bundwall_services.ledger.rows import MIGRATIONS
+from bundwall_services.ledger.signer import Signer
 
 LEDGER_KEY = Ed25519PrivateKey.from_private_bytes(bytes(32))
 GATEWAY_KEY = Ed25519PrivateKey.from_private_bytes(bytes(range(32)))
-KEY_PEM = public_pem(LEDGER_KEY.public_key())
+KEY_PEM = Signer.first(LEDGER_KEY.private_bytes_raw(), b"seed").line.pem()
 TASK, SALT = "t-1", "5a" * 16
 REPORT = "report/Prüfbericht 7.pdf"
 STARTED, APPROVED, ENDED = (f"2026-03-01T09:{minute}:00.000000Z" for minute in (10, 20, 30))
@@ -55,6 +56,15 @@ def draft(text):
     )
 
 
+def new_log(folder):
+    """Its first key is KEY_PEM."""
+    store = Store(folder / f"{uuid.uuid4().hex}.sqlite", MIGRATIONS)
+    log = Log(store, LEDGER_KEY)
+    with store.transaction() as db:
+        log.rows.save_seed(db, b"seed")
+    return log
+
+
 def make_packet(
     folder,
     *,
@@ -66,10 +76,11 @@ def make_packet(
     sources=(),
     kind="inspection",
     about=None,
+    log=None,
 ):
     """Each argument overrides part of an honest packet. `swapped` members are put in after the approval.
     With `about`, it is the packet of a job other than the inspection."""
-    log = Log(Store(folder / f"{uuid.uuid4().hex}.sqlite", MIGRATIONS), LEDGER_KEY)
+    log = log or new_log(folder)
 
     def record(source, event_kind, **facts):
         event = {"kind": event_kind, "actor": "", "time": STARTED, "facts": facts}

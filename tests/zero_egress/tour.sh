@@ -159,6 +159,7 @@ python here/assistant.py bundwall mcp
 bundwall audit list
 bundwall audit export --out ledger.jsonl
 bundwall audit checkpoint --out checkpoint.json
+bundwall key rotate
 bundwall audit verify --checkpoint checkpoint.json
 
 # What it finds depends on the machine.

@@ -7,7 +7,7 @@ from cryptography.exceptions import InvalidSignature
 from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PublicKey
 
 from bundwall.errors import Corrupt, InvalidInput
-from bundwall.proof.checkpoint import fingerprint
+from bundwall.keys import fingerprint
 
 MANIFEST = "SHA256SUMS"
 SIGNATURE = "SHA256SUMS.sig"

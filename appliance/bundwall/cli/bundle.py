@@ -12,8 +12,8 @@ from bundwall.cli.terminal import Json
 from bundwall.errors import InvalidInput
 from bundwall.gpu.profiles import find_profile
 from bundwall.home import models_folder
+from bundwall.keys import fingerprint
 from bundwall.models.selection import models_to_carry
-from bundwall.proof.checkpoint import fingerprint
 from bundwall.settings import MEGABYTE
 
 

@@ -73,7 +73,7 @@ COMMANDS = {
     },
     "Proof": {
         "export": ("approval:export", "Save an approved task's packet."),
-        "key": ("proof:key", "Print the appliance's public key."),
+        "key": ("proof:key_app", "Print the appliance's public key, or rotate it."),
         "verify": ("verify:verify", "Check a packet, with no appliance running."),
         "audit": ("proof:app", "List, verify or export the ledger."),
         "sovereignty": ("sovereignty:app", "Show what the firewall has seen."),

@@ -4,25 +4,34 @@ import json
 import shutil
 import sys
 import tempfile
+import zipfile
 from collections.abc import Iterable
+from dataclasses import asdict
 from itertools import islice
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
 from bundwall.cli import terminal
 from bundwall.cli.terminal import Json
+from bundwall.cli.verify import read_file
 from bundwall.errors import Corrupt, InvalidInput
+from bundwall.proof.archive import LARGEST_PACKET
+from bundwall.proof.checkpoint import LARGEST_CHECKPOINT, check_not_retired, open_checkpoint
+from bundwall.proof.damage import Damage
+from bundwall.proof.export import check_export
+from bundwall.proof.key_line import LARGEST_KEY_FILE, KeyLine
+from bundwall.proof.packet import checkpoint_of
 from bundwall.runtime.paging import LARGEST_PAGE
 from bundwall.v1 import ledger_pb2 as pb
 from bundwall.v1.ledger_pb2_grpc import AuditStub
 
 app = terminal.group(no_args_is_help=True, help="List, verify or export the ledger.")
+key_app = terminal.group()
 Out = Annotated[Path | None, typer.Option("--out", help="Write to this file instead of standard output.")]
 _LATEST = 1000
 _AUDIT_SECONDS = 3600
-_LARGEST_CHECKPOINT = 10_000
 
 
 def _audit() -> AuditStub:
@@ -42,8 +51,11 @@ def _write(parts: Iterable[bytes], out: Path | None) -> None:
     terminal.say(f"Saved {out}.", stderr=True)
 
 
-def key(out: Out = None, as_json: Json = False) -> None:
+@key_app.callback(invoke_without_command=True)
+def key(context: typer.Context, out: Out = None, as_json: Json = False) -> None:
     """Print the appliance's public key, which `bundwall verify` needs."""
+    if context.invoked_subcommand:
+        return
     found = _audit().GetKey(pb.GetKeyRequest())
     if out or not as_json:
         _write([found.pem.encode()], out)
@@ -51,6 +63,18 @@ def key(out: Out = None, as_json: Json = False) -> None:
         terminal.print_json(terminal.plain(found))
     elif out:
         terminal.say(f"Fingerprint: {found.fingerprint}")
+
+
+@key_app.command()
+def rotate(as_json: Json = False) -> None:
+    """Hand over to a new signing key, and destroy the old one. What it signed still verifies."""
+    old = _audit().GetKey(pb.GetKeyRequest()).fingerprint
+    new = _audit().RotateKey(pb.RotateKeyRequest(fingerprint=old), timeout=_AUDIT_SECONDS)
+    if as_json:
+        terminal.print_json(terminal.plain(new))
+    else:
+        terminal.say(f"Retired {old}\nIn use: {new.fingerprint}")
+        terminal.say("Next: make a backup, and give your auditors the file of `bundwall key --out key.pem`.")
 
 
 @app.command("list")
@@ -109,36 +133,78 @@ def checkpoint(out: Out = None, as_json: Json = False) -> None:
 @app.command()
 def verify(
     earlier: Annotated[
-        Path | None, typer.Option("--checkpoint", help="An earlier checkpoint that the ledger must extend.")
+        list[Path] | None,
+        typer.Option("--checkpoint", help="An earlier checkpoint, or a packet, that the ledger must extend."),
     ] = None,
+    exported: Annotated[
+        Path | None, typer.Option("--export", help="Check this export instead, with no appliance.")
+    ] = None,
+    key: Annotated[Path | None, typer.Option(help="With --export: what `bundwall key` printed.")] = None,
     as_json: Json = False,
 ) -> None:
     """Check every entry, and name the first that was altered, removed or reordered."""
-    request = pb.VerifyLedgerRequest(checkpoint=_read_checkpoint(earlier) if earlier else b"")
+    records = [_read_checkpoint(path) for path in earlier or []]
     with terminal.working("Checking the ledger"):
-        verdict = _audit().VerifyLedger(request, timeout=_AUDIT_SECONDS)
-    damaged = verdict.HasField("damage")
+        if exported and key and records:
+            verdict = _verify_export(exported, key, records)
+        elif exported or key:
+            raise InvalidInput("MISSING_OPTION", "To check an export, give --export, --key and --checkpoint.")
+        else:
+            verdict = _verify_running(records)
+    damage = verdict["damage"]
     if as_json:
-        terminal.print_json({"intact": not damaged, **terminal.plain(verdict)})
-    if damaged:
+        terminal.print_json({"intact": not damage, **verdict})
+    if damage:
         raise Corrupt(
             "LEDGER_DAMAGED",
-            f"The ledger is damaged. {verdict.damage.message}",
-            "Keep the state folder as evidence, and tell the security officer.",
+            f"The {'exported ' if exported else ''}ledger is damaged. {damage['message']}",
+            f"Keep the {'files' if exported else 'state folder'} as evidence, and tell the security officer.",
         )
     if not as_json:
-        terminal.say(f"The ledger is intact: {verdict.entries} entries, root {verdict.root}.", "green")
-        if earlier:
-            terminal.say(f"It extends the checkpoint in {earlier}.")
-        else:
-            terminal.say("To rule out a rollback too, give --checkpoint one that was kept off this box.")
+        _show_intact(verdict, earlier or [])
+
+
+def _show_intact(verdict: dict[str, Any], earlier: list[Path]) -> None:
+    terminal.say(f"The ledger is intact: {verdict['entries']} entries, root {verdict['root']}.", "green")
+    for path in earlier:
+        terminal.say(f"It extends the checkpoint in {path}.")
+    if not earlier:
+        terminal.say("To rule out a rollback too, give --checkpoint one that was kept off this box.")
+    if verdict.get("withheld"):
+        terminal.say(
+            f"Entries withheld from whoever exported it, and there as hashes: {verdict['withheld']}."
+        )
+    if verdict.get("unchecked"):
+        terminal.say(f"Later lines, for which no checkpoint given vouches: {verdict['unchecked']}.", "yellow")
+
+
+def _verify_running(records: list[bytes]) -> dict[str, Any]:
+    for record in records or [b""]:
+        verdict = _audit().VerifyLedger(pb.VerifyLedgerRequest(checkpoint=record), timeout=_AUDIT_SECONDS)
+        if verdict.HasField("damage"):
+            break
+    return terminal.plain(verdict)
+
+
+def _verify_export(path: Path, key: Path, records: list[bytes]) -> dict[str, Any]:
+    line = KeyLine.from_pem(read_file(key, LARGEST_KEY_FILE, "key"))
+    checkpoints = [open_checkpoint(line, record) for record in records]
+    for each in checkpoints:
+        check_not_retired(line, each)
+    try:
+        with path.open("rb") as file:
+            return {**asdict(check_export(file, checkpoints)), "damage": None}
+    except Damage as damage:
+        entry = damage.sound if damage.located else None
+        found = {"reason": damage.reason, "entry": entry, "message": damage.message}
+        return {"entries": damage.sound, "root": "", "damage": found}
 
 
 def _read_checkpoint(path: Path) -> bytes:
-    with path.open("rb") as file:
-        record = file.read(_LARGEST_CHECKPOINT + 1)
-    if not 0 < len(record) <= _LARGEST_CHECKPOINT:  # An empty one would pass for none given.
-        raise InvalidInput(
-            "BAD_CHECKPOINT", f"{path} is not a checkpoint.", "`bundwall audit checkpoint` saves one."
-        )
-    return record
+    if zipfile.is_zipfile(path):
+        return checkpoint_of(read_file(path, LARGEST_PACKET, "packet"))
+    if record := read_file(path, LARGEST_CHECKPOINT, "checkpoint"):  # An empty one would pass for none given.
+        return record
+    raise InvalidInput(
+        "BAD_CHECKPOINT", f"{path} is not a checkpoint.", "`bundwall audit checkpoint` saves one."
+    )

@@ -10,10 +10,9 @@ from bundwall.cli import terminal
 from bundwall.errors import BundwallError, InvalidInput, NotFound
 from bundwall.proof import Verified, verify_packet
 from bundwall.proof.archive import LARGEST_PACKET
+from bundwall.proof.key_line import LARGEST_KEY_FILE
 from bundwall.proof.kinds import INSPECTION, KINDS
 from bundwall.receipts import receipt_lines
-
-_LARGEST_KEY = 100_000
 
 
 def verify(
@@ -23,7 +22,9 @@ def verify(
 ) -> None:
     """Check a packet, with no appliance running."""
     try:
-        verified = verify_packet(_read(packet, LARGEST_PACKET, "packet"), _read(key, _LARGEST_KEY, "key"))
+        verified = verify_packet(
+            read_file(packet, LARGEST_PACKET, "packet"), read_file(key, LARGEST_KEY_FILE, "key")
+        )
     except BundwallError as error:
         if as_json:
             terminal.print_json({"verified": False, "reason": error.reason, "message": error.message})
@@ -34,7 +35,7 @@ def verify(
         _show(verified)
 
 
-def _read(path: Path, limit: int, what: str) -> bytes:
+def read_file(path: Path, limit: int, what: str) -> bytes:
     if not path.is_file():
         raise NotFound("NO_SUCH_FILE", f"The {what} {path} is not a file.")
     if path.stat().st_size > limit:
@@ -73,6 +74,11 @@ def _show(verified: Verified) -> None:
         "Task": f"{verified.task}, with {verified.entries} ledger entries",
         "Key fingerprint": verified.key,
     }
+    if verified.checkpoint.key != verified.key:
+        relation = (
+            f"an earlier key, retired on {verified.retired[:10]}" if verified.retired else "a later key"
+        )
+        rows["Sealed under"] = f"{verified.checkpoint.key}, {relation}"
     terminal.table(["", ""], rows.items())
     terminal.say()
     for line in receipt_lines(verified.receipt):

@@ -37,7 +37,10 @@ class Frontier:
 
     def add(self, leaf: bytes) -> list[bytes]:
         """The hashes of the subtrees that this leaf completes, by level: its own hash comes first."""
-        completed = [leaf_hash(leaf)]
+        return self.add_hash(leaf_hash(leaf))
+
+    def add_hash(self, hashed_leaf: bytes) -> list[bytes]:
+        completed = [hashed_leaf]
         carry = self.size
         while carry & 1:
             completed.append(_parent(self._peaks.pop(), completed[-1]))

@@ -5,12 +5,11 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 
-from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PublicKey
-
 from bundwall.errors import BundwallError, NotReady
 from bundwall.proof.archive import Archive, fault
 from bundwall.proof.checkpoint import Checkpoint, open_checkpoint
 from bundwall.proof.inclusion import Entry, read_proof
+from bundwall.proof.key_line import KeyLine
 from bundwall.proof.manifest import FORMAT, MANIFEST, PROOF, SEALED, seal_facts
 from bundwall.proof.merkle import root_from_path
 from bundwall.records import canonical_json, salted, sha256
@@ -62,7 +61,13 @@ def check_format(member: str, found: int, known: int) -> None:
         raise NotReady("NEWER_FORMAT", f"{member} gives a format newer than {known}.", LATER_RELEASE)
 
 
-def open_packet(content: bytes, key: Ed25519PublicKey) -> Packet:
+def checkpoint_of(content: bytes) -> bytes:
+    """A packet's signed checkpoint, not yet checked."""
+    with reading(PROOF):
+        return read_proof(Archive(content).read(PROOF, _LARGEST_PROOF))[0]
+
+
+def open_packet(content: bytes, key: KeyLine) -> Packet:
     """Checks 1 to 7 of `verify_packet`."""
     # 1. The zip holds plain files, each once, and nothing else.
     archive = Archive(content)
@@ -91,10 +96,10 @@ def open_packet(content: bytes, key: Ed25519PublicKey) -> Packet:
         return Packet(fields["kind"], fields["task"], fields["salt"], members, entries, checkpoint)
 
 
-def _proven_entries(proof: bytes, key: Ed25519PublicKey) -> tuple[Checkpoint, list[Entry]]:
+def _proven_entries(proof: bytes, key: KeyLine) -> tuple[Checkpoint, list[Entry]]:
     signed, inclusions = read_proof(proof)
 
-    # 3. The key signed the checkpoint.
+    # 3. The key, or one joined to it by handovers, signed the checkpoint.
     try:
         checkpoint = open_checkpoint(key, signed)
     except BundwallError as error:

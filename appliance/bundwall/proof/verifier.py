@@ -4,9 +4,10 @@ from dataclasses import dataclass
 from typing import Any
 
 from bundwall.errors import NotReady
-from bundwall.keys import load_public_key
+from bundwall.keys import fingerprint
 from bundwall.proof.approval import Approval, check_approval
-from bundwall.proof.checkpoint import Checkpoint, fingerprint
+from bundwall.proof.checkpoint import Checkpoint, check_not_retired
+from bundwall.proof.key_line import KeyLine
 from bundwall.proof.kinds import KINDS, RECEIPT
 from bundwall.proof.manifest import MANIFEST
 from bundwall.proof.packet import LATER_RELEASE, open_packet, reading
@@ -22,7 +23,8 @@ class Verified:
     warnings: list[str]  # A genuine packet can still bring bad news.
     kind: str
     task: str
-    key: str  # The fingerprint.
+    key: str  # The fingerprint of the key that was given. The checkpoint has that of the one that signed.
+    retired: str | None  # When the key that signed was retired, if the key file knows that it was.
     approval: Approval
     receipt: dict[str, Any]
     checkpoint: Checkpoint
@@ -34,7 +36,7 @@ def verify_packet(content: bytes, key_pem: bytes) -> Verified:
 
     1. The zip holds plain files, each once, and nothing else.
     2. This release knows the format.
-    3. The key signed the checkpoint.
+    3. The key, or one joined to it by handovers, signed the checkpoint.
     4. Each ledger entry is in the tree that the checkpoint signs.
     5. They are all of one task's entries, from its first.
     6. The last is the artifact service's seal over the manifest.
@@ -46,20 +48,24 @@ def verify_packet(content: bytes, key_pem: bytes) -> Verified:
     12. Each signed document is its draft with only the signature block added.
     13. The sovereignty service recorded the receipt.
     14. It covers the task from its first entry to the approval.
+    15. If a retired key signed, the packet claims nothing from after its retirement.
     """
-    key = load_public_key(key_pem)
-    packet = open_packet(content, key)
+    line = KeyLine.from_pem(key_pem)
+    packet = open_packet(content, line)
     if packet.kind not in KINDS:
         raise NotReady("NEWER_FORMAT", f"{MANIFEST} gives an unknown kind, {packet.kind!r}.", LATER_RELEASE)
     approval = check_approval(packet)
     receipt = check_receipt(packet, finished=approval.time)
+    check_not_retired(line, packet.checkpoint, approval.time)
+    retirement = line.retired().get(packet.checkpoint.key)
     with reading(RECEIPT):
         warnings = receipt_warnings(receipt)
     return Verified(
         warnings=[*warnings, _SAMPLE_WARNING] if approval.sample_rules else warnings,
         kind=packet.kind,
         task=packet.task,
-        key=fingerprint(key),
+        key=fingerprint(line.current),
+        retired=retirement.until if retirement else None,
         approval=approval,
         receipt=receipt,
         checkpoint=packet.checkpoint,

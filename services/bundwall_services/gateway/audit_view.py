@@ -4,8 +4,7 @@ and documents closed to the reader are held back."""
 import json
 from collections.abc import Iterable, Iterator, Mapping
 
-from bundwall.proof.merkle import leaf_hash
-from bundwall.records import canonical_json
+from bundwall.proof.export import withheld_line
 from bundwall.runtime.node import Node
 from bundwall.v1.ledger_pb2 import ExportEntriesRequest, ListEntriesRequest, ListEntriesResponse
 from bundwall.v1.ledger_pb2_grpc import AuditStub
@@ -30,14 +29,13 @@ class AuditView:
         )
 
     def export_entries(self, request: ExportEntriesRequest) -> Iterator[Chunk]:
-        """A withheld entry leaves its leaf's hash, so that the root can still be worked out. Each leaf has a
-        random id in it, so the hash cannot confirm a guess."""
+        """A withheld entry leaves its leaf's hash, so that the root can still be worked out."""
         for chunk in self._ledger.ExportEntries(request):
             leaves = chunk.content.split(b"\n")[:-1]
             subjects = list(map(_subject_of_leaf, leaves))
             closed = self._closed(subjects)
             lines = (
-                canonical_json({"withheld": leaf_hash(leaf).hex()}) if about in closed else leaf
+                withheld_line(leaf) if about in closed else leaf
                 for leaf, about in zip(leaves, subjects, strict=True)
             )
             yield Chunk(name=chunk.name, content=b"".join(line + b"\n" for line in lines))

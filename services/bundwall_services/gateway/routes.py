@@ -89,6 +89,7 @@ ROUTES = {
     "Sovereignty/RunDrill": Route("sovereignty", "sovereignty.manage"),
     "Sovereignty/AcknowledgeIncidents": Route("sovereignty", "sovereignty.manage"),
     "Audit/GetKey": Route("ledger", "appliance.use"),
+    "Audit/RotateKey": Route("ledger", "key.rotate"),
     "Audit/ListEntries": Route("gateway", "audit.read"),
     "Audit/ExportEntries": Route("gateway", "audit.read"),
     "Audit/GetCheckpoint": Route("ledger", "audit.read"),

@@ -3,41 +3,35 @@
 import json
 import sqlite3
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from itertools import chain
 
-from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PublicKey
-
 from bundwall.errors import BundwallError
-from bundwall.proof.checkpoint import Checkpoint, open_checkpoint
+from bundwall.proof.checkpoint import Checkpoint
+from bundwall.proof.damage import Damage, check_root
 from bundwall.proof.merkle import Frontier, leaf_hash
-from bundwall_services.ledger.rows import Rows
+from bundwall_services.ledger.rows import Head, Rows
+from bundwall_services.ledger.signer import Signer
 
 EMPTY = Checkpoint(0, Frontier().root().hex(), "")
 
 
-class Damage(Exception):
-    """`sound` entries come before it. If it is `located`, the next is the first affected."""
-
-    def __init__(self, reason: str, message: str, sound: int, *, located: bool = True) -> None:
-        super().__init__(message)
-        self.reason = reason
-        self.message = message
-        self.sound = sound
-        self.located = located
-
-
-def audit(rows: Rows, key: Ed25519PublicKey, *earlier: Checkpoint) -> Checkpoint:
-    """The stored checkpoint, if the entries match it and extend the earlier ones. Otherwise raises Damage."""
+def audit(rows: Rows, secret: bytes, *earlier: Checkpoint) -> tuple[Signer, Checkpoint]:
+    """The stored checkpoint and its signer, if the entries match it and extend the earlier ones.
+    Otherwise raises Damage."""
     frontier = Frontier()
     try:
-        record, last = rows.head()
-        stored = _stored_checkpoint(key, record, last)
-        entries = chain.from_iterable(rows.pages(last))
-        for checkpoint in sorted([stored or EMPTY, *earlier], key=lambda checkpoint: checkpoint.size):
-            _check_entries(rows, entries, frontier, checkpoint.size)
-            _check_root(frontier, checkpoint)
-        _check_entries(rows, entries, frontier, None)
-        if not rows.is_well_formed():
+        with ThreadPoolExecutor(1) as aside:
+            well_formed = aside.submit(rows.is_well_formed)  # SQLite's half of the work, on another core.
+            head = rows.head()
+            stored = open_head(secret, head)
+            signed = [stored[1], *_handed_over(stored[0])] if stored else []
+            entries = chain.from_iterable(rows.pages(head.last))
+            for checkpoint in sorted([*signed, *earlier], key=lambda checkpoint: checkpoint.size):
+                _check_entries(rows, entries, frontier, checkpoint.size)
+                check_root(frontier, checkpoint)
+            _check_entries(rows, entries, frontier, None)
+        if not well_formed.result():
             raise sqlite3.DatabaseError("SQLite finds its pages or indexes inconsistent")
     except sqlite3.DatabaseError as error:
         if isinstance(error, sqlite3.OperationalError) and error.sqlite_errorcode != sqlite3.SQLITE_ERROR:
@@ -45,7 +39,7 @@ def audit(rows: Rows, key: Ed25519PublicKey, *earlier: Checkpoint) -> Checkpoint
         raise Damage(
             "UNREADABLE", f"The ledger's file is unreadable: {error}.", frontier.size, located=False
         ) from error
-    if stored is None or stored.size != frontier.size:
+    if stored is None or stored[1].size != frontier.size:
         raise Damage(
             "BAD_CHECKPOINT",
             "The ledger's own checkpoint is missing, altered or out of date, so entries may have been cut "
@@ -56,15 +50,24 @@ def audit(rows: Rows, key: Ed25519PublicKey, *earlier: Checkpoint) -> Checkpoint
     return stored
 
 
-def _stored_checkpoint(key: Ed25519PublicKey, record: bytes | None, last: int | None) -> Checkpoint | None:
-    if record is None:
-        return EMPTY if last is None else None
+def open_head(secret: bytes, head: Head) -> tuple[Signer, Checkpoint] | None:
+    """None if the stored checkpoint is missing or altered."""
+    signer = Signer.first(secret, head.seed or b"")
+    if head.record is None:
+        return (signer, EMPTY) if head.last is None and head.seed else None
     try:
-        return open_checkpoint(key, record)
+        return signer.resumed(head.record)
     except BundwallError as error:
-        if error.reason == "WRONG_KEY":  # Every MAC would fail too, and entry 0 would take the blame.
+        if error.reason == "WRONG_KEY":  # Every MAC might fail too, and entry 0 would take the blame.
             raise Damage("BAD_CHECKPOINT", error.message, 0, located=False) from error
         return None
+    except ValueError:
+        return None
+
+
+def _handed_over(signer: Signer) -> list[Checkpoint]:
+    """A handover fixes the history before it, even against someone who holds the newest key."""
+    return [Checkpoint(each.size, each.root, each.until) for each in signer.line.handovers]
 
 
 def _check_entries(rows: Rows, entries: Iterator[sqlite3.Row], frontier: Frontier, size: int | None) -> None:
@@ -103,20 +106,3 @@ def _diagnose(
     if any(_genuine_index(rows, other) == index for other in later):
         return Damage("REORDERED", f"Entry {index} is out of order.", index)
     return Damage("REMOVED", f"Entry {index} was removed.", index)
-
-
-def _check_root(frontier: Frontier, checkpoint: Checkpoint) -> None:
-    name = f"the checkpoint of {checkpoint.time}"
-    if frontier.size < checkpoint.size:
-        raise Damage(
-            "TRUNCATED",
-            f"Entry {frontier.size} and all after it were removed: {name} has {checkpoint.size} entries.",
-            frontier.size,
-        )
-    if frontier.root().hex() != checkpoint.root:
-        raise Damage(
-            "REWRITTEN",
-            f"The history was rewritten: its first {checkpoint.size} entries are not those of {name}.",
-            0,
-            located=False,
-        )

@@ -3,8 +3,8 @@
 import hmac
 import sqlite3
 from collections.abc import Iterator
-
-from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
+from hashlib import blake2b
+from typing import NamedTuple
 
 from bundwall.proof.merkle import HASH_BYTES
 from bundwall.runtime.store import Store
@@ -23,6 +23,8 @@ MIGRATIONS = [
     CREATE INDEX entries_by_id ON entries (source, id);
     CREATE INDEX entries_by_task ON entries (task) WHERE task != '';
     CREATE TABLE checkpoint (only INTEGER PRIMARY KEY CHECK (only = 1), record TEXT NOT NULL);
+    CREATE TABLE signing (only INTEGER PRIMARY KEY CHECK (only = 1), seed BLOB NOT NULL);  -- See signer.py.
+    INSERT INTO signing VALUES (1, randomblob(32));
     """
 ]
 _PAGE = 2000
@@ -30,21 +32,33 @@ _LOWEST = -(2**63)
 END = 2**63 - 1  # After every position.
 
 
+class Head(NamedTuple):
+    seed: bytes | None
+    record: bytes | None  # The stored checkpoint.
+    last: int | None  # The last position.
+
+
 class Rows:
-    def __init__(self, store: Store, key: Ed25519PrivateKey) -> None:
+    def __init__(self, store: Store, secret: bytes) -> None:
         self._store = store
-        self._mac_key = hmac.digest(key.private_bytes_raw(), b"bundwall entry mac v1", "sha256")
+        self._mac_key = hmac.digest(secret, b"bundwall entry mac v1", "sha256")
 
     def mac(self, index: int, leaf_hash: bytes) -> bytes:
         """Anyone can recompute a hash, but not this: it shows which entry an editor touched."""
-        return hmac.digest(self._mac_key, b"%d " % index + leaf_hash, "sha256")
+        return blake2b(b"%d " % index + leaf_hash, key=self._mac_key, digest_size=HASH_BYTES).digest()
 
-    def head(self) -> tuple[bytes | None, int | None]:
-        """The stored checkpoint and the last position, as of one moment."""
-        record, last = self._store.rows(
-            "SELECT (SELECT CAST(record AS BLOB) FROM checkpoint), (SELECT max(position) FROM entries)"
-        )[0]
-        return record, last
+    def head(self) -> Head:
+        """As of one moment."""
+        [row] = self._store.rows(
+            "SELECT (SELECT CAST(seed AS BLOB) FROM signing), (SELECT CAST(record AS BLOB) FROM checkpoint),"
+            " (SELECT max(position) FROM entries)"
+        )
+        return Head(*row)
+
+    def latest_time(self) -> str:
+        """Not always the last entry's, since a clock can be set back."""
+        times = "max(json_extract(body, '$.recorded'), coalesce(json_extract(body, '$.time'), ''))"
+        return str(self._store.value(f"SELECT coalesce(max({times}), '') FROM entries"))
 
     def is_well_formed(self) -> bool:
         """A damaged index could hide one of a task's entries from its packet."""
@@ -93,3 +107,6 @@ class Rows:
 
     def save_checkpoint(self, db: sqlite3.Connection, record: bytes) -> None:
         db.execute("REPLACE INTO checkpoint VALUES (1, ?)", (record.decode(),))
+
+    def save_seed(self, db: sqlite3.Connection, seed: bytes) -> None:
+        db.execute("UPDATE signing SET seed = ?", (seed,))

@@ -5,14 +5,14 @@ from collections.abc import Iterator
 from typing import Any
 
 from bundwall.errors import InvalidInput
-from bundwall.keys import public_pem
-from bundwall.proof.checkpoint import fingerprint, open_checkpoint
+from bundwall.keys import fingerprint
+from bundwall.proof.damage import Damage
+from bundwall.proof.key_line import KeyLine
 from bundwall.runtime.calls import current_call
 from bundwall.runtime.paging import page_position, page_size, page_token
 from bundwall.v1 import ledger_pb2 as pb
 from bundwall.v1 import ledger_pb2_grpc
 from bundwall.v1.transfer_pb2 import Chunk
-from bundwall_services.ledger.audit import EMPTY, Damage
 from bundwall_services.ledger.log import Log
 from bundwall_services.ledger.rows import END
 
@@ -36,7 +36,7 @@ class ProofsServicer(ledger_pb2_grpc.ProofsServicer):
 
     def ProveTask(self, request: pb.ProveTaskRequest, context: object) -> pb.TaskProof:
         ending = {"source": current_call().caller, "kind": request.kind, "facts": dict(request.facts)}
-        return pb.TaskProof(record=self._log.prove(request.task, ending), key=_key(self._log))
+        return pb.TaskProof(record=self._log.prove(request.task, ending), key=_key(self._log.keys()))
 
 
 class AuditServicer(ledger_pb2_grpc.AuditServicer):
@@ -44,7 +44,10 @@ class AuditServicer(ledger_pb2_grpc.AuditServicer):
         self._log = log
 
     def GetKey(self, request: pb.GetKeyRequest, context: object) -> pb.LedgerKey:
-        return _key(self._log)
+        return _key(self._log.keys())
+
+    def RotateKey(self, request: pb.RotateKeyRequest, context: object) -> pb.LedgerKey:
+        return _key(self._log.rotate(request.fingerprint, current_call()))
 
     def ListEntries(self, request: pb.ListEntriesRequest, context: object) -> pb.ListEntriesResponse:
         size = page_size(request.page_size)
@@ -55,7 +58,7 @@ class AuditServicer(ledger_pb2_grpc.AuditServicer):
         )
 
     def ExportEntries(self, request: pb.ExportEntriesRequest, context: object) -> Iterator[Chunk]:
-        _, last = self._log.rows.head()
+        last = self._log.rows.head().last
         if request.start < 0:
             raise InvalidInput("BAD_START", "start cannot be negative.")
         rows = self._log.rows
@@ -66,9 +69,8 @@ class AuditServicer(ledger_pb2_grpc.AuditServicer):
         return pb.SignedCheckpoint(record=self._log.checkpoint())
 
     def VerifyLedger(self, request: pb.VerifyLedgerRequest, context: object) -> pb.LedgerVerdict:
-        earlier = open_checkpoint(self._log.public_key, request.checkpoint) if request.checkpoint else EMPTY
         try:
-            head = self._log.verify(earlier)
+            head = self._log.verify(request.checkpoint)
         except Damage as damage:
             entry = damage.sound if damage.located else None
             return pb.LedgerVerdict(
@@ -78,8 +80,12 @@ class AuditServicer(ledger_pb2_grpc.AuditServicer):
         return pb.LedgerVerdict(entries=head.size, root=head.root)
 
 
-def _key(log: Log) -> pb.LedgerKey:
-    return pb.LedgerKey(pem=public_pem(log.public_key).decode(), fingerprint=fingerprint(log.public_key))
+def _key(line: KeyLine) -> pb.LedgerKey:
+    retired = [
+        pb.LedgerKey.Retired(fingerprint=name, entries=handover.size, time=handover.until)
+        for name, handover in line.retired().items()
+    ]
+    return pb.LedgerKey(pem=line.pem().decode(), fingerprint=fingerprint(line.current), retired=retired)
 
 
 def _fields(event: pb.LedgerEvent) -> dict[str, Any]:

@@ -26,6 +26,10 @@ permit (
 permit (principal, action == Action::"template.manage", resource)
 when { principal.roles.contains("administrator") };
 
+@id("administrators-rotate-the-key")
+permit (principal, action == Action::"key.rotate", resource)
+when { principal.roles.contains("administrator") };
+
 @id("auditors-read-the-ledger")
 permit (principal, action == Action::"audit.read", resource)
 when { principal.roles.contains("auditor") };

@@ -6,7 +6,7 @@ from fastapi import APIRouter, Response
 
 from bundwall.v1 import ledger_pb2 as pb
 from bundwall.v1.ledger_pb2_grpc import AuditStub
-from bundwall_services.gateway.console.visit import LONG_SECONDS, PAGE_SIZE, Field, Visitor, attachment
+from bundwall_services.gateway.console.visit import LONG_SECONDS, PAGE_SIZE, Field, Visitor, attachment, done
 
 router = APIRouter()
 
@@ -39,3 +39,14 @@ def checkpoint(visit: Visitor) -> Response:
 @router.get("/audit/key")
 def key(visit: Visitor) -> Response:
     return attachment("key.pem", visit.api(AuditStub).GetKey(pb.GetKeyRequest()).pem.encode())
+
+
+@router.get("/audit/keys")
+def keys(visit: Visitor) -> Response:
+    return visit.page("audit_keys.html", key=visit.api(AuditStub).GetKey(pb.GetKeyRequest()))
+
+
+@router.post("/audit/keys/rotate")
+def rotate(visit: Visitor, fingerprint: Field) -> Response:
+    visit.api(AuditStub).RotateKey(pb.RotateKeyRequest(fingerprint=fingerprint), timeout=LONG_SECONDS)
+    return done("The key is rotated. Make a backup, and give your auditors the new public key.")

@@ -1,0 +1,52 @@
+"""An exported ledger, checked against its checkpoints with no appliance."""
+
+import codecs
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import IO
+
+from bundwall.proof.checkpoint import Checkpoint
+from bundwall.proof.damage import Damage, check_root
+from bundwall.proof.merkle import Frontier, leaf_hash
+from bundwall.records import canonical_json
+
+LONGEST_LINE = 10_000_000
+_WITHHELD = re.compile(rb'\{"withheld":"([0-9a-f]{64})"\}')
+
+
+@dataclass(frozen=True)
+class CheckedExport:
+    entries: int  # Those under the latest checkpoint.
+    root: str
+    withheld: int  # How many of them are there only as a hash.
+    unchecked: int  # Lines after them, for which nothing given vouches.
+
+
+def withheld_line(leaf: bytes) -> bytes:
+    """Each leaf has a random id in it, so its hash cannot confirm a guess."""
+    return canonical_json({"withheld": leaf_hash(leaf).hex()})
+
+
+def check_export(file: IO[bytes], checkpoints: Sequence[Checkpoint]) -> CheckedExport:
+    """Raises Damage unless the export extends each of the checkpoints."""
+    lines, frontier, withheld = _lines(file), Frontier(), 0
+    for checkpoint in sorted(checkpoints, key=lambda checkpoint: checkpoint.size):
+        while frontier.size < checkpoint.size and (line := next(lines, None)):
+            index = frontier.size
+            if hidden := _WITHHELD.fullmatch(line):
+                frontier.add_hash(bytes.fromhex(hidden[1].decode()))
+                withheld += 1
+            elif b'"index":%d,' % index in line:
+                frontier.add(line)
+            else:
+                raise Damage("ALTERED", f"Entry {index} is missing from its place, or was altered.", index)
+        check_root(frontier, checkpoint)
+    return CheckedExport(frontier.size, frontier.root().hex(), withheld, unchecked=sum(1 for _ in lines))
+
+
+def _lines(file: IO[bytes]) -> Iterator[bytes]:
+    """A leaf is printable ASCII, so what an editor adds around it is no part of it."""
+    while line := file.readline(LONGEST_LINE):
+        if leaf := line.removeprefix(codecs.BOM_UTF8).strip():
+            yield leaf
