@@ -1,0 +1,124 @@
+"""Takes out of the web what is drawn with lines and is no line: whiskers, outlines, underlines, notes' leaders."""
+
+import math
+from collections.abc import Iterable
+from itertools import pairwise
+
+import networkx as nx
+
+from bundwall_services.intake.pid.lines.drawing import Drawing, under
+from bundwall_services.intake.pid.lines.strokes import Point, ahead, dot, heading, length, oblique
+from bundwall_services.intake.pid.lines.web import Run, Web, cut, is_port, loose_runs, mean, pieces
+
+LONGEST_WHISKER = 0.42  # In units, as are the other lengths.
+UNKNOWN_SHAPE = "The line passes through a shape that was not recognised, which may be a valve."
+UNKNOWN_OUTLINE = "The line ends on an outline that was not recognised."
+
+
+def trim_whiskers(web: Web, drawing: Drawing) -> None:
+    """The point that one grew from keeps its heading among its "barbs"."""
+    for _ in range(3):
+        for run in loose_runs(web):
+            size = length(run) / drawing.unit
+            if size < LONGEST_WHISKER or (size < 1.5 and drawing.lettered(run) > 0.9):
+                if run[-1] in web and size > 0.07 and drawing.lettered(run) < 0.5:
+                    web.nodes[run[-1]].setdefault("barbs", []).append(heading(run[-1], run[0]))
+                cut(web, run)
+
+
+def _extent(points: Iterable[Point]) -> float:
+    return float(max(max(values) - min(values) for values in zip(*points, strict=True)))
+
+
+def _loops(web: Web, longest_piece: float = math.inf) -> list[set[Point]]:
+    """The groups of points that close on themselves without passing a symbol."""
+    bare = nx.Graph(
+        (a, b)
+        for a, b in web.edges
+        if math.dist(a, b) < longest_piece and not is_port(web, a) and not is_port(web, b)
+    )
+    return [loop for loop in nx.biconnected_components(bare) if len(loop) > 2]
+
+
+def open_small_loops(web: Web, drawing: Drawing) -> None:
+    """Leaves one way through each thermowell, hollow arrow, letter, or small symbol that was missed."""
+    for loop in _loops(web, 0.8 * drawing.unit):
+        size = _extent(loop) / drawing.unit
+        if size > 1.25:
+            continue
+        inner = nx.Graph(web.subgraph(loop))
+        gates = [point for point in sorted(loop) if len(web[point]) > len(inner[point])]
+        ways = nx.shortest_path(inner, gates[0], weight=lambda a, b, _: math.dist(a, b)) if gates else {}
+        kept = {frozenset(piece) for gate in gates for piece in pairwise(ways[gate])}
+        explained = size < 0.25 or drawing.lettered(sorted(loop)) > 0.7 or _is_arrow(loop, drawing)
+        for a, b in inner.edges:
+            if {a, b} not in kept:
+                cut(web, [a, b])
+            elif not explained:
+                web.edges[a, b]["doubt"] = UNKNOWN_SHAPE
+
+
+def _is_arrow(loop: set[Point], drawing: Drawing) -> bool:
+    slack = 0.1 * drawing.unit
+    return any(
+        all(x0 - slack < x < x1 + slack and y0 - slack < y < y1 + slack for x, y in loop)
+        for x0, y0, x1, y1 in drawing.arrows
+    )
+
+
+def remove_outlines(web: Web) -> None:
+    """Pipes seldom close a loop with no symbol or arrow on it. Borders, tables and missed vessels do.
+
+    A line that met the outline is left as an open end.
+    """
+    for loop in _loops(web):
+        sides = list(web.subgraph(loop).edges(data="flow"))
+        if not any(flow for _, _, flow in sides):
+            web.add_nodes_from(loop, doubt=UNKNOWN_OUTLINE)
+            for a, b, _ in sides:
+                cut(web, [a, b])
+
+
+def remove_annotations(web: Web, drawing: Drawing) -> None:
+    for run in loose_runs(web):
+        whole = all(web.has_edge(*piece) for piece in pairwise(run))
+        if whole and (_is_underline(web, run, drawing) or _is_note_leader(web, run, drawing)):
+            cut(web, run)
+
+
+def _is_underline(web: Web, run: Run, drawing: Drawing) -> bool:
+    """A level stroke under lettering for all its length, which only grazes a symbol."""
+    if oblique(way := heading(run[0], run[-1])) or abs(way[0]) < 0.5 or not is_port(web, run[-1]):
+        return False
+    above = [(x, y - 0.2 * drawing.unit) for x, y in run]
+    plain = not any(piece.get("flow") for piece in pieces(web, run))
+    large = drawing.symbols[web.nodes[run[-1]]["symbol"]].kind in ("vessel", "pump", "other")
+    return plain and large and length(run) > drawing.unit and drawing.lettered(above) > 0.9
+
+
+def _is_note_leader(web: Web, run: Run, drawing: Drawing) -> bool:
+    """It starts at lettering, and either slants or is a hairline that points at a far heavier line.
+
+    Anything less clear may be a branch that is labelled at its end, and stays as an open end.
+    """
+    unit = drawing.unit
+    way = heading(run[1], run[0])
+    beyond = [
+        under(drawing.lettering, start, ahead(start, way, 0.6 * unit)).any()
+        for start in (ahead(run[0], (way[1], -way[0]), side * unit) for side in (-0.15, 0, 0.15))
+    ]
+    flows = [dot(flow, heading(a, b)) for a, b in pairwise(run) if (flow := web.edges[a, b].get("flow"))]
+    if not any(beyond) or any(flow < 0 for flow in flows):
+        return False
+    slanting = sum(math.dist(a, b) for a, b in pairwise(run) if oblique(heading(a, b)))
+    met = max(piece["width"] for piece in web[run[-1]].values())
+    return slanting > max(0.4 * length(run), 0.5 * unit) or (
+        bool(flows) and mean(web, run, "width") < 0.4 * met
+    )
+
+
+def remove_strays(web: Web) -> None:
+    """Whatever reaches no symbol: the border, the title block, tables and unread lettering."""
+    for part in list(nx.connected_components(web)):
+        if len(part) == 1 or not any(is_port(web, point) for point in part):
+            web.remove_nodes_from(part)

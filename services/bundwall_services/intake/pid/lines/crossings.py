@@ -1,0 +1,133 @@
+"""Tells lines that cross from lines that join, where four meet.
+
+A dot or an arrow's point joins them, and a hop does not. A plain cross means whatever the sheet does not
+show in another way: a junction if its crossings have gaps or hops, and otherwise a crossing.
+"""
+
+import math
+from dataclasses import dataclass
+
+from bundwall_services.intake.pid.lines.drawing import Drawing, at
+from bundwall_services.intake.pid.lines.strokes import (
+    Point,
+    ahead,
+    along,
+    aside,
+    dot,
+    heading,
+    length,
+    oblique,
+)
+from bundwall_services.intake.pid.lines.web import Run, Web, follow, is_port, mean, pieces, runs
+
+TAKEN_TO_JOIN = "Lines meet in a plain cross. They were taken to join, as this sheet marks its crossings."
+TAKEN_TO_CROSS = "Lines meet in a plain cross. They were taken to cross without joining."
+
+
+@dataclass(frozen=True)
+class Cross:
+    """Two lines that have been parted, each with a point of its own at the place."""
+
+    points: tuple[Point, Point]
+    hop: bool
+    square: bool
+
+
+def merge_close_forks(web: Web, drawing: Drawing) -> None:
+    """Thinning draws a cross as two forks with a short piece between them."""
+    for run in runs(web):
+        a, b = run[0], run[-1]
+        if a == b or not all(p in web and len(web[p]) == 3 and not is_port(web, p) for p in (a, b)):
+            continue
+        widest = max(piece["width"] for point in (a, b) for piece in web[point].values())
+        if length(run) < min(0.06 * drawing.unit + 1.5 * widest, 0.25 * drawing.unit) and all(
+            p in web for p in run
+        ):
+            arms = [(far, facts) for end in (a, b) for far, facts in web[end].items() if far not in run]
+            middle = ((a[0] + b[0]) / 2, (a[1] + b[1]) / 2)
+            barbs = [barb for point in run for barb in web.nodes[point].get("barbs", [])]
+            web.remove_nodes_from(run)
+            web.add_node(middle, barbs=barbs)
+            web.add_edges_from((middle, far, facts) for far, facts in arms if far != middle)
+
+
+def part_crosses(web: Web, drawing: Drawing) -> list[Cross]:
+    """Parts them all for now, so that each line can be judged by itself."""
+    crosses, unit = [], drawing.unit
+    for point in [point for point, ways in web.adjacency() if len(ways) == 4 and not is_port(web, point)]:
+        arms = [follow(web, point, first) for first in web[point]]
+        arms.sort(key=lambda arm: math.atan2(*heading(point, along(arm, 0.15 * unit))))
+        lines = (arms[0], arms[2]), (arms[1], arms[3])
+        ways = [[heading(point, along(arm, 0.3 * unit)) for arm in line] for line in lines]
+        bends = [dot(*pair) for pair in ways]
+        hop = any(_hops(line, unit) for line in lines)
+        if min(bends) > -0.9 or (max(bends) > -0.8 and not hop):
+            continue
+        twin = (point[0] + 1e-3, point[1] + 1e-3)
+        for arm in lines[1]:
+            web.add_edge(twin, arm[1], **web.edges[point, arm[1]])
+            web.remove_edge(point, arm[1])
+        crosses.append(Cross((point, twin), hop, abs(dot(ways[0][0], ways[1][0])) < 0.3))
+    return crosses
+
+
+def _hops(line: tuple[Run, Run], unit: float) -> bool:
+    """Whether a line rises to the meeting, and comes back to its course on either side."""
+    near, far = ([along(arm, distance * unit) for arm in line] for distance in (0.6, 0.9))
+    way = heading(far[0], far[1])
+    on_course = all(abs(aside(far[0], way, point)) < 0.04 * unit for point in near)
+    return on_course and not oblique(way) and abs(aside(far[0], way, line[0][0])) > 0.08 * unit
+
+
+def settle_crosses(web: Web, crosses: list[Cross], drawing: Drawing) -> None:
+    standing = [c for c in crosses if all(point in web and len(web[point]) == 2 for point in c.points)]
+    marks_crossings = any(c.hop for c in standing) or any(under for _, _, under in web.edges(data="under"))
+    plain = [c for c in standing if c.square and not c.hop and _alike(web, c)]
+    dotted = [c for c in plain if _has_dot(web, c, drawing)]
+    for cross in plain:
+        if cross in dotted or _is_pointed_at(web, cross, drawing.unit):
+            _join(web, cross)
+        elif not dotted:
+            for point in cross.points:
+                for piece in web[point].values():
+                    piece["doubt"] = TAKEN_TO_JOIN if marks_crossings else TAKEN_TO_CROSS
+            if marks_crossings:
+                _join(web, cross)
+
+
+def _arms(web: Web, point: Point) -> list[Run]:
+    return [follow(web, point, first) for first in web[point]]
+
+
+def _alike(web: Web, cross: Cross) -> bool:
+    dashed = {any(mean(web, arm, "dashed") > 0.5 for arm in _arms(web, point)) for point in cross.points}
+    return len(dashed) == 1
+
+
+def _has_dot(web: Web, cross: Cross, drawing: Drawing) -> bool:
+    """Whether all four angles between the lines are inked."""
+    centre = cross.points[0]
+    arms = [_arms(web, point) for point in cross.points]
+    ways = [heading(centre, along(line[0], 0.3 * drawing.unit)) for line in arms]
+    clear = [max(mean(web, arm, "width") for arm in line) / 2 + 0.4 + 0.02 * drawing.unit for line in arms]
+    return all(
+        at(drawing.darkness, ahead(ahead(centre, ways[0], a * clear[1]), ways[1], b * clear[0])) > 180
+        for a in (-1, 1)
+        for b in (-1, 1)
+    )
+
+
+def _is_pointed_at(web: Web, cross: Cross, unit: float) -> bool:
+    return any(
+        math.dist(arrow, point) < 0.35 * unit and dot(piece["flow"], heading(arrow, point)) > 0.8
+        for point in cross.points
+        for arm in _arms(web, point)
+        for piece in pieces(web, arm)
+        if (arrow := piece.get("arrow"))
+    )
+
+
+def _join(web: Web, cross: Cross) -> None:
+    point, twin = cross.points
+    web.add_edges_from([(point, far, facts) for far, facts in web[twin].items()])
+    web.remove_node(twin)

@@ -1,0 +1,108 @@
+"""Reads the finished web as links between symbols and junctions, each of a kind."""
+
+import math
+from collections import Counter, defaultdict
+from dataclasses import dataclass
+from itertools import combinations, pairwise
+
+from bundwall_services.intake.pid.lines.arrows import centre
+from bundwall_services.intake.pid.lines.drawing import Drawing
+from bundwall_services.intake.pid.lines.strokes import Point, cross, dot, heading, length, oblique
+from bundwall_services.intake.pid.lines.web import Run, Web, cut, mean, pieces, runs
+
+Node = int | Point  # A symbol's index, or a junction's place.
+
+
+@dataclass(eq=False)
+class Link:
+    source: Node
+    target: Node
+    path: Run
+    kind: str
+    doubt: str
+    arrows: set[bool]  # For each way that its arrows point, whether that is towards the target.
+    directed: bool = False
+
+    def other(self, node: Node) -> Node:
+        return self.target if node == self.source else self.source
+
+    def end_at(self, node: Node) -> Point:
+        return self.path[0 if node == self.source else -1]
+
+
+def links_at(links: list[Link]) -> dict[Node, list[Link]]:
+    found = defaultdict(list)
+    for link in links:
+        found[link.source].append(link)
+        found[link.target].append(link)
+    return found
+
+
+def _ends(web: Web, run: Run) -> tuple[Node, Node]:
+    return web.nodes[run[0]].get("symbol", run[0]), web.nodes[run[-1]].get("symbol", run[-1])
+
+
+def remove_repeats(web: Web, drawing: Drawing) -> None:
+    """Drops a run that comes back to where it began, or doubles a short one, as a double wall does."""
+    seen = set()
+    for run in sorted(runs(web), key=length):
+        ends = frozenset(_ends(web, run))
+        if len(ends) == 1 or (ends in seen and length(run) < drawing.unit):
+            cut(web, run)
+        seen.add(ends)
+
+
+def read_links(web: Web, drawing: Drawing) -> list[Link]:
+    links = []
+    for run in runs(web):
+        source, target = _ends(web, run)
+        facts = pieces(web, run)
+        signal = mean(web, run, "dashed") > 0.4 or _is_slashed(web, run)
+        doubt = " ".join(dict.fromkeys(piece["doubt"] for piece in facts if piece.get("doubt")))
+        arrows = {
+            dot(piece["flow"], heading(a, b)) > 0
+            for piece, (a, b) in zip(facts, pairwise(run), strict=True)
+            if "flow" in piece
+        }
+        if source != target:
+            links.append(Link(source, target, run, "signal" if signal else "process", doubt, arrows))
+    _mark_leaders(links, drawing)
+    return links
+
+
+def _is_slashed(web: Web, run: Run) -> bool:
+    """Whether it bears the // of a pneumatic signal: barbs on both sides that all lean the same way."""
+    leans: Counter[tuple[bool, bool]] = Counter()
+    for before, point, after in zip(run, run[1:], run[2:], strict=False):
+        way = (
+            heading(before, point)
+            if math.dist(before, point) > math.dist(point, after)
+            else heading(point, after)
+        )
+        for barb in web.nodes[point].get("barbs", []):
+            if 0.25 < abs(dot(way, barb)) < 0.92:
+                leans[dot(way, barb) * cross(way, barb) > 0, cross(way, barb) > 0] += 1
+    return any(
+        min(sides := [leans[lean, True], leans[lean, False]]) >= 2 and sum(sides) > 0.75 * leans.total()
+        for lean in (True, False)
+    )
+
+
+def _mark_leaders(links: list[Link], drawing: Drawing) -> None:
+    """A solid line to a bubble is a leader, unless the bubble sits in the pipe, as a flow meter does."""
+    bubbles = {index for index, symbol in enumerate(drawing.symbols) if symbol.kind == "instrument"}
+    around = links_at([link for link in links if link.kind == "process"])
+    for bubble in bubbles:
+        middle = centre(drawing.symbols[bubble].box)
+        piped = [link for link in around[bubble] if link.other(bubble) not in bubbles]
+        ways = {link: heading(middle, link.end_at(bubble)) for link in piped}
+        through = [
+            link
+            for pair in combinations(piped, 2)
+            if dot(ways[pair[0]], ways[pair[1]]) < -0.9
+            and not oblique(heading(*(p.end_at(bubble) for p in pair)))
+            for link in pair
+        ]
+        for link in around[bubble]:
+            if link not in through:
+                link.kind = "leader"
