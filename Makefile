@@ -11,7 +11,7 @@ TOOLS := .venv/tools/bin/llama-server
 BOOTED ?= not soak
 GPU_PROFILE ?= 24gb
 
-.PHONY: api api-baseline api-check test-appliance test-gpu test-models image setup setup-small demo test test-packages soak lint bench lock lock-vllm
+.PHONY: detector api api-baseline api-check test-appliance test-gpu test-models image setup setup-small demo test test-packages soak lint bench lock lock-vllm
 
 setup: setup-small
 	$(BIN)/bundwall setup
@@ -89,6 +89,13 @@ $(TOOLS): | .venv/installed
 	rm -rf $@.partial && mkdir $@.partial
 	cd $@.partial && apt-get download -qq docker.io containerd runc && for deb in *.deb; do dpkg -x $$deb . && rm $$deb; done
 	mv $@.partial $@
+
+# Half an hour on one core with bfloat16. PyTorch stays out of the product's own environment.
+detector:
+	$(PYTHON) -m venv .venv/training
+	.venv/training/bin/pip install --quiet --requirement training/pid/requirements.txt
+	@scripts/need-packages fonts-liberation
+	PYTHONPATH=services .venv/training/bin/python -m training.pid services/bundwall_services/intake/pid/detector.onnx
 
 lock: $(STUBS)
 	$(BIN)/uv pip compile --quiet --no-header --no-annotate --extra dev pyproject.toml -o constraints.txt
