@@ -10,9 +10,9 @@ from bundwall_services.intake.pid.lines.drawing import Drawing
 from bundwall_services.intake.pid.lines.strokes import Point, ahead, aside, heading
 from bundwall_services.intake.pid.lines.web import Finder, Web
 from bundwall_services.intake.pid.marks import Box
-from bundwall_services.intake.scan.pixels import Pixels
+from bundwall_services.intake.scan.pixels import Pixels, runs
 
-FINE = 2  # Samples to a pixel.
+FINE = 3  # Samples to a pixel.
 
 
 def centre(box: Box) -> Point:
@@ -31,32 +31,43 @@ def mark_arrows(web: Web, drawing: Drawing) -> None:
             if math.dist(a, b) < 0.4 * size or abs(offset) > 0.3 * size:
                 continue
             taper = _taper(_spread(drawing.darkness, ahead(middle, (way[1], -way[0]), offset), way, size))
-            if abs(taper) > (best[0] if best else 0.02 * size):
+            if abs(taper) > (best[0] if best else 0.2):
                 best = abs(taper), (a, b), way if taper > 0 else heading(b, a)
         if best:
             web.edges[best[1]].update(flow=best[2], arrow=middle)
 
 
 def _spread(darkness: Pixels, middle: Point, way: Point, size: float) -> Pixels:
-    """How far the ink reaches to both sides of a line, step by step along it, skipping lines across it."""
-    half, side = round(0.8 * size * FINE), round(0.62 * size * FINE)
+    """How far the ink reaches to both sides of a line, step by step along it, up to any line across it."""
+    half, side = round(0.75 * size * FINE), round(0.62 * size * FINE)
     x, y = way[0] / FINE, way[1] / FINE
     turn = np.array([[x, -y, middle[0] - x * half + y * side], [y, x, middle[1] - y * half - x * side]])
     flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
     ink = cv2.warpAffine(darkness, turn, (2 * half + 1, 2 * side + 1), flags=flags) > 110
+    # Only the ink that hangs together with the line counts, and not the lettering beside it.
+    labels = cv2.connectedComponents(ink.view(np.uint8))[1]
+    ink &= np.isin(labels, labels[side])
     steps = np.arange(side + 1)[:, None]
     left, right = (ink[side:] * steps).max(axis=0), (ink[side::-1] * steps).max(axis=0)
-    across = (ink[side:].sum(axis=0) > 0.9 * side) | (ink[side::-1].sum(axis=0) > 0.9 * side)
-    clear = ~np.convolve(across, np.ones(3, bool), "same") & (np.minimum(left, right) < side)
-    return np.asarray(np.minimum(left, right)[clear] / FINE)
+    across = (ink[side:].mean(axis=0) > 0.9) | (ink[side::-1].mean(axis=0) > 0.9)
+    clear = runs(~np.convolve(across, np.ones(2 * FINE + 1, bool), "same"))
+    start, end = max(clear, key=lambda span: span[1] - span[0], default=(0, 0))
+    return np.asarray(np.minimum(left, right)[start:end] / FINE)
 
 
 def _taper(spread: Pixels) -> float:
-    """Positive if the ink widens at once and then narrows slowly, as a head that points onward does."""
+    """From 1, if the ink widens at once and narrows slowly, as a head that points onward does, to -1."""
     if len(spread) < 4 * FINE:
         return 0
-    change = spread[2 * FINE :] - spread[: -2 * FINE]
-    return float(np.cbrt(np.mean(change**3)))
+    spread = np.convolve(spread, np.ones(FINE) / FINE, "valid")
+    peak = int(spread.argmax())
+    shaft = max(np.percentile(side, 15) for side in (spread[: peak + 1], spread[peak:]))
+    rise = spread[peak] - shaft
+    if rise < 0.6:
+        return 0
+    start, end = next(span for span in runs(spread > shaft + 0.2 * rise) if span[0] <= peak < span[1])
+    widest = np.flatnonzero(spread[start:end] > spread[peak] - 0.2 * rise).mean()
+    return float(1 - 2 * (widest + 0.5) / (end - start)) if end - start > 2.5 * FINE else 0
 
 
 def connector_way(drawing: Drawing, symbol: int) -> Point | None:

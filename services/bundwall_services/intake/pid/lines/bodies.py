@@ -1,4 +1,4 @@
-"""Where each symbol ends and the lines begin. A box is too coarse for that if the symbol is large or round."""
+"""Where each symbol ends and the lines begin. A box is too coarse if the symbol is large or round."""
 
 import math
 from collections.abc import Sequence
@@ -51,4 +51,11 @@ def _hull(ink: Pixels, box: Rect, unit: float) -> Pixels | None:
         return None
     body = (rooms & (labels == largest.label)).view(np.uint8)
     outlines, _ = cv2.findContours(body, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE, offset=around[:2])
-    return cv2.convexHull(np.concatenate(outlines))
+    hull = cv2.convexHull(np.concatenate(outlines))
+    if max(box.width, box.height) < 1.4 * unit:
+        return hull
+    # Double walls and skirts enclose next to nothing, so the hull is also stretched to the box.
+    low, high, inset = hull.min(axis=0), hull.max(axis=0), 0.06 * unit
+    room = np.array([box.width, box.height]) - 1 - 2 * inset
+    stretched = (hull - low) / (high - low) * room + box[:2] + inset
+    return cv2.convexHull(np.concatenate([hull, stretched.round().astype(hull.dtype)]))

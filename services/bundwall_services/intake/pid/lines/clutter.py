@@ -1,14 +1,16 @@
-"""Takes out of the web what is drawn with lines and is no line: whiskers, outlines, underlines, notes' leaders."""
+"""Takes out what only looks like a line: whiskers, outlines, underlines and the leaders of notes."""
 
 import math
 from collections.abc import Iterable
 from itertools import pairwise
 
 import networkx as nx
+import numpy as np
 
-from bundwall_services.intake.pid.lines.drawing import Drawing, under
-from bundwall_services.intake.pid.lines.strokes import Point, ahead, dot, heading, length, oblique
-from bundwall_services.intake.pid.lines.web import Run, Web, cut, is_port, loose_runs, mean, pieces
+from bundwall_services.intake.pid.lines.bodies import window
+from bundwall_services.intake.pid.lines.drawing import Drawing
+from bundwall_services.intake.pid.lines.strokes import Point, dot, heading, length, oblique
+from bundwall_services.intake.pid.lines.web import Run, Web, cut, follow, is_free, is_port, loose_runs, mean
 
 LONGEST_WHISKER = 0.42  # In units, as are the other lengths.
 UNKNOWN_SHAPE = "The line passes through a shape that was not recognised, which may be a valve."
@@ -66,34 +68,46 @@ def _is_arrow(loop: set[Point], drawing: Drawing) -> bool:
     )
 
 
-def remove_outlines(web: Web) -> None:
+def remove_outlines(web: Web, drawing: Drawing) -> None:
     """Pipes seldom close a loop with no symbol or arrow on it. Borders, tables and missed vessels do.
 
     A line that met the outline is left as an open end.
     """
     for loop in _loops(web):
-        sides = list(web.subgraph(loop).edges(data="flow"))
-        if not any(flow for _, _, flow in sides):
+        sides = list(web.subgraph(loop).edges(data=True))
+        widths = [side["width"] for a, b, side in sides if math.dist(a, b) > 0.5 * drawing.unit] or [1]
+        one_pen = max(widths) < 1.9 * min(widths) and not any("flow" in side for _, _, side in sides)
+        spans = np.ptp(list(loop), axis=0)[::-1]
+        if one_pen or (spans > 0.75 * np.array(drawing.ink.shape)).all():
             web.add_nodes_from(loop, doubt=UNKNOWN_OUTLINE)
             for a, b, _ in sides:
                 cut(web, [a, b])
 
 
-def remove_annotations(web: Web, drawing: Drawing) -> None:
+def remove_trimmings(web: Web, drawing: Drawing) -> None:
+    """Underlines, and the legs and brackets that stay within a vessel's box."""
     for run in loose_runs(web):
-        whole = all(web.has_edge(*piece) for piece in pairwise(run))
-        if whole and (_is_underline(web, run, drawing) or _is_note_leader(web, run, drawing)):
+        if run[0] not in web:
+            continue
+        symbol = web.nodes[run[-1]].get("symbol")
+        x0, y0, x1, y1 = (0, 0, 0, 0) if symbol is None else drawing.symbols[symbol].box
+        large = min(x1 - x0, y1 - y0) > 0.8 * drawing.unit
+        within = large and all(x0 - 1 <= x <= x1 + 1 and y0 - 1 <= y <= y1 + 1 for x, y in run)
+        if within or ((large or is_free(web, run[-1])) and _is_underline(run, drawing)):
             cut(web, run)
 
 
-def _is_underline(web: Web, run: Run, drawing: Drawing) -> bool:
-    """A level stroke under lettering for all its length, which only grazes a symbol."""
-    if oblique(way := heading(run[0], run[-1])) or abs(way[0]) < 0.5 or not is_port(web, run[-1]):
-        return False
-    above = [(x, y - 0.2 * drawing.unit) for x, y in run]
-    plain = not any(piece.get("flow") for piece in pieces(web, run))
-    large = drawing.symbols[web.nodes[run[-1]]["symbol"]].kind in ("vessel", "pump", "other")
-    return plain and large and length(run) > drawing.unit and drawing.lettered(above) > 0.9
+def remove_note_leaders(web: Web, drawing: Drawing) -> None:
+    for run in loose_runs(web):
+        if run[0] in web and _is_note_leader(web, run, drawing):
+            cut(web, run)
+
+
+def _is_underline(run: Run, drawing: Drawing) -> bool:
+    """A level stroke with lettering above it from end to end."""
+    way = heading(run[0], run[-1])
+    level = abs(way[0]) > 0.99 and length(run) < 1.1 * math.dist(run[0], run[-1])
+    return level and drawing.lettered([(x, y - 0.25 * drawing.unit) for x, y in run]) > 0.85
 
 
 def _is_note_leader(web: Web, run: Run, drawing: Drawing) -> bool:
@@ -101,20 +115,16 @@ def _is_note_leader(web: Web, run: Run, drawing: Drawing) -> bool:
 
     Anything less clear may be a branch that is labelled at its end, and stays as an open end.
     """
-    unit = drawing.unit
-    way = heading(run[1], run[0])
-    beyond = [
-        under(drawing.lettering, start, ahead(start, way, 0.6 * unit)).any()
-        for start in (ahead(run[0], (way[1], -way[0]), side * unit) for side in (-0.15, 0, 0.15))
-    ]
     flows = [dot(flow, heading(a, b)) for a, b in pairwise(run) if (flow := web.edges[a, b].get("flow"))]
-    if not any(beyond) or any(flow < 0 for flow in flows):
+    labelled = window(run[0] + run[0], 0.5 * drawing.unit).of(drawing.lettering).any()
+    if not labelled or any(flow < 0 for flow in flows):
         return False
     slanting = sum(math.dist(a, b) for a, b in pairwise(run) if oblique(heading(a, b)))
-    met = max(piece["width"] for piece in web[run[-1]].values())
-    return slanting > max(0.4 * length(run), 0.5 * unit) or (
-        bool(flows) and mean(web, run, "width") < 0.4 * met
-    )
+    if slanting > max(0.4 * length(run), 0.5 * drawing.unit):
+        return True
+    met = max(mean(web, follow(web, run[-1], first), "width") for first in web[run[-1]])
+    own = web.edges[max(pairwise(run), key=length)]["width"]
+    return bool(flows) and own < 0.4 * met
 
 
 def remove_strays(web: Web) -> None:

@@ -18,7 +18,7 @@ from bundwall_services.intake.pid.lines.strokes import (
     length,
     oblique,
 )
-from bundwall_services.intake.pid.lines.web import Run, Web, follow, is_port, mean, pieces, runs
+from bundwall_services.intake.pid.lines.web import Run, Web, follow, is_free, is_port, mean, pieces, runs
 
 TAKEN_TO_JOIN = "Lines meet in a plain cross. They were taken to join, as this sheet marks its crossings."
 TAKEN_TO_CROSS = "Lines meet in a plain cross. They were taken to cross without joining."
@@ -34,21 +34,34 @@ class Cross:
 
 
 def merge_close_forks(web: Web, drawing: Drawing) -> None:
-    """Thinning draws a cross as two forks with a short piece between them."""
+    """Thinning draws a cross as two forks with a piece between them, the longer the sharper its angle."""
     for run in runs(web):
         a, b = run[0], run[-1]
-        if a == b or not all(p in web and len(web[p]) == 3 and not is_port(web, p) for p in (a, b)):
+        if a == b or length(run) > 0.6 * drawing.unit or not all(point in web for point in run):
             continue
-        widest = max(piece["width"] for point in (a, b) for piece in web[point].values())
-        if length(run) < min(0.06 * drawing.unit + 1.5 * widest, 0.25 * drawing.unit) and all(
-            p in web for p in run
-        ):
-            arms = [(far, facts) for end in (a, b) for far, facts in web[end].items() if far not in run]
+        if any(len(web[end]) != 3 or is_port(web, end) for end in (a, b)):
+            continue
+        arms = [follow(web, end, first) for end in (a, b) for first in web[end] if first not in run]
+        widest = max(piece["width"] for end in (a, b) for piece in web[end].values())
+        if len(arms) == 4 and (length(run) < 1.5 + widest or _run_straight_through(arms, drawing.unit)):
             middle = ((a[0] + b[0]) / 2, (a[1] + b[1]) / 2)
             barbs = [barb for point in run for barb in web.nodes[point].get("barbs", [])]
+            firsts = [(middle, arm[1], web.edges[arm[0], arm[1]]) for arm in arms]
             web.remove_nodes_from(run)
             web.add_node(middle, barbs=barbs)
-            web.add_edges_from((middle, far, facts) for far, facts in arms if far != middle)
+            web.add_edges_from(firsts)
+
+
+def _run_straight_through(arms: list[Run], unit: float) -> bool:
+    """Whether the first two arms carry on as the last two, unlike two branches that are only close."""
+
+    def in_line(one: Run, other: Run) -> bool:
+        start, end = along(one, 0.7 * unit), along(other, 0.7 * unit)
+        near = along(one, 0.2 * unit), along(other, 0.2 * unit)
+        return all(abs(aside(start, heading(start, end), point)) < 0.7 + 0.02 * unit for point in near)
+
+    a, b, c, d = arms
+    return (in_line(a, c) and in_line(b, d)) or (in_line(a, d) and in_line(b, c))
 
 
 def part_crosses(web: Web, drawing: Drawing) -> list[Cross]:
@@ -58,17 +71,24 @@ def part_crosses(web: Web, drawing: Drawing) -> list[Cross]:
         arms = [follow(web, point, first) for first in web[point]]
         arms.sort(key=lambda arm: math.atan2(*heading(point, along(arm, 0.15 * unit))))
         lines = (arms[0], arms[2]), (arms[1], arms[3])
-        ways = [[heading(point, along(arm, 0.3 * unit)) for arm in line] for line in lines]
-        bends = [dot(*pair) for pair in ways]
+        ways = [heading(*(along(arm, 0.3 * unit) for arm in line)) for line in lines]
         hop = any(_hops(line, unit) for line in lines)
-        if min(bends) > -0.9 or (max(bends) > -0.8 and not hop):
+        if sum(_is_straight(line, unit) for line in lines) + hop < 2:
             continue
         twin = (point[0] + 1e-3, point[1] + 1e-3)
         for arm in lines[1]:
             web.add_edge(twin, arm[1], **web.edges[point, arm[1]])
             web.remove_edge(point, arm[1])
-        crosses.append(Cross((point, twin), hop, abs(dot(ways[0][0], ways[1][0])) < 0.3))
+        crosses.append(Cross((point, twin), hop, abs(dot(*ways)) < 0.3))
     return crosses
+
+
+def _is_straight(line: tuple[Run, Run], unit: float) -> bool:
+    """Judged from the meeting, and again from beyond the blot that thinning bends a line in."""
+    return any(
+        dot(*(heading(along(arm, near * unit), along(arm, far * unit)) for arm in line)) < -0.975
+        for near, far in ((0, 0.4), (0.25, 0.8))
+    )
 
 
 def _hops(line: tuple[Run, Run], unit: float) -> bool:
@@ -100,8 +120,12 @@ def _arms(web: Web, point: Point) -> list[Run]:
 
 
 def _alike(web: Web, cross: Cross) -> bool:
-    dashed = {any(mean(web, arm, "dashed") > 0.5 for arm in _arms(web, point)) for point in cross.points}
-    return len(dashed) == 1
+    """A signal does not join a pipe in a cross, and nor does a hairline that leads nowhere."""
+    lines = [_arms(web, point) for point in cross.points]
+    dashed = {any(mean(web, arm, "dashed") > 0.5 for arm in line) for line in lines}
+    widths = [min(mean(web, arm, "width") for arm in line) for line in lines]
+    loose = any(is_free(web, arm[-1]) for arm in lines[widths[1] < widths[0]])
+    return len(dashed) == 1 and not (loose and min(widths) < 0.5 * max(widths))
 
 
 def _has_dot(web: Web, cross: Cross, drawing: Drawing) -> bool:

@@ -1,6 +1,7 @@
 """Makes one dashed stroke of each row of short strokes."""
 
 import math
+from collections import Counter
 from collections.abc import Sequence
 from itertools import pairwise
 from statistics import median
@@ -27,6 +28,7 @@ def join_dashes(strokes: Sequence[Stroke], drawing: Drawing) -> list[Stroke]:
     ]
     ends = [end for stroke in short for end in (stroke.start, stroke.end)]  # A stroke's are 2n and 2n + 1.
     rows = _rows(ends, unit)
+    meeting = Counter(end for stroke in strokes for end in (stroke.start, stroke.end))
     used: set[Stroke] = set()
     joined = []
     for row in nx.connected_components(rows):
@@ -35,7 +37,7 @@ def join_dashes(strokes: Sequence[Stroke], drawing: Drawing) -> list[Stroke]:
             continue
         order = nx.shortest_path(rows, min(tips), max(tips))
         path = [ends[end] for end in order]
-        gaps = [(a, b) for a, b in zip(path[1::2], path[2::2], strict=False) if a != b]
+        gaps = [(a, b) for a, b in zip(path[1::2], path[2::2], strict=False) if 1 in (meeting[a], meeting[b])]
         dashes = [short[end // 2] for end in order[::2]]
         if _is_dashed(gaps, path, drawing):
             used.update(dashes)

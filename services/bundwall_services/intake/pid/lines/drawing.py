@@ -66,11 +66,15 @@ def prepare(grey: Pixels, symbols: Sequence[Symbol], text_boxes: Sequence[Box]) 
         return box[0] * scale, box[1] * scale, box[2] * scale, box[3] * scale
 
     darkness, ink = _ink(grey, unit)
+    nodes = [replace(symbol, box=scaled(symbol.box)) for symbol in symbols if symbol.kind != ARROW]
+    arrows = [scaled(symbol.box) for symbol in symbols if symbol.kind == ARROW]
     lettering = np.zeros_like(ink)
     for box in text_boxes:
         window(scaled(box), 1).of(lettering)[:] = 1
-    nodes = [replace(symbol, box=scaled(symbol.box)) for symbol in symbols if symbol.kind != ARROW]
-    arrows = [scaled(symbol.box) for symbol in symbols if symbol.kind == ARROW]
+    # A flange is easily read as an H, and a valve as an X.
+    for box in [node.box for node in nodes if node.kind in ("valve", "other")]:
+        if max(box[2] - box[0], box[3] - box[1]) < unit:
+            window(box, 0).of(lettering)[:] = 0
     return Drawing(scale, unit, darkness, ink, nodes, arrows, paint_bodies(ink, nodes, unit), lettering)
 
 

@@ -1,4 +1,4 @@
-"""Carries a line over the places where it is not drawn: at a crossing, behind lettering, or where it is worn."""
+"""Carries a line over its gaps: at a crossing, behind lettering, or where it is worn."""
 
 import math
 from dataclasses import dataclass

@@ -39,8 +39,10 @@ def _without_lettering(drawing: Drawing) -> Pixels:
     blob = labels.ravel()[pixels]
     area = np.bincount(blob, minlength=count)
     lettered = np.bincount(blob, drawing.lettering.ravel()[pixels], count)
+    embodied = np.bincount(blob, drawing.bodies.ravel()[pixels] > 0, count)
+    is_letter = (lettered > 0.85 * area) & ((embodied == 0) | (embodied == area))
     kept = ink.copy()
-    kept.ravel()[pixels[(lettered > 0.85 * area)[blob]]] = 0
+    kept.ravel()[pixels[is_letter[blob]]] = 0
     return kept
 
 

@@ -135,5 +135,6 @@ class Finder:
         self._tree = shapely.STRtree(shapely.linestrings(np.reshape(self._pieces, (-1, 2, 2))))
 
     def near(self, start: Point, end: Point, distance: float) -> list[tuple[Point, Point]]:
-        found = self._tree.query(shapely.linestrings([start, end]), "dwithin", distance)
+        place = shapely.points(start) if start == end else shapely.linestrings([start, end])
+        found = self._tree.query(place, "dwithin", distance)
         return [self._pieces[index] for index in sorted(found.tolist())]
