@@ -98,6 +98,10 @@ class Pool:
                     )
             return json.loads(worker.pipe.recv_bytes()), worker.pipe.recv_bytes()
         except (EOFError, OSError) as error:
+            if self._closed:  # The file is not to blame, and its task must try again.
+                raise Unavailable(
+                    "SERVICE_UNAVAILABLE", "The intake service is stopping.", "Try again."
+                ) from error
             raise InvalidInput(
                 "READER_CRASHED",
                 f"{name} stopped the program that was reading it. It may be damaged, or too complex.",

@@ -1,19 +1,70 @@
 """Turns a file's bytes into the sheets of a P&ID and their pictures."""
 
+import hashlib
+
 import cv2
 
 from bundwall.errors import InvalidInput
 from bundwall.v1.intake_pb2 import ReadSheetsResponse
 from bundwall_services.intake.pid.dexpi.model import is_proteus
 from bundwall_services.intake.pid.dexpi.sheet import import_sheet
+from bundwall_services.intake.pid.image_pages import image_pages
+from bundwall_services.intake.pid.ink import ink_of
+from bundwall_services.intake.pid.page import DrawingSource
+from bundwall_services.intake.pid.pdf_pages import pdf_pages
+from bundwall_services.intake.pid.recognition import recognise
+from bundwall_services.intake.pid.symbols import MODEL_FILE
+from bundwall_services.intake.scan.models import load_models
+from bundwall_services.intake.scan.pixels import Pixels
+from bundwall_services.intake.sniffing import sniff
 from bundwall_services.intake.source import Source
 
+PAGES = {"image": image_pages, "pdf": pdf_pages}
+FORMATS = "Give a P&ID as an image, a PDF or DEXPI (Proteus) XML."
+# A scan's grain is most of its size, so a picture of more bytes is kept as its ink alone.
+LARGEST_PICTURE = 8_000_000
 
-def read_sheets(source: Source) -> ReadSheetsResponse:
+
+def read_sheets(file: Source) -> ReadSheetsResponse:
+    source = DrawingSource(file.name, file.content, file.settings, password=file.password)
     with source.parsing():
-        imported = import_sheet(source) if is_proteus(source.content) else None
-    if imported is None:
-        raise InvalidInput("NOT_A_DRAWING", f"{source.name} holds no P&ID.", "Give a P&ID as DEXPI XML.")
+        return _imported(source) if is_proteus(source.content) else _recognised(source)
+
+
+def _imported(source: Source) -> ReadSheetsResponse:
+    if (imported := import_sheet(source)) is None:
+        cause = f"{source.name} is a DEXPI file without equipment, piping or instruments, so it is no P&ID."
+        raise InvalidInput("NOT_A_DRAWING", cause, "Export the drawing again, with its plant items.")
     sheet, picture = imported
-    png = cv2.imencode(".png", cv2.cvtColor(picture, cv2.COLOR_RGB2BGR))[1].tobytes()
-    return ReadSheetsResponse(sheets=[sheet], pictures=[png])
+    return ReadSheetsResponse(sheets=[sheet], pictures=[_png(picture)])
+
+
+def _recognised(source: Source) -> ReadSheetsResponse:
+    if (pages := PAGES.get(sniff(source))) is None:
+        raise InvalidInput("NOT_A_DRAWING", f"{source.name} is not a drawing of a P&ID.", FORMATS)
+    response, left_out = ReadSheetsResponse(), []
+    for number, page in enumerate(pages(source), 1):
+        if (sheet := recognise(page)) is None:
+            left_out.append(f"Page {number} is not a P&ID, and was left out.")
+            continue
+        sheet.page, picture = number, _png(page.image)
+        if len(picture) > LARGEST_PICTURE:
+            picture = _png(ink_of(page.image) | 15)
+        source.check_unpacked(len(picture))
+        response.sheets.append(sheet)
+        response.pictures.append(picture)
+    if not response.sheets:
+        raise InvalidInput(
+            "NOT_A_DRAWING",
+            f"{source.name} is not a P&ID: no valves, instruments or tagged equipment are joined by lines in it.",
+            f"{FORMATS} Scan a paper sheet at 200 to 300 dpi.",
+        )
+    response.sheets[0].warnings.extend(left_out)
+    response.models.update(load_models(True).hashes)
+    response.models[MODEL_FILE.stem] = hashlib.sha256(MODEL_FILE.read_bytes()).hexdigest()
+    return response
+
+
+def _png(image: Pixels) -> bytes:
+    pixels = image if image.ndim == 2 else cv2.cvtColor(image, cv2.COLOR_RGB2BGR)
+    return cv2.imencode(".png", pixels)[1].tobytes()

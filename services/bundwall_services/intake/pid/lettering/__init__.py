@@ -1,0 +1,1 @@
+"""Finds and reads the lettering of a sheet."""

@@ -1,0 +1,61 @@
+"""What tags, line numbers and drawing numbers look like."""
+
+import re
+from collections.abc import Iterator
+
+from bundwall_services.intake.pid.lettering.text import Text
+
+NOZZLE = re.compile(r"[NM]-?\d{1,2}[A-Z]?")
+TAG = re.compile(r"(\d{1,4}-?)?[A-Z]{1,5}([-_][A-Z]{1,5}){0,2}[-_]?\d[\dA-Z]{0,7}([-_./][\dA-Z]{1,5}){0,2}")
+SPACED_TAG = re.compile(r"[A-Z]{1,4} \d{3}[\d.]*[A-Z]?")
+# Sizes, ratings and references, which have the form of a tag.
+NO_TAG = re.compile(
+    r"(DN|PN|NPS|NB|SCH|CL|ANSI|ASME|API|ISO|NOTE|SHT|REV|EL|PID|DWG|SET|MIN|MAX)[- ]?\d|\d+X\d+$"
+)
+SIZE = r"""(\d+[- ])?[\d./½¾¼]+ ?(?:"|''?|IN|MM)"""
+LINE_NUMBER = re.compile(
+    # A size and two more fields; four fields; a bare size and two more; or DIN's fluid, number, class, size.
+    rf"{SIZE}-?[A-Z\d]+(-[A-Z\d]+)+"
+    r"""|(?=\S*\d{3})(?=\S*[A-Z])[A-Z\d]+(-[A-Z\d"./]+){3,}"""
+    r"|(DN)?\d{1,4}-[A-Z]{1,4}-\d{3,}[A-Z]?"
+    r"|\b[A-Z]{1,3}[a-z]? ?\d{4,6} ?\d{0,3}[A-Z]{1,3}\d{1,3} \d{2,4}( ?[A-Z] ?\d{2,3})?\b"
+)
+NAMED_DRAWING = re.compile(
+    r"\b(P&?ID|DWG|DRG)(?![A-Z])[-. ]*(NO\b[. ]*)?[\w./-]*\d[\w./-]*( ?\([^)]{2,5}\))?", re.I
+)
+DRAWING_NUMBER = re.compile(r"(?=\S*\d\S*\d)[A-Z\d]+([-/._][A-Z\d]+)+|\b[A-Z]*\d{4,}\b")
+# ISA-5.1: a measured variable, perhaps a modifier, and functions.
+FUNCTION = re.compile(r"[A-Z]{1,6}")
+LOOP = re.compile(r"[A-Z]?\d[\d.-]*[A-Z]{0,2}\d?|X{2,}")
+
+
+def is_tag(text: str) -> bool:
+    return bool(TAG.fullmatch(text) or SPACED_TAG.fullmatch(text)) and not NO_TAG.match(text)
+
+
+def tags_in(text: Text) -> Iterator[Text]:
+    """Neighbouring tags are often read as one line; a sentence that mentions a tag labels nothing."""
+    if is_tag(text.text):
+        yield text
+    elif not any(word.text.isalpha() and len(word.text) > 3 for word in text.words) or len(text.words) == 2:
+        line = LINE_NUMBER.search(text.text)
+        for word in text.words:
+            if is_tag(word.text) and not (line and word.text in line[0]):
+                yield Text((word,), text.vertical)
+
+
+def line_number_in(text: Text) -> Text | None:
+    if not (found := LINE_NUMBER.search(text.text)):
+        return None
+    words, start = [], 0
+    for word in text.words:
+        if start < found.end() and start + len(word.text) > found.start():
+            words.append(word)
+        start += len(word.text) + 1
+    return Text(tuple(words), text.vertical)
+
+
+def drawing_in(lines: list[str]) -> str:
+    """The drawing that a connector's or a title's lettering names."""
+    found = (pattern.search(line) for pattern in (NAMED_DRAWING, DRAWING_NUMBER) for line in lines)
+    return next((match[0] for match in found if match), "")

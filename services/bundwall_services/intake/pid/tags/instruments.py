@@ -1,0 +1,42 @@
+"""Makes an ISA tag of the rows in a bubble."""
+
+import re
+from collections.abc import Sequence
+
+from bundwall.v1.sheets_pb2 import SheetNode
+from bundwall_services.intake.pid.lettering.spelling import AS_DIGIT, AS_LETTER
+from bundwall_services.intake.pid.lettering.text import Text
+from bundwall_services.intake.pid.tags.doubts import SURE, UNREAD, doubt
+from bundwall_services.intake.pid.tags.grammar import FUNCTION, LOOP
+
+# What narrow type makes of LIT and of an I between two letters.
+RUN_TOGETHER = ((re.compile(r"^UI?T$"), "LIT"), (re.compile(r"^([FLP])TT$"), r"\1IT"))
+
+
+def name_instruments(bubbles: Sequence[tuple[SheetNode, list[Text]]]) -> None:
+    unsure = []
+    for node, rows in bubbles:
+        letters, *rest = [row.text.replace(" ", "") for row in rows] or [""]
+        certainty = min((row.certainty for row in rows), default=1)
+        if rest and certainty < 1:
+            read = letters if letters.isdigit() else letters.translate(AS_LETTER).upper()
+            letters = read
+            for pattern, meant in RUN_TOGETHER:
+                letters = pattern.sub(meant, letters)
+            certainty = certainty if letters == read else 0
+            rest[-1] = (
+                rest[-1].translate(AS_DIGIT).upper() if re.search(r"\d", rest[-1]) else rest[-1].upper()
+            )
+        if not rest and not re.search(r"[A-Z].*\d", letters):
+            node.label = letters
+            continue
+        node.tag = "-".join([letters, *rest])
+        odd = rest and not (FUNCTION.fullmatch(letters) and LOOP.fullmatch(rest[-1]))
+        if certainty < SURE or (odd and certainty < 1):
+            unsure.append(node)
+            doubt(node, UNREAD)
+    tags = {node.tag for node, _ in bubbles}
+    for node in unsure:
+        # A small B passes for an 8 or a 3, but its twin ends in A.
+        if node.tag[-1] in "836" and f"{node.tag[:-1]}A" in tags and f"{node.tag[:-1]}B" not in tags:
+            node.tag = f"{node.tag[:-1]}B"

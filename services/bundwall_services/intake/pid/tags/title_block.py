@@ -1,0 +1,87 @@
+"""Reads the title block: each field's value stands in its label's cell, or in the next one."""
+
+import re
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from bundwall.v1.sheets_pb2 import TitleBlock
+from bundwall_services.intake.pid.lettering.text import Text, holds, middle, top_to_bottom
+from bundwall_services.intake.pid.marks import Box
+from bundwall_services.intake.pid.tags.grammar import NAMED_DRAWING
+from bundwall_services.intake.scan.pixels import Pixels
+
+NUMBER = r"\.? ?(?:N[O0]|NR|NUMBER|#)"
+# How each field is labelled, and what its value looks like.
+FIELDS = {
+    "number": (rf"(?:DRAWING|DWG|DRG|DOC|DOCUMENT|P&ID){NUMBER}", r"(?=.*\d).{3,40}"),
+    "title": (r"(?:DRAWING |DWG\.? )?(?:TITLE|NAME OF DRAWING)", r".{3,200}"),
+    "revision": (rf"REV(?:ISI?ON)?(?:{NUMBER})?", r"[A-Z]{0,2}[\d.]{0,5}"),
+    "sheet": (rf"(?:SHEET|SHT)(?:{NUMBER})?", r"\d{1,3}\w?( ?(OF|/) ?\d{1,3})?"),
+    "date": (r"DATE", r"\d{1,4}[-/. ]\w{1,9}[-/. ]\d{2,4}"),
+}
+DIAGRAM = re.compile(r"\bP ?&? ?ID\b|DIAGRAM", re.I)
+INK = 190
+
+
+def read_title_block(texts: Sequence[Text], grey: Pixels) -> TitleBlock:
+    height, width = grey.shape
+    level = [text for text in texts if not text.vertical]
+    edging = [t for t in level if t.box[1] > 0.7 * height or t.box[0] > 0.8 * width]
+    # Nearest the bottom right corner first: a table of revisions has the same labels, farther off.
+    edging.sort(key=lambda text: -text.box[0] - 2 * text.box[1])
+    found = {
+        field: next((value for value in _values(label, edging, grey) if re.fullmatch(form, value, re.I)), "")
+        for field, (label, form) in FIELDS.items()
+    }
+    if not found["title"] and any(found.values()):
+        corner = [t for t in edging if t.box[0] > 0.6 * width and t.box[1] > 0.75 * height]
+        titles = [text for text in corner if DIAGRAM.search(text.text) and len(text.words) > 2]
+        found["title"] = max(titles, key=lambda text: text.height).text if titles else ""
+    if not found["number"] and (named := NAMED_DRAWING.search(found["title"])):
+        found["number"], found["title"] = named[0], found["title"].replace(named[0], "").strip()
+    return TitleBlock(**found)
+
+
+def _values(label: str, texts: list[Text], grey: Pixels) -> Iterator[str]:
+    for text in texts:
+        if not (labelled := re.match(rf"{label}(?![A-Z])[.: ]*", text.text, re.I)):
+            continue
+        x0, y0, x1, y1 = cell = _cell(text.box, grey)
+        x, y = middle(text.box)
+        step = text.height / 2
+        beside, below = (x1 + step, y - 1, x1 + step + 1, y + 1), (x - 1, y1 + step, x + 1, y1 + step + 1)
+        rest = text.text[labelled.end() :]
+        cells = [cell] if rest else [cell, _cell(beside, grey), _cell(below, grey)]
+        if x1 - x0 > grey.shape[1] / 2 or y1 - y0 > grey.shape[0] / 4:
+            continue
+        for area in cells:
+            own = top_to_bottom(other for other in texts if other is not text and holds(area, other.box))
+            yield from filter(None, [" ".join([rest, *(other.text for other in own)]).strip(), rest])
+
+
+def _cell(box: Box, grey: Pixels) -> Box:
+    """Grows the box until each side meets a rule."""
+    height, width = grey.shape
+    x, y = (
+        min(max(round(value), 0), limit - 1)
+        for value, limit in zip(middle(box), (width, height), strict=True)
+    )
+    reach = max(height // 50, 12)
+    top, bottom = _between(_ruled(grey, x, reach), y, round(box[1]), round(box[3]))
+    across = grey[top + 3 : bottom - 2] < INK
+    ruled = across.mean(axis=0) > 0.8 if len(across) else np.zeros(width, bool)
+    left, right = _between(ruled, x, round(box[0]), round(box[2]))
+    return left, top, right, bottom
+
+
+def _ruled(grey: Pixels, x: int, reach: int) -> Pixels:
+    """The rows in which a rule runs from x, either way."""
+    sides = (grey[:, max(x - reach, 0) : x + 1], grey[:, x : x + reach])
+    return np.asarray(np.any([(side < INK).all(axis=1) for side in sides], axis=0))
+
+
+def _between(ruled: Pixels, place: int, start: int, end: int) -> tuple[int, int]:
+    rules = np.flatnonzero(ruled)
+    before, after = rules[rules < min(start, place)], rules[rules >= max(end, place)]
+    return int(before.max(initial=0)), int(after.min(initial=len(ruled)))
