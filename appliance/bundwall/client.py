@@ -39,10 +39,12 @@ if TYPE_CHECKING:
         answers_pb2_grpc,
         api_keys_pb2_grpc,
         appliance_pb2_grpc,
+        backups_pb2_grpc,
         clients_pb2_grpc,
         code_pb2_grpc,
         data_pb2_grpc,
         documents_pb2_grpc,
+        drawings_pb2_grpc,
         equipment_pb2_grpc,
         executor_pb2_grpc,
         glossary_pb2_grpc,
@@ -54,6 +56,7 @@ if TYPE_CHECKING:
         permissions_pb2_grpc,
         policies_pb2_grpc,
         requests_pb2_grpc,
+        retention_pb2_grpc,
         rules_pb2_grpc,
         search_pb2_grpc,
         sessions_pb2_grpc,
@@ -86,12 +89,14 @@ class Client:
     api_keys: api_keys_pb2_grpc.ApiKeysStub
     appliance: appliance_pb2_grpc.ApplianceStub
     audit: ledger_pb2_grpc.AuditStub
+    backups: backups_pb2_grpc.BackupsStub
     clients: clients_pb2_grpc.ClientsStub
     code: code_pb2_grpc.CodeStub
     credentials: users_pb2_grpc.CredentialsStub
     directory: sessions_pb2_grpc.DirectoryStub
     document_pages: pages_pb2_grpc.DocumentPagesStub
     documents: documents_pb2_grpc.DocumentsStub
+    drawings: drawings_pb2_grpc.DrawingsStub
     equipment: equipment_pb2_grpc.EquipmentStub
     glossary: glossary_pb2_grpc.GlossaryStub
     groups: users_pb2_grpc.GroupsStub
@@ -105,6 +110,7 @@ class Client:
     quarantine: search_pb2_grpc.QuarantineStub
     report_pages: pages_pb2_grpc.ReportPagesStub
     requests: requests_pb2_grpc.RequestsStub
+    retention: retention_pb2_grpc.RetentionStub
     rules: rules_pb2_grpc.RulesStub
     sandbox: executor_pb2_grpc.SandboxStub
     search: search_pb2_grpc.SearchStub

@@ -28,6 +28,9 @@ COMMANDS = {
         "mcp": ("mcp:mcp", "Serve the reading and task-starting calls as MCP tools."),
         "models": ("models:app", "List, add or choose models."),
         "doctor": ("doctor:doctor", "Check this machine, and say how to mend each fault."),
+        "backup": ("backup:backup", "Write all state to one encrypted file, while work goes on."),
+        "restore": ("backup:restore", "Fill an empty state folder from a backup."),
+        "retention": ("retention:app", "Say how long things are kept, or erase one."),
         "bundle": ("bundle:bundle", "Write one signed file for an offline installation."),
         "install": ("install:install", "Install a bundle on this server, with its firewall."),
         "configure": ("install:configure", "Change an installation's subnets and named peers."),
@@ -39,7 +42,7 @@ COMMANDS = {
         "review": ("review:review", "Settle a task's review items, or correct a value."),
         "approve": ("approval:approve", "Sign a note or other draft."),
         "reject": ("approval:reject", "Refuse to sign a draft."),
-        "tasks": ("tasks:app", "List, show, watch or cancel tasks."),
+        "tasks": ("tasks:app", "List, show, watch, cancel or erase tasks."),
         "due": ("due:due", "List equipment by when its next survey is due."),
         "rules": ("rules:app", "Draft, confirm or show the plant's rulebook."),
     },
@@ -65,6 +68,9 @@ COMMANDS = {
     },
     "Plant data": {
         "data": ("data:app", "Add tables, ask them questions, and write reports of the answers."),
+    },
+    "Drawings": {
+        "pid": ("pid:app", "Read P&IDs; trace, isolate, compare and correct."),
     },
     "Code": {
         "code": ("code:code", "Have a change to a repository written and tested."),

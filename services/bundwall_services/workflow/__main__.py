@@ -4,12 +4,13 @@ from typing import Any
 from prometheus_client import Gauge
 
 from bundwall.runtime.node import Node, run_service
+from bundwall.topology import CALLS
 from bundwall.v1.equipment_pb2_grpc import add_EquipmentServicer_to_server
 from bundwall.v1.executor_pb2_grpc import add_SandboxServicer_to_server
 from bundwall.v1.pages_pb2_grpc import add_ReportPagesServicer_to_server
 from bundwall.v1.tasks_pb2_grpc import add_InspectionsServicer_to_server, add_TasksServicer_to_server
 from bundwall.v1.workings_pb2_grpc import add_WorkingsServicer_to_server
-from bundwall_services.workflow import answers, code, guide, request, rulebook
+from bundwall_services.workflow import answers, code, drawings, guide, request, retention, rulebook
 from bundwall_services.workflow.data import catalogue
 from bundwall_services.workflow.data import servicer as data
 from bundwall_services.workflow.inspection import equipment, history
@@ -37,18 +38,25 @@ MIGRATIONS = [
             answers.TABLES,
             catalogue.TABLES,
             guide.TABLES,
+            retention.TABLES,
+            drawings.TABLES,
         ]
     )
 ]
+_RESTART_SECONDS = 10
 TASKS = Gauge("bundwall_tasks", "Stored tasks.", ["state"])
+
+
+def _has_outage(node: Node) -> bool:
+    return not all(node.is_serving(service, _RESTART_SECONDS) for service in CALLS[node.name])
 
 
 def assemble(node: Node) -> None:
     store = node.open_store(MIGRATIONS)
     jobs: dict[str, Job[Any]] = {}
     tasks = records.TaskRecords(store, jobs)
-    files = TaskFiles(node.channel("artifact"))
-    desk = Desk(tasks, Runner(tasks, node.settings), files, node.access)
+    files = TaskFiles(node.channel("artifact"), store)
+    desk = Desk(tasks, Runner(tasks, node.settings, partial(_has_outage, node)), files, node.access)
     sign_off = SignOff(node, desk)
     node.offer(add_TasksServicer_to_server, TasksServicer(desk, sign_off))
 
@@ -67,7 +75,9 @@ def assemble(node: Node) -> None:
     jobs[guide.HandoverJob.name] = guide.HandoverJob(node, files, sign_off)
     jobs[code.CodeJob.name] = code.offer(node, desk, sign_off)
     jobs["data"] = data.offer(node, store, desk, sign_off)
+    drawings.offer(node, store)
     jobs[request.RequestJob.name] = request.offer(node, desk, sign_off, guides)
+    retention.offer(node, store, desk)
 
     for state in STATES:
         TASKS.labels(state).set_function(partial(tasks.count, state))

@@ -1,0 +1,94 @@
+"""The equipment, valve, instrument and line lists, as a workbook for the artifact service to render."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+
+from bundwall.pages import letters
+from bundwall.v1.rendering_pb2 import WorkbookSpec as Spec
+from bundwall.v1.sheets_pb2 import SheetEdge
+from bundwall_services.workflow.deliverables.wording import width_of
+from bundwall_services.workflow.drawings.kept import Kept, KeptSheet
+from bundwall_services.workflow.drawings.narrative import neighbours
+from bundwall_services.workflow.drawings.sheet_graph import far_end
+
+_NOTICE = "Read from a drawing. Check it against the sheet before use."
+Rows = Iterator[list[str]]
+
+
+def lists_spec(drawing: Kept) -> Spec:
+    about = drawing.about
+    changed = max([about.added_at, *(each.corrected_at for each in drawing.content.corrections)])
+    spec = Spec(title=f"Lists of {about.name}", author=about.added_by, date=changed[:10], notice=_NOTICE)
+    for name, (headings, rows_of) in _LISTS.items():
+        rows = [[*row, sheet.name] for sheet in drawing.sheets for row in rows_of(sheet)]
+        spec.sheets.append(
+            _sheet(name, [*headings, "Drawing"], sorted(rows, key=lambda row: (not row[0], row)))
+        )
+    return spec
+
+
+def _sheet(name: str, headings: Sequence[str], rows: Sequence[Sequence[str]]) -> Spec.Sheet:
+    widths = [width_of(list(column)) for column in zip(headings, *rows, strict=True)]
+    sheet = Spec.Sheet(name=name, widths=widths, frozen_rows=1)
+    sheet.rows.add(cells=[Spec.Cell(text=text, style=Spec.Cell.HEADING) for text in headings])
+    for row in rows:
+        sheet.rows.add(cells=[Spec.Cell(text=text) for text in row])
+    return sheet
+
+
+def _equipment(sheet: KeptSheet) -> Rows:
+    graph = sheet.graph
+    for node in sheet.sheet.nodes:
+        if graph.is_equipment(node.id) or (node.kind == "other" and node.tag):
+            joined = neighbours(graph, node.id)
+            yield [
+                node.tag,
+                graph.noun(node.id),
+                node.label,
+                joined[0].upper() + joined[1:],
+                node.doubt,
+                node.id,
+            ]
+
+
+def _valves(sheet: KeptSheet) -> Rows:
+    graph = sheet.graph
+    for node in sheet.sheet.nodes:
+        if node.kind == "valve":
+            shape = graph.shape(node.id) or "not known"
+            yield [graph.tag(node.id), shape, node.label, graph.line_of(node.id), node.doubt, node.id]
+
+
+def _instruments(sheet: KeptSheet) -> Rows:
+    graph = sheet.graph
+    for node in sheet.sheet.nodes:
+        if node.kind == "instrument":
+            ends = sorted({far_end(edge, node.id) for edge in graph.links[node.id]})
+            tied = (graph.nodes[end].tag or graph.line_of(end) or f"{graph.noun(end)} {end}" for end in ends)
+            yield [node.tag, node.label, ", ".join(tied), node.doubt, node.id]
+
+
+def _lines(sheet: KeptSheet) -> Rows:
+    graph = sheet.graph
+    lines: dict[str, list[SheetEdge]] = defaultdict(list)
+    for edge in sheet.sheet.edges:
+        if edge.line_number and edge.id in graph.runs:
+            lines[letters(edge.line_number)].append(edge)
+    for edges in lines.values():
+        flows: dict[str, list[int]] = defaultdict(list)
+        for edge in edges:
+            for end in (edge.source, edge.target):
+                flows[end].append(graph.flow(edge, end))
+        ends = {node: ways[0] for node, ways in flows.items() if len(ways) == 1 or graph.is_equipment(node)}
+        by_way = [", ".join(sorted(graph.name(n) for n in ends if ends[n] == way)) for way in (1, -1, 0)]
+        valves = sorted(graph.tag(node) or node for node in flows if graph.nodes[node].kind == "valve")
+        doubts = " ".join(dict.fromkeys(edge.doubt for edge in edges if edge.doubt))
+        yield [edges[0].line_number, *by_way, ", ".join(valves), doubts]
+
+
+_LISTS = {
+    "Equipment": (("Tag", "Kind", "Description", "Connections", "Doubt", "Id"), _equipment),
+    "Valves": (("Tag", "Type", "Description", "Line", "Doubt", "Id"), _valves),
+    "Instruments": (("Tag", "Description", "Tied to", "Doubt", "Id"), _instruments),
+    "Lines": (("Line number", "From", "To", "Ends of unknown direction", "Valves", "Doubt"), _lines),
+}
