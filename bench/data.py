@@ -1,17 +1,16 @@
 """Plant data: how many scenarios come out right, and ten million rows through a real appliance.
 
-`python -m bench.data questions` or `rows` runs one part. Only misses in the tuning set are shown.
+`python -m bench.data questions` or `rows` runs one part. Each file in data_scenarios is scored apart, and
+`questions tuning_1 tuning_2` scores only those. Misses are shown only for tuning sets.
 """
 
 import math
 import os
-import random
 import statistics
 import sys
 import threading
 import time
 from collections import Counter
-from contextlib import suppress
 from datetime import UTC, datetime
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -20,6 +19,7 @@ from typing import Any
 import duckdb
 
 from bench._data_work import Bench
+from bench._processes import megabytes, service_pids
 from bundwall.client import Client
 from bundwall.sample import optical_line
 from bundwall.v1.data_pb2 import DataToolRequest
@@ -51,11 +51,9 @@ FROM range(10000000) AS t(i)
 """
 
 
-def scenarios() -> dict[str, list[list[str]]]:
-    lines = Path(__file__).with_name("data_scenarios.txt").read_text(encoding="utf-8").splitlines()
-    cases = [line.split(" | ") for line in lines if not line.startswith("#")]
-    random.Random(8).shuffle(cases)
-    return {"kept aside": cases[::3], "tuning": [case for place, case in enumerate(cases) if place % 3]}
+def scenarios(path: Path) -> list[list[str]]:
+    lines = path.read_text(encoding="utf-8").splitlines()
+    return [line.split(" | ") for line in lines if not line.startswith("#")]
 
 
 def same_rows(expected: list[Any], got: list[Any]) -> bool:
@@ -87,7 +85,9 @@ def questions(folder: Path) -> None:
         (folder / name).write_bytes(files[name])
         truth.execute(f"CREATE TABLE {view} AS SELECT *{more} FROM '{folder / name}'")
     vocabularies = [Vocabulary(bench.load(*file)[0]) for file in files.items()]
-    for part, cases in scenarios().items():
+    sets = sorted(Path(__file__).with_name("data_scenarios").glob("*.txt"))
+    for path in [each for each in sets if each.stem in sys.argv] or sets:
+        part, cases = path.stem, scenarios(path)
         tally: Counter[str] = Counter()
         for question, sql in cases:
             try:
@@ -100,31 +100,20 @@ def questions(folder: Path) -> None:
             except Unclear as doubt:
                 verdict, said = "right" if sql == "ASK" else "asked back", str(doubt)
             tally[verdict] += 1
-            if verdict != "right" and part == "tuning":
-                print(f"  {verdict}: {question}  {said[:200]}")
+            if verdict != "right" and part.startswith("tuning"):
+                print(f"  {verdict}: {question}  {said[:300]}")
         counts = ", ".join(f"{tally[name]} {name}" for name in ("right", "asked back", "silently wrong"))
         print(f"{part}, of {len(cases)}: {counts} (target: 85 % right, and none wrong)")
 
 
-def _resident_mb(pids: list[int]) -> float:
-    """Of these processes and all below them."""
-    total = 0.0
-    for pid in pids:
-        with suppress(OSError, IndexError):
-            total += int(Path(f"/proc/{pid}/status").read_text().split("VmRSS:")[1].split()[0]) / 1024
-            below = " ".join(path.read_text() for path in Path(f"/proc/{pid}/task").glob("*/children"))
-            total += _resident_mb([int(child) for child in below.split()])
-    return total
-
-
 def _timed_load(appliance: Appliance, path: Path) -> None:
-    pids = [each["pid"] for each in appliance.json("status")["services"]]
-    done, idle = threading.Event(), _resident_mb(pids)
+    pids = service_pids(appliance)
+    done, idle = threading.Event(), megabytes(pids, "Rss")
     seen = [idle]
 
     def watch() -> None:
         while not done.wait(0.25):
-            seen.append(_resident_mb(pids))
+            seen.append(megabytes(pids, "Rss"))
 
     threading.Thread(target=watch, daemon=True).start()
     started = time.monotonic()
