@@ -7,7 +7,7 @@ from pathlib import Path
 
 def write_private(path: Path, content: bytes) -> None:
     """On return the file is on disk, and only its owner can read it."""
-    path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+    make_folder(path.parent)
     descriptor, scratch = tempfile.mkstemp(dir=path.parent, prefix=".writing-")
     try:
         with os.fdopen(descriptor, "wb") as file:
@@ -17,8 +17,30 @@ def write_private(path: Path, content: bytes) -> None:
         Path(scratch).replace(path)
     finally:
         Path(scratch).unlink(missing_ok=True)
-    folder = os.open(path.parent, os.O_RDONLY)
+    sync(path.parent)
+
+
+def make_folder(folder: Path) -> None:
+    """Private, and on disk with any parents that it lacked."""
+    if not folder.is_dir():
+        make_folder(folder.parent)
+        folder.mkdir(mode=0o700, exist_ok=True)
+        sync(folder.parent)
+
+
+def publish_folder(ready: Path, target: Path) -> None:
+    """Renames it only once all of it is on disk, so that a power cut leaves it whole or absent."""
+    for path in (*ready.rglob("*"), ready):
+        if not path.is_symlink():
+            sync(path)
+    ready.rename(target)
+    sync(target.parent)
+
+
+def sync(path: Path) -> None:
+    """A file's content, or a folder's list of names."""
+    descriptor = os.open(path, os.O_RDONLY)
     try:
-        os.fsync(folder)
+        os.fsync(descriptor)
     finally:
-        os.close(folder)
+        os.close(descriptor)

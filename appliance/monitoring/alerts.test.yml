@@ -165,8 +165,8 @@ tests:
   - name: DiskNearlyFull
     interval: 1m
     input_series:
-      - {series: 'bundwall_disk_bytes{kind="free"}', values: 11x10 9x10}
-      - {series: 'bundwall_disk_bytes{kind="total"}', values: 100x21}
+      - {series: 'bundwall_disk_bytes{kind="free"}', values: 11e9x10 9e9x10}
+      - {series: 'bundwall_disk_bytes{kind="total"}', values: 100e9x21}
     promql_expr_test:
       - {expr: *others, eval_time: 10m}
       - {expr: *others, eval_time: 17m, exp_samples: [{labels: '{alertname="DiskNearlyFull"}', value: 1}]}
@@ -195,3 +195,83 @@ tests:
       - {expr: *others, eval_time: 10m}
       - {expr: *others, eval_time: 11m, exp_samples: [{labels: '{alertname="RulebookStale"}', value: 1}]}
       - {expr: *others, eval_time: 75m}
+
+  - name: ServiceStalled, after a hang and not after a restart
+    interval: 5s
+    input_series:
+      - {series: 'bundwall_service_up', values: 1x20 0x1 1x40 0x9 1x250}
+    promql_expr_test:
+      - {expr: *others, eval_time: 4m}
+      - {expr: *others, eval_time: 7m, exp_samples: [{labels: '{alertname="ServiceStalled"}', value: 1}]}
+      - {expr: *others, eval_time: 23m}
+
+  - name: ServiceStalled, while scrapes time out
+    interval: 5s
+    input_series:
+      - {series: 'scrape_duration_seconds{job="bundwall"}', values: 0.1x60 5x9 0.1x250}
+    promql_expr_test:
+      - {expr: *others, eval_time: 4m}
+      - {expr: *others, eval_time: 7m, exp_samples: [{labels: '{alertname="ServiceStalled"}', value: 1}]}
+      - {expr: *others, eval_time: 23m}
+
+  - name: ModelDamaged, until it is installed again
+    interval: 1m
+    input_series:
+      - {series: 'bundwall_models_damaged', values: 0 0 1 1 0}
+    promql_expr_test:
+      - {expr: *others, eval_time: 1m}
+      - {expr: *others, eval_time: 2m, exp_samples: [{labels: '{alertname="ModelDamaged"}', value: 1}]}
+      - {expr: *others, eval_time: 4m}
+
+  - name: StoreDamaged, until a restart on a sound store
+    interval: 1m
+    input_series:
+      - {series: 'bundwall_store_damaged', values: 0 0 1 1 0}
+    promql_expr_test:
+      - {expr: *others, eval_time: 1m}
+      - {expr: *others, eval_time: 2m, exp_samples: [{labels: '{alertname="StoreDamaged"}', value: 1}]}
+      - {expr: *others, eval_time: 4m}
+
+  - name: IndexRebuilt, for an hour
+    interval: 1m
+    input_series:
+      - {series: 'bundwall_index_rebuilt_seconds', values: 0 0 100x70}
+    promql_expr_test:
+      - {expr: *others, eval_time: 1m}
+      - {expr: *others, eval_time: 2m, exp_samples: [{labels: '{alertname="IndexRebuilt"}', value: 1}]}
+      - {expr: *others, eval_time: 63m}
+
+  - name: ClockJumped, until it is acknowledged
+    interval: 1m
+    input_series:
+      - {series: 'bundwall_clock_jumps', values: 0 0 1 1 0}
+    promql_expr_test:
+      - {expr: *others, eval_time: 1m}
+      - {expr: *others, eval_time: 2m, exp_samples: [{labels: '{alertname="ClockJumped"}', value: 1}]}
+      - {expr: *others, eval_time: 4m}
+
+  - name: DiskFull, at once
+    interval: 1m
+    input_series:
+      - {series: 'bundwall_disk_bytes{kind="free"}', values: 1e9 1e9 4096 0 1e9}
+    promql_expr_test:
+      - {expr: *others, eval_time: 1m}
+      - {expr: *others, eval_time: 2m, exp_samples: [{labels: '{alertname="DiskFull"}', value: 1}]}
+      - {expr: *others, eval_time: 4m}
+
+  - name: BackupOverdue, until the next backup
+    interval: 1m
+    input_series:
+      - {series: 'bundwall_backup_age_seconds', values: 172500+60x10 0x5}
+    promql_expr_test:
+      - {expr: *others, eval_time: 4m}
+      - {expr: *others, eval_time: 8m, exp_samples: [{labels: '{alertname="BackupOverdue"}', value: 1}]}
+      - {expr: *others, eval_time: 13m}
+
+  - name: SweepFailing, not for a short outage
+    interval: 1m
+    input_series:
+      - {series: 'bundwall_sweep_failures_total', values: 0+1x5 5x40 5+1x60}
+    promql_expr_test:
+      - {expr: *others, eval_time: 40m}
+      - {expr: *others, eval_time: 90m, exp_samples: [{labels: '{alertname="SweepFailing"}', value: 1}]}

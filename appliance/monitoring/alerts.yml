@@ -52,6 +52,25 @@ groups:
           summary: The {{ $labels.service }} service has not answered for a minute.
           remedy: Run `bundwall status`, and read that service's log.
 
+      - alert: ServiceStalled
+        # The watchdog may end a hang before ServiceDown fires. A hung gateway makes scrapes time out.
+        expr: >-
+          min_over_time(
+          (max_over_time(bundwall_service_up[30s]) and count_over_time(bundwall_service_up[30s]) >= 5)[15m:5s]
+          ) == 0 and bundwall_service_up == 1
+          or max_over_time(min_over_time(scrape_duration_seconds{job="bundwall"}[30s])[15m:5s]) > 4.5
+        labels: {severity: warning}
+        annotations:
+          summary: The {{ or $labels.service "gateway" }} service was silent for half a minute or more.
+          remedy: A service that hangs is killed and started again. Read its log, and check the memory and disk.
+
+      - alert: ModelDamaged
+        expr: bundwall_models_damaged > 0
+        labels: {severity: critical}
+        annotations:
+          summary: A model's files have changed, so it is not used.
+          remedy: "`bundwall doctor` names it, and the command that installs it again. Check the disk."
+
       - alert: ServiceRestarting
         expr: changes(process_start_time_seconds{job="bundwall"}[15m]) >= 3
         labels: {severity: warning}
@@ -90,6 +109,27 @@ groups:
           summary: The ledger fails its audit and signs nothing.
           remedy: Run `bundwall audit verify`. Keep the damaged file as evidence, and put back a sound copy.
 
+      - alert: StoreDamaged
+        expr: bundwall_store_damaged == 1
+        labels: {severity: critical}
+        annotations:
+          summary: The {{ $labels.service }} service's store is damaged.
+          remedy: Stop the appliance, keep the state folder, check the disk, and restore a backup.
+
+      - alert: IndexRebuilt
+        expr: time() - (bundwall_index_rebuilt_seconds > 0) < 3600
+        labels: {severity: warning}
+        annotations:
+          summary: The search index was found damaged in the last hour, and is made anew from the documents.
+          remedy: Nothing is lost. Check the disk, and run `bundwall doctor`.
+
+      - alert: ClockJumped
+        expr: bundwall_clock_jumps > 0
+        labels: {severity: critical}
+        annotations:
+          summary: The clock jumped by over five minutes. New work and approvals are refused.
+          remedy: Set the clock right, check its battery and time source, then run `bundwall sovereignty acknowledge`.
+
       - alert: OutboxStuck
         expr: bundwall_outbox_oldest_seconds > 120
         labels: {severity: critical}
@@ -102,7 +142,7 @@ groups:
         labels: {severity: critical}
         annotations:
           summary: A stored file has changed or gone.
-          remedy: Check the disk, and put back the artifact service's state from a backup.
+          remedy: "`bundwall doctor` names the files. Check the disk, and put back a sound copy of each."
 
       - alert: CertificateEnding
         expr: (bundwall_server_certificate_expiry_seconds > 0) - time() < 21 * 86400
@@ -118,6 +158,13 @@ groups:
           summary: Code was not run, because no sandbox could be made.
           remedy: Run `bundwall doctor`.
 
+      - alert: DiskFull
+        expr: bundwall_disk_bytes{kind="free"} < 10e6
+        labels: {severity: critical}
+        annotations:
+          summary: The state volume is full. New work is refused, and running tasks wait.
+          remedy: Free some space or grow the volume. Delete nothing from the state folder but its logs.
+
       - alert: DiskNearlyFull
         expr: bundwall_disk_bytes{kind="free"} / ignoring (kind) bundwall_disk_bytes{kind="total"} < 0.1
         for: 5m
@@ -125,6 +172,21 @@ groups:
         annotations:
           summary: Less than a tenth of the state volume is free.
           remedy: Free some space or grow the volume. On a full disk, new work is refused.
+
+      - alert: BackupOverdue
+        expr: bundwall_backup_age_seconds > 2 * 24 * 3600
+        labels: {severity: warning}
+        annotations:
+          summary: No backup has been finished for two days.
+          remedy: Run `bundwall backup`, and find out why the nightly one did not.
+
+      - alert: SweepFailing
+        expr: increase(bundwall_sweep_failures_total[10m]) > 0
+        for: 30m
+        labels: {severity: warning}
+        annotations:
+          summary: What is erased or past its retention has not yet left the disk.
+          remedy: The service's log says what the sweep waits for. Rewriting a store needs twice its size free.
 
   - name: plant
     rules:

@@ -1,4 +1,4 @@
-"""Keeps one service running: starts it, logs its output, and starts it again when it dies."""
+"""Keeps one service running: starts it, logs its output, and starts it again if it dies or hangs."""
 
 import asyncio
 import logging
@@ -21,6 +21,9 @@ LOG_BYTES = 2_000_000
 _FIRST_PAUSE, _LONGEST_PAUSE = 0.1, 10.0
 _STEADY_SECONDS = 10  # A service that lasted this long starts again without delay.
 _STOP_SECONDS = 10
+START_SECONDS = 120
+_WATCHDOG_SECONDS = 60  # As in the systemd units.
+_TICK_SECONDS = 5
 # Leads the service's process group, and kills it all when the supervisor's end of the pipe closes.
 _LIFELINE = ("/bin/sh", "-c", "trap '' TERM INT HUP; read _; kill -KILL 0")
 
@@ -93,13 +96,16 @@ class Keeper:
         os.set_blocking(output, False)
         loop = asyncio.get_running_loop()
         loop.add_reader(output, self._copy_to_log, output)
+        heard, fed = os.pipe2(os.O_NONBLOCK | os.O_CLOEXEC)
+        watchdog = {"BUNDWALL_WATCHDOG": str(fed), "WATCHDOG_USEC": str(_WATCHDOG_SECONDS * 10**6)}
         service: Process | None = None
         noticing = asyncio.create_task(self._notice_serving())
+        guarding = asyncio.create_task(self._kill_when_hung(heard, lifeline.pid))
         try:
             service = await asyncio.create_subprocess_exec(
                 *launch.command,
-                env=launch.environment,
-                pass_fds=launch.descriptors,
+                env=launch.environment | watchdog,
+                pass_fds=[*launch.descriptors, fed],
                 stdin=DEVNULL,
                 stdout=writer,
                 stderr=STDOUT,
@@ -108,14 +114,15 @@ class Keeper:
             return await service.wait()
         finally:
             noticing.cancel()
+            guarding.cancel()
             self._pid = None
             self.serving.clear()
             with suppress(ProcessLookupError):
                 os.killpg(lifeline.pid, signal.SIGKILL)
             loop.remove_reader(output)
             self._copy_to_log(output)
-            os.close(output)
-            os.close(writer)
+            for descriptor in (output, writer, heard, fed):
+                os.close(descriptor)
             self._pid_file.unlink(missing_ok=True)
             await asyncio.gather(*(process.wait() for process in (lifeline, service) if process))
             await asyncio.to_thread(_reap, lifeline.pid)
@@ -125,7 +132,25 @@ class Keeper:
             await asyncio.sleep(0.03)
         self._pid, self._has_served = pid, True
         self.serving.set()
-        self._pid_file.write_text(f"{pid}\n")
+        while True:  # On a full disk, until there is room: the wall's monitor goes by this file.
+            with suppress(OSError):
+                self._pid_file.write_text(f"{pid}\n")
+                return
+            await asyncio.sleep(_TICK_SECONDS)
+
+    async def _kill_when_hung(self, heard: int, group: int) -> None:
+        """Counts its own ticks and not the clock, so that a machine that was paused is no hang."""
+        patience = START_SECONDS
+        while patience > 0:
+            await asyncio.sleep(_TICK_SECONDS)
+            patience -= _TICK_SECONDS
+            with suppress(BlockingIOError):
+                os.read(heard, 1 << 16)
+                patience = _WATCHDOG_SECONDS
+        log.warning("%s has hung, and is killed", self.name)
+        self._last_words = b"it hung"
+        with suppress(ProcessLookupError):
+            os.killpg(group, signal.SIGKILL)
 
     def _copy_to_log(self, output: int) -> None:
         with suppress(BlockingIOError):

@@ -13,11 +13,12 @@ from contextlib import suppress
 from pathlib import Path
 
 from bundwall.errors import BundwallError
+from bundwall.files import make_folder
 from bundwall.home import Home
 from bundwall.launcher import layout
 from bundwall.launcher.confined import Confined
 from bundwall.launcher.environment import STATELESS
-from bundwall.launcher.keeper import Keeper, bounded_log
+from bundwall.launcher.keeper import START_SECONDS, Keeper, bounded_log
 from bundwall.launcher.locks import hold_supervisor_lock
 from bundwall.launcher.relays import open_relays
 from bundwall.launcher.unconfined import Unconfined
@@ -25,7 +26,6 @@ from bundwall.topology import SERVICES, callers_of, socket_path
 
 log = logging.getLogger(__name__)
 _PR_SET_CHILD_SUBREAPER = 36
-_START_SECONDS = 120
 _LAST_LOOK_SECONDS = 20
 
 
@@ -39,7 +39,7 @@ async def supervise(home: Home, unconfined: bool, turn: int) -> None:
     (layout.watch_folder(home) / "plan.json").write_text(plan.to_json())
     keepers = {name: Keeper(home, name, way.launch) for name in SERVICES}
     try:
-        await asyncio.gather(*(_until_serving(keeper, _START_SECONDS) for keeper in keepers.values()))
+        await asyncio.gather(*(_until_serving(keeper, START_SECONDS) for keeper in keepers.values()))
         _report(None)
         os.close(turn)
         log.info("started%s", ", unconfined" if unconfined else "")
@@ -68,7 +68,7 @@ def _make_folders(home: Home) -> None:
     layout.watch_folder(home).mkdir(parents=True)
     for service in SERVICES:
         if service not in STATELESS:
-            home.service_state(service).mkdir(exist_ok=True)
+            make_folder(home.service_state(service))
         for caller in callers_of(service):
             socket_path(home.sockets, caller, service).parent.mkdir(parents=True)
 

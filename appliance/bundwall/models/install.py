@@ -1,7 +1,6 @@
 """Installs a model: fetch, check, convert, record. It appears whole or not at all."""
 
 import fcntl
-import os
 import shutil
 import subprocess
 import sys
@@ -9,6 +8,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 from bundwall.errors import BundwallError, Corrupt, InvalidInput, NotReady, OverLimit
+from bundwall.files import publish_folder
 from bundwall.home import models_folder
 from bundwall.models.catalogue import DEFAULT_MODELS, SMALL_MODELS
 from bundwall.models.convert import REFUSED
@@ -92,10 +92,8 @@ def _publish(converted: Path, target: Path) -> None:
     converted.chmod(0o755)  # Whatever the umask, since an installed service runs as another user.
     for path in converted.iterdir():
         path.chmod(0o644)
-        with path.open("rb") as file:
-            os.fsync(file)
     shutil.rmtree(target, ignore_errors=True)
-    converted.rename(target)
+    publish_folder(converted, target)
 
 
 def _check_space(scratch: Path, model: Model) -> None:

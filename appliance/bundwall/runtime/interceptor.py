@@ -1,8 +1,6 @@
 """Wraps every served call: its context, its error, its log line and its metrics."""
 
-import errno
 import logging
-import sqlite3
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -10,11 +8,12 @@ from typing import Any
 
 import grpc
 
-from bundwall.errors import BundwallError, OverLimit
+from bundwall.errors import BundwallError
 from bundwall.runtime.calls import ASSERTION_HEADER, TRACE_HEADER, Call, current_call, join_trace, serving
 from bundwall.runtime.metrics import INTERNAL_ERRORS, count_call
 from bundwall.runtime.requests import parsed
 from bundwall.runtime.status import to_status
+from bundwall.runtime.storage_faults import STORAGE
 from bundwall.runtime.tracing import span
 from bundwall.topology import PLANT, SERVICES
 
@@ -28,10 +27,8 @@ def explain(error: Exception) -> BundwallError:
     """What to tell the user about any exception. An unforeseen one is logged, and its text withheld."""
     if isinstance(error, BundwallError):
         return error
-    if getattr(error, "errno", None) == errno.ENOSPC or (
-        getattr(error, "sqlite_errorcode", None) == sqlite3.SQLITE_FULL
-    ):
-        return OverLimit("DISK_FULL", "The appliance's disk is full.", "Free some space and try again.")
+    if fault := STORAGE.behind(error):
+        return fault
     log.error("unforeseen error", exc_info=error)
     INTERNAL_ERRORS.inc()
     return BundwallError(

@@ -3,12 +3,12 @@
 import logging
 import os
 import signal
+import sqlite3
 import sys
-import tempfile
 import threading
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -16,21 +16,23 @@ import grpc
 import prometheus_client
 from grpc_health.v1 import health, health_pb2, health_pb2_grpc
 
-from bundwall.errors import BundwallError, NotFound
+from bundwall.errors import BundwallError, Corrupt
+from bundwall.files import write_private
 from bundwall.runtime.access import Access
 from bundwall.runtime.channel import open_channel, socket_address
 from bundwall.runtime.interceptor import CallInterceptor, explain
 from bundwall.runtime.logs import configure_logging
 from bundwall.runtime.outbox import Courier
-from bundwall.runtime.store import Store
-from bundwall.runtime.systemd import report_ready
+from bundwall.runtime.storage_faults import DAMAGED, MEND_STORE, STORAGE
+from bundwall.runtime.store import Store, is_lost, made_mark
+from bundwall.runtime.sweeping import sweep_forever
 from bundwall.runtime.tracing import keep_spans, take_spans
 from bundwall.runtime.transfer import CHUNK_BYTES
+from bundwall.runtime.watchdog import report_ready
 from bundwall.settings import load_settings
 from bundwall.topology import CALLS, LOCAL, callers_of, socket_path
 from bundwall.v1 import runtime_pb2, runtime_pb2_grpc
 from bundwall.v1.ledger_pb2_grpc import LedgerStub
-from bundwall.v1.transfer_pb2 import Chunk
 
 log = logging.getLogger(__name__)
 T = TypeVar("T")
@@ -56,7 +58,7 @@ class Node:
     BUNDWALL_SOCKETS and BUNDWALL_SETTINGS."""
 
     def __init__(self, name: str) -> None:
-        self.name = name
+        self.name = STORAGE.service = name
         self.settings = load_settings(Path(os.environ["BUNDWALL_SETTINGS"]))
         self.store: Store | None = None
         # A service with a fault that a restart cannot mend stays up, and says so in its health check.
@@ -84,12 +86,27 @@ class Node:
             self._channels[callee] = open_channel(socket, callee, patient=True)
         return self._channels[callee]
 
+    def is_serving(self, callee: str, seconds: float) -> bool:
+        """Whether it answers in that time, and reports no fault."""
+        check = health_pb2_grpc.HealthStub(self.channel(callee)).Check
+        try:
+            answer = check(health_pb2.HealthCheckRequest(), timeout=seconds)
+        except BundwallError:
+            return False
+        return bool(answer.status == answer.SERVING)
+
     @cached_property
     def access(self) -> Access:
         return Access(self.channel("policy"))
 
     def open_store(self, migrations: Sequence[str]) -> Store:
-        self.store = Store(self.state / f"{self.name}.sqlite", migrations)
+        path = self.state / f"{self.name}.sqlite"
+        if is_lost(path):
+            raise Corrupt("STORE_DAMAGED", f"{path.name} has been emptied or removed.", MEND_STORE)
+        self.store = Store(path, migrations)
+        if not made_mark(path).exists():
+            write_private(made_mark(path), b"")
+        self.when_ready(partial(sweep_forever, self.store.finish_erasing, self.store.erasure_waits))
         if "ledger" in CALLS[self.name]:
             self._courier = Courier(self.store, LedgerStub(self.channel("ledger")))
         return self.store
@@ -158,7 +175,8 @@ class _Health(health.HealthServicer):  # type: ignore[misc]
 
     def Check(self, request: object, context: object) -> object:
         answer = health_pb2.HealthCheckResponse
-        self.set("", answer.SERVING if self._node.is_sound() else answer.NOT_SERVING)
+        sound = self._node.is_sound() and not STORAGE.store_is_damaged
+        self.set("", answer.SERVING if sound else answer.NOT_SERVING)
         return super().Check(request, context)
 
 
@@ -167,16 +185,12 @@ class RuntimeServicer(runtime_pb2_grpc.RuntimeServicer):
         self._node = node
 
     def GetMetrics(self, request: runtime_pb2.GetMetricsRequest, context: object) -> runtime_pb2.Metrics:
-        return runtime_pb2.Metrics(text=prometheus_client.generate_latest().decode())
+        try:
+            text = prometheus_client.generate_latest()
+        except sqlite3.DatabaseError as error:  # Many figures come from the store.
+            explain(error)
+            text = prometheus_client.generate_latest(DAMAGED)
+        return runtime_pb2.Metrics(text=text.decode())
 
     def TakeSpans(self, request: runtime_pb2.TakeSpansRequest, context: object) -> runtime_pb2.Spans:
         return runtime_pb2.Spans(spans=take_spans())
-
-    def Snapshot(self, request: runtime_pb2.SnapshotRequest, context: object) -> Iterator[Chunk]:
-        store = self._node.store
-        if store is None:
-            raise NotFound("NO_STORE", f"The {self._node.name} service stores nothing.")
-        with tempfile.NamedTemporaryFile(dir=self._node.state, prefix=".snapshot-") as copy:
-            store.snapshot(Path(copy.name))
-            while content := copy.read(CHUNK_BYTES):
-                yield Chunk(name=store.path.name, content=content)

@@ -12,6 +12,7 @@ from prometheus_client import Gauge
 from bundwall.errors import BundwallError
 from bundwall.records import timestamp
 from bundwall.runtime.calls import current_call
+from bundwall.runtime.interceptor import explain
 from bundwall.runtime.store import Store
 from bundwall.v1.ledger_pb2 import AppendRequest, LedgerEvent
 from bundwall.v1.ledger_pb2_grpc import LedgerStub
@@ -70,7 +71,7 @@ class Courier:
             try:
                 self.flush()
             except (BundwallError, sqlite3.Error) as error:
-                log.warning("ledger entries wait: %s", type(error).__name__)
+                log.warning("ledger entries wait: %s", explain(error).reason)
                 time.sleep(1)
             else:
                 self._store.committed.wait()

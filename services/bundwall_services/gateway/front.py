@@ -30,6 +30,7 @@ from bundwall_services.gateway.callers import (
     stranger,
 )
 from bundwall_services.gateway.credentials import Credentials
+from bundwall_services.gateway.ledger_gate import require_ledger
 from bundwall_services.gateway.rate_limits import RateLimit
 from bundwall_services.gateway.routes import ANYONE, ROUTES
 
@@ -98,6 +99,7 @@ class Front(grpc.GenericRpcHandler):
         except (Unauthenticated, Denied, OverLimit) as refusal:
             REFUSALS.labels(refusal.reason).inc()
             raise
+        require_ledger(self._node, name)
         if caller.session and name not in _POLLED:
             self._credentials.note_use(caller.session)
         current_caller.set(caller)

@@ -11,11 +11,14 @@ from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
 
+from prometheus_client import Gauge
+
 from bundwall.errors import Corrupt
 from bundwall.models.manifest import Manifest, check_installed, known_models, model_folder, read_manifest
 from bundwall.models.model import Model
 from bundwall_services.inference.embedded_engine import EmbeddedEngine
 
+DAMAGED = Gauge("bundwall_models_damaged", "Models that were found damaged, and not touched since.")
 _TRUSTED_SECONDS = 3600  # A failing disk changes a file without changing its times.
 
 
@@ -33,18 +36,25 @@ class EmbeddedBackend:
         self._verdicts: dict[str, _Verdict] = {}
         self._engines: dict[str, EmbeddedEngine] = {}
         self._hashing: defaultdict[str, threading.Lock] = defaultdict(threading.Lock)
+        self._damaged: dict[Path, object] = {}  # The stamp that each folder had then.
+        DAMAGED.set_function(lambda: sum(_stamp(at) == stamp for at, stamp in list(self._damaged.items())))
 
     def models(self) -> Sequence[Model]:
         return [model for model in self._known(_stamp(self._folder)) if model.engine == "embedded"]
 
     def check(self, model: Model, *, thorough: bool) -> Manifest:
         """Files are hashed again only when they have been touched, or after an hour."""
-        if manifest := self._remembered(model):
-            return manifest
-        if not thorough:
-            return read_manifest(self._folder, model)
-        with self._hashing[model.name]:
-            return self._remembered(model) or self._hash(model)
+        try:
+            if manifest := self._remembered(model):
+                return manifest
+            if not thorough:
+                return read_manifest(self._folder, model)
+            with self._hashing[model.name]:
+                return self._remembered(model) or self._hash(model)
+        except Corrupt:
+            folder = model_folder(self._folder, model)
+            self._damaged[folder] = _stamp(folder)
+            raise
 
     def load(self, model: Model) -> EmbeddedEngine:
         self._engines[model.name] = EmbeddedEngine(model_folder(self._folder, model), model)

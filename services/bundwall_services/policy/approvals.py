@@ -1,6 +1,7 @@
 """Who must sign a task's work, and the approval that binds one such person to its hashes."""
 
 import json
+from typing import Any
 
 from bundwall.assertions import verify_assertion
 from bundwall.errors import Denied
@@ -75,21 +76,31 @@ class Approvals:
             signing = signing._replace(kind=request.kind, formats=tuple(sorted(formats)))
         return self._decider.explain(user, action, [task], signing)[0]
 
-    def grant(self, user: User, assertion: bytes, request: ApprovalRequest) -> bytes:
-        """The packet's approval.json. Granting the same again returns the first record."""
-        post = self.check_signer(user, request)
-        hashes = dict(request.hashes)
+    def granted(self, assertion: bytes, request: ApprovalRequest) -> bytes | None:
+        """The record of an approval that was made already, whatever has become of the approver since."""
+        claims = self._signed_claims(assertion, request)
+        return self._record(request.task, claims["user"], canonical_json(dict(request.hashes)))
+
+    def _record(self, *key: object) -> bytes | None:
+        query = "SELECT record FROM approvals WHERE (task, approver, hashes) = (?, ?, ?)"
+        record: bytes | None = self._store.value(query, *key)
+        return record
+
+    def _signed_claims(self, assertion: bytes, request: ApprovalRequest) -> dict[str, Any]:
         claims = verify_assertion(load_public_key(self._gateway_key), assertion)
-        if (claims.get("task"), claims.get("hashes")) != (request.task, hashes):
+        if (claims.get("task"), claims.get("hashes")) != (request.task, dict(request.hashes)):
             raise Denied(
                 "NOT_SIGNED", "The gateway did not sign this task and these hashes for the approver."
             )
+        return claims
+
+    def grant(self, user: User, assertion: bytes, request: ApprovalRequest) -> bytes:
+        """The packet's approval.json."""
+        post = self.check_signer(user, request)
+        hashes, claims = dict(request.hashes), self._signed_claims(assertion, request)
         key = (request.task, user.name, canonical_json(hashes))
         with self._store.transaction() as db:
-            record: bytes | None = self._store.value(
-                "SELECT record FROM approvals WHERE (task, approver, hashes) = (?, ?, ?)", *key
-            )
-            if record is None:
+            if (record := self._record(*key)) is None:
                 record = canonical_json(
                     {
                         "task": request.task,

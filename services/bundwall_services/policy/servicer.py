@@ -60,7 +60,9 @@ class ApprovalsServicer(policy_pb2_grpc.ApprovalsServicer):
         return policy_pb2.CheckSignerResponse()
 
     def Approve(self, request: policy_pb2.ApprovalRequest, context: object) -> policy_pb2.Approval:
-        self._gate.require_sound_wall()
-        record = self._approvals.grant(self._gate.user(), current_call().assertion, request)
+        assertion = current_call().assertion
+        if (record := self._approvals.granted(assertion, request)) is None:  # So a refusal means none exists.
+            self._gate.require_sound_wall()
+            record = self._approvals.grant(self._gate.user(), assertion, request)
         self._flush_outbox()
         return policy_pb2.Approval(approver=json.loads(record)["approver"], record=record)

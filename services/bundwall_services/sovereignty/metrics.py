@@ -7,6 +7,7 @@ from prometheus_client.registry import Collector
 
 from bundwall.receipts import AIR_GAPPED, UNVERIFIED, VIOLATED
 from bundwall.runtime.store import Store
+from bundwall_services.sovereignty.clock_watch import JUMPED
 from bundwall_services.sovereignty.monitor import Monitor
 from bundwall_services.sovereignty.readings import ATTEMPT
 
@@ -33,4 +34,6 @@ class WallMetrics(Collector):
         sent = CounterMetricFamily("bundwall_peer_sent_bytes", "Bytes to named peers.", labels=["peer"])
         for peer in found["peers"]:
             sent.add_metric([peer["name"]], peer["bytes_sent"])
-        yield from (state, blocked, attempts, sent)
+        jumps = sum(incident["cause"].startswith(JUMPED) for incident in found["incidents"])
+        clock = GaugeMetricFamily("bundwall_clock_jumps", "Jumps of the clock not yet acknowledged.", jumps)
+        yield from (state, blocked, attempts, sent, clock)

@@ -17,7 +17,7 @@ from bundwall.records import canonical_json, salted, sha256, timestamp
 from bundwall.runtime import outbox
 from bundwall.runtime.calls import Call, current_call, serving
 from bundwall.runtime.store import Store
-from bundwall_services.sovereignty import findings, incidents
+from bundwall_services.sovereignty import clock_watch, findings, incidents
 from bundwall_services.sovereignty.incidents import Fault
 from bundwall_services.sovereignty.namespace_watch import NamespaceWatch
 from bundwall_services.sovereignty.readings import Gauge
@@ -43,6 +43,7 @@ class Monitor:
         self._persisting: set[str] = set()
         self._closed = False
         self._rulesets = [RulesetWatch(store, gauge, self._looked) for gauge in gauges]
+        self._clock = clock_watch.ClockWatch(store)
         self._namespace = None if plan.unconfined else NamespaceWatch(plan)
         with store.transaction() as db:
             db.execute(
@@ -84,14 +85,21 @@ class Monitor:
             self._look()
             return findings.current_findings(self._store)
 
-    def attest(self, task: str, since: str, salt: str) -> bytes:
+    def attest(self, task: str, since: str, salt: str, approved: str = "") -> bytes:
+        """Asking again gives the first receipt."""
+        since = _in_utc(since)
+        latest = max(since, _in_utc(approved or since))
         with self._lock:
-            since = _in_utc(since)
+            issued = "SELECT record FROM receipts WHERE task = ? AND since = ?"
+            if earlier := self._store.value(issued, task, since):
+                return bytes(earlier)
             self._look()
-            receipt = make_receipt(task, since, self._looked, findings.findings_since(self._store, since))
-        record = canonical_json(receipt)
-        with self._store.transaction() as db:
-            outbox.record(db, "receipt.issued", task=task, receipt=salted(salt, sha256(record)))
+            start = clock_watch.covering_jumps(self._store, since, latest, self._looked)
+            found = findings.findings_since(self._store, start)
+            record = canonical_json(make_receipt(task, start, max(self._looked, latest), found))
+            with self._store.transaction() as db:
+                db.execute("REPLACE INTO receipts VALUES (?, ?, ?)", (task, since, record))
+                outbox.record(db, "receipt.issued", task=task, receipt=salted(salt, sha256(record)))
         return record
 
     def acknowledge(self, why: str, seen: Sequence[str] = ()) -> None:
@@ -134,7 +142,8 @@ class Monitor:
                 else:
                     looks[watch] = look
                     faults += look.faults
-            now = timestamp()
+            now, uptime = timestamp(), clock_watch.uptime()
+            faults += self._clock.faults(now, uptime)
             news = any(look.reading != watch.previous for watch, look in looks.items())
             if news or self._is_news(faults) or time.monotonic() >= self._save_by:
                 self._save(looks, faults, now)
@@ -142,6 +151,7 @@ class Monitor:
                 watch.accept(look, now)
             if self._namespace:
                 self._namespace.accept()
+            self._clock.accept(now, uptime)
             self._looked = now
 
     def _is_news(self, faults: list[Fault]) -> bool:
@@ -154,6 +164,8 @@ class Monitor:
                 record_rises(db, watch.name, look.rises, self._looked, now)
                 watch.save(db, look, now, self._closed)
             incidents.update_incidents(db, faults, now)
+            if any(fault.cause.startswith(clock_watch.JUMPED) for fault in faults):
+                clock_watch.bring_history_back(db, now)
         self._persisting = {fault.cause for fault in faults if fault.persists}
         self._save_by = time.monotonic() + _SAVE_SECONDS
 

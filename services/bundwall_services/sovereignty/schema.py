@@ -43,4 +43,6 @@ MIGRATIONS = [
     CREATE UNIQUE INDEX open_incidents ON incidents (cause) WHERE acknowledged IS NULL;
     """,
     "ALTER TABLE runs ADD COLUMN unencrypted INTEGER NOT NULL DEFAULT 0",
+    # The last one issued for each task, so that a step repeated after a crash gets no second.
+    "CREATE TABLE receipts (task TEXT PRIMARY KEY, since TEXT NOT NULL, record BLOB NOT NULL)",
 ]

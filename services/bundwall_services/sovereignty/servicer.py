@@ -49,6 +49,6 @@ class WallServicer(sovereignty_pb2_grpc.WallServicer):
         return pb.CheckWallResponse(doubt=doubt, unconfined=self._monitor.plan.unconfined)
 
     def Attest(self, request: pb.AttestRequest, context: object) -> pb.Receipt:
-        record = self._monitor.attest(request.task, request.since, request.salt)
+        record = self._monitor.attest(request.task, request.since, request.salt, request.approved)
         self._flush_outbox()
         return pb.Receipt(record=record)

@@ -3,6 +3,7 @@
 import shutil
 import sqlite3
 import threading
+import time
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
@@ -10,6 +11,7 @@ from pathlib import Path
 
 from prometheus_client import Gauge
 
+from bundwall.errors import Corrupt
 from bundwall.runtime.store import Store
 from bundwall.v1.inference_pb2_grpc import InferenceStub
 from bundwall_services.retrieval.search.embedders import Embedder, Embedders
@@ -24,6 +26,7 @@ PASSAGES = Gauge("bundwall_passages", "Passages stored, of all revisions.")
 _REBUILDING = "The word index is being rebuilt, so this search may have missed passages."
 _PATIENCE_SECONDS = 3
 _MENDING_SECONDS = 20
+_WATCH_SECONDS = 3
 
 
 def keep_passages(db: sqlite3.Connection, document: int, passages: Sequence[Passage]) -> None:
@@ -52,6 +55,20 @@ class Index:
         self._mend()
         self.words.catch_up()
         self._recovered.set()
+
+    def check(self) -> None:
+        if self.words.is_damaged():
+            raise Corrupt(
+                "INDEX_DAMAGED",
+                "The search index is damaged, and is being rebuilt from the stored documents.",
+                "Try again in a moment. Nothing is lost, but have the disk checked.",
+            )
+
+    def keep_watch(self) -> None:
+        """Damage ends the service. Its next start makes both indexes anew."""
+        while True:
+            time.sleep(_WATCH_SECONDS)
+            self.check()
 
     def add(self, document: int) -> None:
         """Returns once the stored document can be found."""

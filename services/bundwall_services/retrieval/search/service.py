@@ -21,11 +21,16 @@ from bundwall_services.retrieval.search.vectors.edge import EdgeIndex
 
 
 class SearchServicer(rpc.SearchServicer):
-    def __init__(self, finder: Finder) -> None:
+    def __init__(self, finder: Finder, index: Index) -> None:
         self._finder = finder
+        self._index = index
 
     def SearchPassages(self, request: SearchRequest, context: object) -> SearchResponse:
-        return self._finder.search(request)
+        try:
+            return self._finder.search(request)
+        except BaseException:  # A panic in tantivy is no Exception.
+            self._index.check()
+            raise
 
 
 def serve_search(node: Node, store: Store, expand: Expand) -> Index:
@@ -36,13 +41,14 @@ def serve_search(node: Node, store: Store, expand: Expand) -> Index:
     )
     scopes = Scopes(store, node.access)
     finder = Finder(store, index, scopes, expand)
-    node.offer(rpc.add_SearchServicer_to_server, SearchServicer(finder), to=["gateway", "workflow"])
+    node.offer(rpc.add_SearchServicer_to_server, SearchServicer(finder, index), to=["gateway", "workflow"])
     node.offer(
         rpc.add_QuarantineServicer_to_server,
         QuarantineServicer(store, node.access, scopes),
         to=["gateway", "workflow"],
     )
     node.when_ready(index.recover)
+    node.when_ready(index.keep_watch)
     node.when_ready(index.meaning.keep_up)
     return index
 

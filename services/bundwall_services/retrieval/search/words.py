@@ -1,25 +1,26 @@
 """The tantivy index of words and tags. It holds no text, and no term of a passage that has been deleted."""
 
-import json
 import logging
 import math
 import shutil
 import sqlite3
 import threading
-import zlib
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from pathlib import Path
 
+from prometheus_client import Gauge
 from tantivy import Document, Index, IndexWriter, Occur, Query, SchemaBuilder, Searcher
 
 from bundwall.runtime.store import Store
 from bundwall_services.retrieval.search import tokens
+from bundwall_services.retrieval.search.checksums import Checksums
 from bundwall_services.retrieval.search.tables import AMONG, PASSAGES, listed, shelf, with_headings
 from bundwall_services.retrieval.search.tags import tags_in
 from bundwall_services.retrieval.search.terms import Term
 from bundwall_services.retrieval.search.view import WIDER, View
 
 log = logging.getLogger(__name__)
+REBUILT = Gauge("bundwall_index_rebuilt_seconds", "When a damaged word index was last begun anew, or 0.")
 _SCHEMA = (
     SchemaBuilder()
     .add_integer_field("id", indexed=True, fast=True)
@@ -58,6 +59,7 @@ class WordIndex:
     def __init__(self, store: Store, parent: Path) -> None:
         self._store = store
         self._folder = parent / str(tokens.VERSION)
+        self._checksums = Checksums(self._folder)
         self._changing = threading.Lock()
         self._index: Index | None = None
         self._writer: IndexWriter | None = None
@@ -67,6 +69,10 @@ class WordIndex:
     @property
     def is_large(self) -> bool:
         return self._searcher().num_docs > _LARGE
+
+    def is_damaged(self) -> bool:
+        """Since it was opened."""
+        return self._index is not None and not self._checksums.hold()
 
     def catch_up(self) -> None:
         """Adds the passages that it lacks."""
@@ -162,10 +168,13 @@ class WordIndex:
     def _opened(self) -> Index:
         if self._index is None:
             try:
-                _check_files(self._folder)
+                if not self._checksums.hold():
+                    raise ValueError("a damaged file")
                 index = Index(_SCHEMA, str(self._folder))
-            except (OSError, ValueError, KeyError):
+            except (OSError, ValueError):
                 log.info("making the word index afresh")
+                if self._folder.exists():
+                    REBUILT.set_to_current_time()
                 shutil.rmtree(self._folder.parent, ignore_errors=True)
                 self._folder.mkdir(parents=True)
                 index = Index(_SCHEMA, str(self._folder))
@@ -289,13 +298,3 @@ def _segments(searcher: Searcher) -> dict[int, int]:
     """By passage."""
     hits = searcher.search(Query.all_query(), searcher.num_docs + 1, False, order_by_field="id").hits
     return {passage: address.segment_ord for passage, address in hits}
-
-
-def _check_files(folder: Path) -> None:
-    """tantivy ends each file with a checksum, but does not read it back."""
-    for segment in json.loads((folder / "meta.json").read_bytes())["segments"]:
-        for kind in ("term", "idx", "pos", "fast", "fieldnorm", "store"):
-            content = (folder / f"{segment['segment_id'].replace('-', '')}.{kind}").read_bytes()
-            end = len(content) - 8 - int.from_bytes(content[-8:-4], "little")
-            if json.loads(content[end:-8])["crc"] != zlib.crc32(memoryview(content)[:end]):
-                raise ValueError("a damaged file")

@@ -1,12 +1,13 @@
 """Runs tasks step by step, storing each finished step, within limits of time, repairs and concurrency."""
 
 import logging
+import sqlite3
 import threading
 import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
-from dataclasses import dataclass, field
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, field, replace
 from typing import Any
 from weakref import WeakValueDictionary
 
@@ -28,6 +29,8 @@ REPAIRS = Counter("bundwall_step_repairs", "Steps run again after a service fail
 QUEUED = QUEUE.labels("tasks")
 MOST_REPAIRS = 3
 _PATIENCE_SECONDS = 25
+_OUTAGE_PAUSE_SECONDS = 5
+_FOR_AN_ADMINISTRATOR = ("DISK_FULL", "LEDGER_DAMAGED", "STORE_DAMAGED")  # No repeat mends these.
 
 
 @dataclass
@@ -45,7 +48,12 @@ class _Control:
 
 
 class Runner:
-    def __init__(self, records: TaskRecords, settings: Settings) -> None:
+    """`has_outage` says whether some service is down for longer than a restart takes."""
+
+    def __init__(
+        self, records: TaskRecords, settings: Settings, has_outage: Callable[[], bool] = bool
+    ) -> None:
+        self._has_outage = has_outage
         self._records = records
         self._seconds = settings.task_seconds
         self._workers = ThreadPoolExecutor(settings.concurrent_tasks, "task")
@@ -71,17 +79,19 @@ class Runner:
             claim(task.header, request)
             if task.header.state not in WAITING:
                 raise _cannot_change(task)
-            yield task
-            self._records.save(task)
-        if task.header.state == "running":  # type: ignore[comparison-overlap]
-            self._queue(task_id)
+            try:
+                yield task
+                self._records.save(task)
+            finally:  # The block may have stored it as running before it raised.
+                if (stored := self._records.header(task_id)) and stored.state == "running":
+                    self._queue(task_id)
 
     def cancel(self, task_id: str, request: Change) -> None:
         control = self._control(task_id)
         with control.lock:
             task = self._records.load(task_id)
             claim(task.header, request)
-            if task.header.state not in ("running", *WAITING) or task.header.decided_by:
+            if task.header.state not in ("running", *WAITING) or task.header.is_decided:
                 raise _cannot_change(task)
             task.enter("cancelled")
             self._records.save(task)
@@ -104,14 +114,27 @@ class Runner:
 
     def _run(self, task_id: str, interrupted: bool) -> None:
         QUEUED.dec()
-        control = self._control(task_id)
+        control, told = self._control(task_id), ""
         while True:
             try:
-                return self._run_steps(task_id, control, interrupted)
-            except Exception as error:  # The store cannot be written. The task is safe as it last stood.
-                log.warning("task %s waits: %s", task_id, explain(error).reason)
-                time.sleep(5)
-                interrupted = False
+                if self._records.header(task_id):  # It may have been cancelled and erased while it queued.
+                    self._run_steps(task_id, control, interrupted)
+                return
+            except Exception as cause:
+                # An outage. The task is safe as it last stood, and its time starts anew.
+                error = explain(cause)
+                log.warning("task %s waits: %s", task_id, error.reason)
+                if error.reason != told:
+                    self._tell_of_outage(task_id, control, error)
+                told, interrupted = error.reason, False
+                time.sleep(_OUTAGE_PAUSE_SECONDS)
+
+    def _tell_of_outage(self, task_id: str, control: _Control, error: BundwallError) -> None:
+        with suppress(sqlite3.Error), control.lock:
+            if not control.cancelled:
+                task = self._records.load(task_id)
+                task.tell("note", f"{error.message} The task waits, and goes on once that is mended.")
+                self._records.save(task)
 
     def _run_steps(self, task_id: str, control: _Control, interrupted: bool) -> None:
         task = self._records.load(task_id)
@@ -119,7 +142,7 @@ class Runner:
             assertion=task.header.assertion.encode(),
             trace=task.header.trace,
             span=task.header.span,
-            deadline=None if task.header.decided_by else time.monotonic() + self._seconds,
+            deadline=None if task.header.is_decided else time.monotonic() + self._seconds,
             on_end=control.on_cancel,
         )
         with serving(call):
@@ -149,14 +172,16 @@ class Runner:
             except Exception as cause:
                 error = explain(cause)
                 task = self._records.load(task.header.id)  # Drops what the step left half done.
+                if not control.cancelled and self._must_wait(error, task, repairs):
+                    raise error from None
                 repairs += 1
-                if control.cancelled or not _worth_repeating(error, task, repairs):
+                if control.cancelled or not _is_passing(error) or repairs > MOST_REPAIRS:
                     log.info("task %s failed: %s", task.header.id, error.reason)
                     task.header.failure = Failure.of(error)
                     task.enter("failed")
                     return task
                 REPAIRS.labels(job.name, step.name).inc()
-                time.sleep(min(repairs / 4, 5))
+                time.sleep(repairs / 4)
             else:
                 if outcome == "again":
                     task.header.interruptions = 0
@@ -167,13 +192,26 @@ class Runner:
                     task.enter(outcome or "complete")
                 return task
 
+    def _must_wait(self, error: BundwallError, task: Task[Any], repairs: int) -> bool:
+        """An outage fails no task. Nor does any fault that can be mended, once it would cost a signature."""
+        if error.reason in _FOR_AN_ADMINISTRATOR:
+            return True
+        if task.header.is_decided:
+            return error.reason == "FILE_CHANGED" or (_is_passing(error) and repairs == MOST_REPAIRS)
+        if error.reason not in ("TIMED_OUT", "SERVICE_UNAVAILABLE"):
+            return False
+        with serving(replace(current_call(), deadline=None)):  # The task's own time may have run out.
+            return self._has_outage()
+
     def _check_limits(self, task: Task[Any], step: Step[Any]) -> None:
         deadline = current_call().deadline
         if deadline is None:
             return
         if task.header.interruptions > MOST_REPAIRS:
             raise BundwallError(
-                "INTERRUPTED", f"The appliance stopped again and again during the {step.name} step."
+                "INTERRUPTED",
+                f"The appliance stopped again and again during the {step.name} step.",
+                "Run `bundwall doctor`, check the free memory, and start the task again.",
             )
         if time.monotonic() > deadline:
             raise TimedOut(
@@ -183,19 +221,17 @@ class Runner:
             )
 
 
-def _worth_repeating(error: BundwallError, task: Task[Any], repairs: int) -> bool:
-    """What follows a signature has no limits: it outlasts any outage, since the approval must not be lost."""
-    outage = isinstance(error, Unavailable) or error.reason in ("TIMED_OUT", "DISK_FULL", "LEDGER_DAMAGED")
-    return outage and (bool(task.header.decided_by) or repairs <= MOST_REPAIRS)
+def _is_passing(error: BundwallError) -> bool:
+    return isinstance(error, Unavailable) or error.reason == "TIMED_OUT"
 
 
 def _cannot_change(task: Task[Any]) -> NotReady:
     header = task.header
-    if header.state == "running" and not header.decided_by:
+    if header.state == "running" and not header.is_decided:
         return NotReady(
             "TASK_RUNNING", f"Task {header.id} is still running.", f"Try `bundwall tasks watch {header.id}`."
         )
-    state = "approved" if header.state in ("running", "complete") and header.decided_by else header.state
+    state = "approved" if header.state in ("running", "complete") and header.is_decided else header.state
     return NotReady(
         "TASK_ENDED", f"Task {header.id} is {state} and cannot change.", "Start a new task instead."
     )

@@ -1,12 +1,14 @@
 """Approving or rejecting a task's draft, and sealing the packet of an approved one."""
 
+import json
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any, Literal, cast
 
 from prometheus_client import Counter
 
-from bundwall.errors import Denied, InvalidInput, NotReady, Stale
+from bundwall.errors import BundwallError, Denied, InvalidInput, NotReady, Stale, Unauthenticated, Unavailable
 from bundwall.proof.kinds import (
     ABOUT,
     APPROVAL,
@@ -29,8 +31,8 @@ from bundwall.v1.sovereignty_pb2_grpc import WallStub
 from bundwall.v1.tasks_pb2 import ApproveTaskRequest, RejectTaskRequest
 from bundwall_services.workflow.tasks.desk import Desk
 from bundwall_services.workflow.tasks.files import PACKET
-from bundwall_services.workflow.tasks.job import Data, Failure, Header, Step, Task, Waiting
-from bundwall_services.workflow.tasks.repeats import release
+from bundwall_services.workflow.tasks.job import Data, Failure, Header, Outcome, Step, Task, Waiting
+from bundwall_services.workflow.tasks.repeats import AlreadyDone, release, request_key
 
 SIGNERS = Counter("bundwall_signers_asked", "Finished drafts, by who must sign them.", ["kind", "signer"])
 
@@ -78,8 +80,10 @@ class SignOff:
         return "approval"
 
     def approve(self, request: ApproveTaskRequest) -> None:
+        """Returns once the approval is in the ledger."""
         task_id = self._admit(request.task)
-        with self._desk.runner.changing(task_id, request) as task:
+        refusal: BundwallError | None = None
+        with suppress(AlreadyDone), self._desk.runner.changing(task_id, request) as task:
             header, job = task.header, self._desk.records.jobs[task.header.job]
             if header.state != "approval":
                 raise NotReady(
@@ -89,19 +93,43 @@ class SignOff:
                 )
             self._approvals.CheckSigner(_approval_request(header))
             self._check_same_draft(header, request.hashes)
-            if not (outdated := job.restart_if_outdated(task)):
+            task.act_as_caller()  # Also to calculate again: the preparer's account may since have closed.
+            if outdated := job.restart_if_outdated(task):
+                release(header, request)
+                refusal = Stale("DRAFT_OUTDATED", f"{outdated} Nothing was signed.", _read_again(task_id))
+            else:
                 for digest in header.hashes.values():
                     self._desk.files.get(header, digest)  # Re-hashes what is about to be signed.
                 self._flush_outbox()  # So that the ledger shows the draft before its approval.
-                approval = self._approvals.Approve(_approval_request(header))
-                header.working_files[APPROVAL] = self._desk.files.put(header, approval.record)
-                header.decided_by = approval.approver
-                task.go_to(job.step_after(header.step) or header.step)
-            else:
-                release(header, request)
-            task.act_as_caller()  # Also to calculate again: the preparer's account may since have closed.
-        if outdated:
-            raise Stale("DRAFT_OUTDATED", f"{outdated} Nothing was signed.", _read_again(task_id))
+                # Stored first: if policy's answer is lost, the task must not go on waiting for a signer.
+                header.signing = request_key(request.request_id)
+                task.go_to("attest")
+                self._desk.records.save(task)
+                with suppress(BundwallError):  # The step asks again.
+                    if refusal := self._have_granted(task):
+                        task.enter("approval")
+        if refusal:
+            raise refusal
+        if self._desk.records.load(task_id).header.signing:
+            raise Unavailable(
+                "APPROVAL_PENDING",
+                "Your signature is stored, but a service has failed, so the approval is not complete yet.",
+                f"It goes on by itself once that is back. See `bundwall tasks watch {task_id}`.",
+            )
+
+    def _have_granted(self, task: Task[Any]) -> BundwallError | None:
+        """Or gives policy's refusal, and takes the task back to before the signature."""
+        header = task.header
+        try:
+            approval = self._approvals.Approve(_approval_request(header))
+        except (Denied, NotReady, Unauthenticated) as refusal:
+            header.requests.pop(header.signing, None)
+            header.signing, header.step = "", "approve"
+            task.tell("note", f"The approval of {current_call().user} was refused. {refusal}")
+            return refusal
+        header.working_files[APPROVAL] = self._desk.files.put(header, approval.record)
+        header.signing, header.decided_by = "", approval.approver
+        return None
 
     def reject(self, request: RejectTaskRequest) -> None:
         task_id, why = self._admit(request.task), request.why
@@ -129,13 +157,17 @@ class SignOff:
             return str(refusal)
         return ""
 
-    def attest(self, task: Task[Any]) -> None:
+    def attest(self, task: Task[Any]) -> Outcome:
         """A step of its own, so that a seal repeated after a crash seals the same members."""
         header = task.header
-        if not header.decided_by:
-            return
-        receipt = self._wall.Attest(AttestRequest(task=header.id, since=header.created, salt=header.salt))
-        header.working_files[RECEIPT] = self._desk.files.put(header, receipt.record)
+        if header.signing:
+            return "approval" if self._have_granted(task) else "again"
+        if header.decided_by:
+            signed = json.loads(self._desk.files.get(header, header.working_files[APPROVAL]))["time"]
+            request = AttestRequest(task=header.id, since=header.created, salt=header.salt, approved=signed)
+            receipt = self._wall.Attest(request)
+            header.working_files[RECEIPT] = self._desk.files.put(header, receipt.record)
+        return None
 
     def seal(self, task: Task[Any], members: Mapping[str, str]) -> None:
         """Adds the approval and receipt to a job's members, and swaps each draft for its signed copy."""
