@@ -31,8 +31,8 @@ def mark_arrows(web: Web, drawing: Drawing) -> None:
             if math.dist(a, b) < 0.4 * size or abs(offset) > 0.3 * size:
                 continue
             taper = _taper(_spread(drawing.darkness, ahead(middle, (way[1], -way[0]), offset), way, size))
-            if abs(taper) > (best[0] if best else 0.2):
-                best = abs(taper), (a, b), way if taper > 0 else heading(b, a)
+            if abs(taper) > 0.2 and math.dist(a, b) > (best[0] if best else 0):
+                best = math.dist(a, b), (a, b), way if taper > 0 else heading(b, a)
         if best:
             web.edges[best[1]].update(flow=best[2], arrow=middle)
 

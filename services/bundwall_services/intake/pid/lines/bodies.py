@@ -23,6 +23,8 @@ def paint_bodies(ink: Pixels, symbols: Sequence[Symbol], unit: float) -> Pixels:
         symbol, box = symbols[index], boxes[index]
         roomy = symbol.kind != "valve" and min(box.width, box.height) > 0.6 * unit
         hull = _hull(ink, box, unit) if roomy else None
+        if hull is not None and symbol.kind not in ("instrument", "off_page"):
+            hull = _stretched(hull, box, 0.06 * unit)
         if hull is None:
             window(symbol.box, 0.02 * unit).of(bodies)[:] = index + 1
         else:
@@ -51,11 +53,12 @@ def _hull(ink: Pixels, box: Rect, unit: float) -> Pixels | None:
         return None
     body = (rooms & (labels == largest.label)).view(np.uint8)
     outlines, _ = cv2.findContours(body, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE, offset=around[:2])
-    hull = cv2.convexHull(np.concatenate(outlines))
-    if max(box.width, box.height) < 1.4 * unit:
-        return hull
-    # Double walls and skirts enclose next to nothing, so the hull is also stretched to the box.
-    low, high, inset = hull.min(axis=0), hull.max(axis=0), 0.06 * unit
+    return cv2.convexHull(np.concatenate(outlines))
+
+
+def _stretched(hull: Pixels, box: Rect, inset: float) -> Pixels:
+    """Double walls and skirts enclose next to nothing, so equipment's hull is made to reach its box."""
+    low, high = hull.min(axis=0), hull.max(axis=0)
     room = np.array([box.width, box.height]) - 1 - 2 * inset
     stretched = (hull - low) / (high - low) * room + box[:2] + inset
     return cv2.convexHull(np.concatenate([hull, stretched.round().astype(hull.dtype)]))

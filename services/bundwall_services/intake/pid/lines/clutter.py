@@ -43,18 +43,19 @@ def _loops(web: Web, longest_piece: float = math.inf) -> list[set[Point]]:
 
 
 def open_small_loops(web: Web, drawing: Drawing) -> None:
-    """Leaves one way through each thermowell, hollow arrow, letter, or small symbol that was missed."""
-    for loop in _loops(web, 0.8 * drawing.unit):
+    """Leaves the heaviest way through each thermowell, hollow arrow, letter, or missed small symbol."""
+    for loop in _loops(web, 0.9 * drawing.unit):
         size = _extent(loop) / drawing.unit
         if size > 1.25:
             continue
-        inner = nx.Graph(web.subgraph(loop))
-        gates = [point for point in sorted(loop) if len(web[point]) > len(inner[point])]
-        ways = nx.shortest_path(inner, gates[0], weight=lambda a, b, _: math.dist(a, b)) if gates else {}
-        kept = {frozenset(piece) for gate in gates for piece in pairwise(ways[gate])}
+        inner = web.subgraph(loop).copy()
+        gates = {point for point in loop if len(web[point]) > len(inner[point])}
+        kept = nx.maximum_spanning_tree(inner, weight="width")
+        while twigs := [point for point in kept if len(kept[point]) < 2 and point not in gates]:
+            kept.remove_nodes_from(twigs)
         explained = size < 0.25 or drawing.lettered(sorted(loop)) > 0.7 or _is_arrow(loop, drawing)
         for a, b in inner.edges:
-            if {a, b} not in kept:
+            if not kept.has_edge(a, b):
                 cut(web, [a, b])
             elif not explained:
                 web.edges[a, b]["doubt"] = UNKNOWN_SHAPE

@@ -7,12 +7,16 @@ show in another way: a junction if its crossings have gaps or hops, and otherwis
 import math
 from dataclasses import dataclass
 
+import networkx as nx
+
+from bundwall_services.intake.pid.lines.bodies import window
 from bundwall_services.intake.pid.lines.drawing import Drawing, at
 from bundwall_services.intake.pid.lines.strokes import (
     Point,
     ahead,
     along,
     aside,
+    course,
     dot,
     heading,
     length,
@@ -29,7 +33,7 @@ class Cross:
     """Two lines that have been parted, each with a point of its own at the place."""
 
     points: tuple[Point, Point]
-    hop: bool
+    marked: bool  # As a crossing, by a hop or by gaps.
     square: bool
 
 
@@ -79,16 +83,23 @@ def part_crosses(web: Web, drawing: Drawing) -> list[Cross]:
         for arm in lines[1]:
             web.add_edge(twin, arm[1], **web.edges[point, arm[1]])
             web.remove_edge(point, arm[1])
-        crosses.append(Cross((point, twin), hop, abs(dot(*ways)) < 0.3))
+        marked = hop or any(_fades(line, drawing) for line in lines)
+        crosses.append(Cross((point, twin), marked, abs(dot(*ways)) < 0.3))
     return crosses
 
 
 def _is_straight(line: tuple[Run, Run], unit: float) -> bool:
-    """Judged from the meeting, and again from beyond the blot that thinning bends a line in."""
-    return any(
-        dot(*(heading(along(arm, near * unit), along(arm, far * unit)) for arm in line)) < -0.975
-        for near, far in ((0, 0.4), (0.25, 0.8))
-    )
+    return dot(*(course(arm, 0.25 * unit) for arm in line)) < -0.97
+
+
+def _fades(line: tuple[Run, Run], drawing: Drawing) -> bool:
+    """Whether a line pales on both sides of the meeting, where a scan has blurred narrow gaps shut."""
+    darkness = drawing.darkness
+    shades = [
+        [window(point + point, 1.5).of(darkness).max(initial=0) for point in points]
+        for points in ([along(arm, step) for step in range(round(0.6 * drawing.unit))] for arm in line)
+    ]
+    return all(min(arm[: len(arm) // 2]) < 0.8 * min(arm[len(arm) // 2 :]) for arm in shades)
 
 
 def _hops(line: tuple[Run, Run], unit: float) -> bool:
@@ -101,8 +112,8 @@ def _hops(line: tuple[Run, Run], unit: float) -> bool:
 
 def settle_crosses(web: Web, crosses: list[Cross], drawing: Drawing) -> None:
     standing = [c for c in crosses if all(point in web and len(web[point]) == 2 for point in c.points)]
-    marks_crossings = any(c.hop for c in standing) or any(under for _, _, under in web.edges(data="under"))
-    plain = [c for c in standing if c.square and not c.hop and _alike(web, c)]
+    marks_crossings = any(c.marked for c in standing) or bool(nx.get_edge_attributes(web, "under"))
+    plain = [c for c in standing if c.square and not c.marked and _alike(web, c)]
     dotted = [c for c in plain if _has_dot(web, c, drawing)]
     for cross in plain:
         if cross in dotted or _is_pointed_at(web, cross, drawing.unit):

@@ -52,7 +52,7 @@ def under(image: Pixels, start: Point, end: Point) -> Pixels:
     share = np.arange(steps + 1) / steps
     columns = (start[0] + 0.5 + share * (end[0] - start[0])).astype(int)
     rows = (start[1] + 0.5 + share * (end[1] - start[1])).astype(int)
-    return image.take(rows * image.shape[1] + columns, mode="clip")
+    return np.asarray(image.take(rows * image.shape[1] + columns, mode="clip"))
 
 
 def prepare(grey: Pixels, symbols: Sequence[Symbol], text_boxes: Sequence[Box]) -> Drawing:

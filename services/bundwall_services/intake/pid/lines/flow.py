@@ -1,5 +1,7 @@
 """Gives links their direction: from arrows, from connectors' points, and then from what must follow."""
 
+from collections.abc import Set
+
 from bundwall_services.intake.pid.lines.arrows import centre, connector_way
 from bundwall_services.intake.pid.lines.drawing import Drawing
 from bundwall_services.intake.pid.lines.links import Link, Node, links_at
@@ -32,7 +34,7 @@ def _leave_or_enter(connector: int, links: list[Link], drawing: Drawing) -> None
                 _point(link, connector if side > 0 else link.other(connector))
 
 
-def _without_dead_legs(pipes: list[Link], open_ends: set[Node], drawing: Drawing) -> dict[Node, list[Link]]:
+def _without_dead_legs(pipes: list[Link], open_ends: Set[Node], drawing: Drawing) -> dict[Node, list[Link]]:
     """Nothing flows towards a gauge, a blind flange or a closed drain. An open end may lead anywhere."""
     around = links_at(pipes)
     waiting = list(around)

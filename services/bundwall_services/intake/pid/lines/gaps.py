@@ -9,7 +9,16 @@ import numpy as np
 import shapely
 
 from bundwall_services.intake.pid.lines.drawing import Drawing, under
-from bundwall_services.intake.pid.lines.strokes import Point, ahead, along, aside, cross, dot, heading, length
+from bundwall_services.intake.pid.lines.strokes import (
+    Point,
+    ahead,
+    aside,
+    course,
+    cross,
+    dot,
+    heading,
+    length,
+)
 from bundwall_services.intake.pid.lines.web import Finder, Run, Web, is_free, loose_runs, mean
 
 # In units.
@@ -37,16 +46,10 @@ class End:
 def _ends(web: Web, drawing: Drawing) -> list[End]:
     ends = []
     for run in loose_runs(web):
-        # Thinning leaves a hook at an end, so the way is that of the first piece of some length.
-        long = [piece for piece in pairwise(run[:4]) if math.dist(*piece) > 0.14 * drawing.unit]
-        if long and math.dist(run[0], long[0][0]) < 0.14 * drawing.unit:
-            way = heading(long[0][1], long[0][0])
-        elif length(run) > 0.1 * drawing.unit:
-            way = heading(along(run, 0.3 * drawing.unit), run[0])
-        else:
-            continue
-        if length(run) > drawing.unit or drawing.lettered(run) < 0.9:
-            ends.append(End(run, way, mean(web, run, "width"), web.edges[run[0], run[1]]["dashed"]))
+        size = length(run) / drawing.unit
+        if size > 1 or (size > 0.1 and drawing.lettered(run) < 0.9):
+            x, y = course(run, 0.14 * drawing.unit)
+            ends.append(End(run, (-x, -y), mean(web, run, "width"), web.edges[run[0], run[1]]["dashed"]))
     return ends
 
 

@@ -61,6 +61,16 @@ def along(path: Sequence[Point], distance: float) -> Point:
     return path[-1]
 
 
+def course(path: Sequence[Point], blot: float) -> Point:
+    """The way that a path sets out, past the hook that thinning leaves within a blot of this size."""
+    for a, b in pairwise(path):
+        if math.dist(path[0], a) > blot:
+            break
+        if math.dist(a, b) > blot:
+            return heading(a, b)
+    return heading(path[0], along(path, 2 * blot))
+
+
 def corners(path: Sequence[Point], tolerance: float) -> list[Point]:
     """A path with its ends, and only those bends that exceed the tolerance."""
     if path[0] == path[-1] and len(path) > 3:

@@ -52,13 +52,13 @@ def _outside(stroke: Stroke, drawing: Drawing) -> Iterator[tuple[tuple[Point, in
 def _absorb_overhangs(web: Web, drawing: Drawing) -> None:
     """Ink that leaves a symbol, keeps close and comes back is the symbol's own, outside too tight a box."""
     ports = defaultdict(set)
-    for point, symbol in web.nodes(data="symbol"):
+    for point, symbol in nx.get_node_attributes(web, "symbol").items():
         ports[symbol].add(point)
-    ports.pop(None, None)
     for symbol, own in ports.items():
         x0, y0, x1, y1 = drawing.symbols[symbol].box
         margin = 0.1 * drawing.unit + 0.08 * min(x1 - x0, y1 - y0)
-        close, waiting = nx.Graph(), list(own)
+        close: nx.Graph[Any] = nx.Graph()
+        waiting = list(own)
         while waiting:
             point = waiting.pop()
             for x, y in web[point]:
