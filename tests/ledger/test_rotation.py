@@ -142,7 +142,7 @@ def test_the_new_key_cannot_rewrite_what_was_handed_over(log, tmp_path):
 
 
 def test_a_ledger_that_was_emptied_or_put_back_from_before_a_rotation_shows(log, tmp_path):
-    log._store.erase_deleted()
+    log._store.empty_log()
     shutil.copy(tmp_path / "ledger.sqlite", tmp_path / "copy.sqlite")
     rotate(log)
     assert damage_of(open_log(tmp_path / "copy.sqlite"), log.checkpoint()) == ("TRUNCATED", 5)

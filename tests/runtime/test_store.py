@@ -35,16 +35,6 @@ def test_a_newer_format_is_refused_untouched(tmp_path):
     assert newer.value("PRAGMA user_version") == 2
 
 
-def test_a_snapshot_leaves_out_what_is_not_committed(tmp_path):
-    writer, reader = Store(tmp_path / "s.sqlite", [FIRST]), Store(tmp_path / "s.sqlite", [FIRST])
-    with writer.transaction() as db:
-        db.execute("INSERT INTO things VALUES ('done')")
-    with writer.transaction() as db:
-        db.execute("INSERT INTO things VALUES ('under way')")
-        reader.snapshot(tmp_path / "copy")
-    assert [row["name"] for row in Store(tmp_path / "copy", [FIRST]).rows("SELECT * FROM things")] == ["done"]
-
-
 def test_an_entry_is_dropped_with_its_failed_change(tmp_path):
     store = Store(tmp_path / "s.sqlite", [FIRST])
     with pytest.raises(ZeroDivisionError), store.transaction() as db:

@@ -73,7 +73,7 @@ def status(as_json: Json = False) -> None:
         _remote_status(as_json)
         return
     home = Home.from_environment()
-    installed = _is_installed(home)
+    installed = places.is_installed(home)
     pids = {name: places.service_pid(name) if installed else serving_pid(home, name) for name in SERVICES}
     if not (any(pids.values()) if installed else launcher.is_running(home)):
         start = f"systemctl start {places.TARGET}" if installed else "bundwall up"
@@ -109,14 +109,10 @@ def status(as_json: Json = False) -> None:
         terminal.say(f"A service that dies is started again. The logs are in {logs}.")
 
 
-def _is_installed(home: Home) -> bool:
-    return home.root == places.HOME.root.resolve() and places.RECORD.exists()
-
-
 def _own_home(verb: str) -> Home:
     """A state folder that the launcher, and not systemd, is in charge of."""
     home = Home.from_environment()
-    if _is_installed(home):
+    if places.is_installed(home):
         raise NotReady(
             "INSTALLED",
             "This appliance is installed, so systemd starts and stops it.",

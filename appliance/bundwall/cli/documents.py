@@ -9,6 +9,7 @@ import typer
 
 from bundwall.cli import terminal
 from bundwall.cli.adding import Outcome, add_files, files_in, sendable
+from bundwall.cli.retention import still_quoting
 from bundwall.cli.typed_input import read_secret
 from bundwall.errors import InvalidInput
 from bundwall.messages import plain
@@ -116,13 +117,23 @@ def show(name: Name, as_json: terminal.Json = False) -> None:
 
 
 @app.command("rm")
-def remove(name: Name, as_json: terminal.Json = False) -> None:
+def remove(
+    name: Name,
+    quotations: Annotated[
+        bool, typer.Option("--quotations", help="Also erase the tasks, guides and answers that quote it.")
+    ] = False,
+    as_json: terminal.Json = False,
+) -> None:
     """Erase a document. Revisions that it superseded stay superseded."""
     document = DocumentsStub(terminal.connection()).RemoveDocument(pb.DocumentRequest(name=name))
+    quoting = still_quoting(document.sha256, quotations)
     if as_json:
-        terminal.print_json({"removed": plain(document)})
+        terminal.print_json({"removed": plain(document), "quoted_by": list(map(plain, quoting))})
         return
     terminal.say(f"Removed {document.name}.")
+    if quoting:
+        listed = ", ".join(f"{each.kind} {each.id}" for each in quoting)
+        terminal.say(f"These still quote it: {listed}. `bundwall retention erase KIND ID` erases one.")
     if document.status == "in_force":
         terminal.say(
             "Older revisions stay superseded. `bundwall docs reinstate NAME` puts one back in force."

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from bundwall.cli import guide_view, task_view, terminal
+from bundwall.cli import guide_view, retention, task_view, terminal
 from bundwall.errors import InvalidInput
 from bundwall.v1 import guides_pb2 as pb
 from bundwall.v1.tasks_pb2 import ApproveTaskRequest
@@ -35,6 +35,12 @@ def start(
         request = pb.StartGuideRequest(situation=situation, collection=collection)
         guide = terminal.client().guides.StartGuide(request)
     guide_view.show(guide, as_json, checklist=True)
+
+
+@app.command("rm")
+def remove(guide_id: Annotated[str, typer.Argument(metavar="GUIDE")], as_json: terminal.Json = False) -> None:
+    """Erase a guide, with its photographs. Its handovers are tasks, and stay."""
+    retention.erase("guide", guide_id, as_json=as_json)
 
 
 @app.command("next")

@@ -13,6 +13,7 @@ from typing import Annotated, Any
 
 import typer
 
+from bundwall.backup.wording import restore_in_words
 from bundwall.cli import terminal
 from bundwall.cli.terminal import Json
 from bundwall.cli.verify import read_file
@@ -166,7 +167,10 @@ def verify(
 
 def _show_intact(verdict: dict[str, Any], earlier: list[Path]) -> None:
     terminal.say(f"The ledger is intact: {verdict['entries']} entries, root {verdict['root']}.", "green")
-    for path in earlier:
+    restores = verdict.get("restores", [])
+    for restore in restores:
+        terminal.say(restore_in_words(restore), "yellow")
+    for path in [] if any(restore["lost"] for restore in restores) else earlier:
         terminal.say(f"It extends the checkpoint in {path}.")
     if not earlier:
         terminal.say("To rule out a rollback too, give --checkpoint one that was kept off this box.")
@@ -179,11 +183,16 @@ def _show_intact(verdict: dict[str, Any], earlier: list[Path]) -> None:
 
 
 def _verify_running(records: list[bytes]) -> dict[str, Any]:
+    losses: dict[int, pb.LedgerVerdict.Restore] = {}  # The greatest that any of the checkpoints shows.
     for record in records or [b""]:
         verdict = _audit().VerifyLedger(pb.VerifyLedgerRequest(checkpoint=record), timeout=_AUDIT_SECONDS)
         if verdict.HasField("damage"):
             break
-    return terminal.plain(verdict)
+        for restore in verdict.restores:
+            losses[restore.entry] = max(
+                losses.get(restore.entry, restore), restore, key=lambda each: each.lost
+            )
+    return terminal.plain(verdict) | {"restores": list(map(terminal.plain, losses.values()))}
 
 
 def _verify_export(path: Path, key: Path, records: list[bytes]) -> dict[str, Any]:

@@ -6,12 +6,12 @@ from typing import Annotated
 
 import typer
 
-from bundwall.cli import task_view, terminal
+from bundwall.cli import retention, task_view, terminal
 from bundwall.cli.task_view import TaskId
 from bundwall.v1.tasks_pb2 import CancelTaskRequest, ListTasksRequest, TaskEvent
 from bundwall.v1.tasks_pb2_grpc import TasksStub
 
-app = terminal.group(help="List, show, watch or cancel tasks.", no_args_is_help=True)
+app = terminal.group(help="List, show, watch, cancel or erase tasks.", no_args_is_help=True)
 
 
 @app.command("list")
@@ -75,3 +75,11 @@ def cancel(task_id: TaskId, as_json: terminal.Json = False) -> None:
     task_view.show(
         TasksStub(terminal.connection()).CancelTask(CancelTaskRequest(task=task_id)), None, as_json
     )
+
+
+@app.command("rm")
+def remove(
+    task_id: TaskId, with_history: retention.WithHistory = False, as_json: terminal.Json = False
+) -> None:
+    """Erase a task that has ended, with its files. Exported packets still verify."""
+    retention.erase("task", task_id, with_history, as_json)

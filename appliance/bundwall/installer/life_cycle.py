@@ -14,7 +14,7 @@ from bundwall.errors import BundwallError, NotReady
 from bundwall.files import write_private
 from bundwall.installer import places, preflight, software, units
 from bundwall.installer.record import Installation
-from bundwall.installer.snapshots import HISTORY, Snapshot, check_room
+from bundwall.installer.snapshots import HISTORY, Snapshot, check_room, new_aside
 from bundwall.installer.tools import systemctl
 
 Progress = Callable[[str], None]
@@ -215,7 +215,7 @@ def _run(installation: Installation) -> None:
 def _restore(snapshot: Snapshot, stores: Collection[str]) -> Path | None:
     if not stores:
         return None
-    snapshot.restore(stores, aside := places.SET_ASIDE / _now())
+    snapshot.restore(stores, aside := new_aside(places.SET_ASIDE))
     return aside
 
 

@@ -38,6 +38,10 @@ FIREWALL = "bundwall-firewall.service"
 OPERATORS = "bundwall-operators"
 
 
+def is_installed(home: Home) -> bool:
+    return home.root == HOME.root.resolve() and RECORD.exists()
+
+
 def user_of(service: str) -> str:
     return f"bundwall-{service}"
 

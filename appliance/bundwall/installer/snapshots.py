@@ -2,12 +2,15 @@
 
 import shutil
 import sqlite3
+import tempfile
 from collections.abc import Collection
 from contextlib import closing, suppress
 from dataclasses import dataclass
+from datetime import UTC, datetime
 from pathlib import Path
 
 from bundwall.errors import OverLimit
+from bundwall.formats import format_of, store_path
 from bundwall.installer.tools import run
 from bundwall.settings import MEGABYTE
 
@@ -19,7 +22,7 @@ _SPARE_BYTES = 200 * MEGABYTE
 
 
 def _ask(services: Path, name: str, query: str, *parameters: object) -> int:
-    store = services / name / f"{name}.sqlite"
+    store = store_path(services, name)
     if not store.exists():
         return 0
     with closing(sqlite3.connect(store)) as db:
@@ -40,13 +43,31 @@ def check_room(services: Path) -> None:
         )
 
 
+def write_to_disk(folder: Path) -> None:
+    run(f"write {folder} to disk", "sync", "--file-system", folder)
+
+
+def new_aside(parent: Path) -> Path:
+    """A folder for state that is replaced. What goes there is never deleted."""
+    parent.mkdir(mode=0o700, exist_ok=True)
+    return Path(tempfile.mkdtemp(dir=parent, prefix=f"{datetime.now(UTC):%Y%m%dT%H%M%SZ}-"))
+
+
+def swap_in(new: Path, place: Path, aside: Path) -> None:
+    """Either of `new` and `place` may be missing."""
+    with suppress(FileNotFoundError):
+        place.rename(aside)
+    if new.exists():
+        new.rename(place)
+
+
 def _copy(source: Path, target: Path) -> None:
     """Whole and on disk, or not there at all."""
     partial = target.with_name(f".{target.name}.partial")
     shutil.rmtree(partial, ignore_errors=True)
     try:
         run(f"copy {source}", "cp", "--archive", "--reflink=auto", source, partial)
-        run("write the copy to disk", "sync", "--file-system", partial)
+        write_to_disk(partial)
         partial.rename(target)
     finally:
         shutil.rmtree(partial, ignore_errors=True)
@@ -71,7 +92,7 @@ class Snapshot:
         migrated = {
             name
             for name in self.stores()
-            if self._format(self.services, name) != self._format(self.folder, name)
+            if format_of(store_path(self.services, name)) != format_of(store_path(self.folder, name))
         }
         return migrated | (WORK & self.stores() if migrated & WORK else set())
 
@@ -89,18 +110,8 @@ class Snapshot:
 
     def restore(self, stores: Collection[str], aside: Path) -> None:
         """What they hold now is moved to `aside`, and never deleted."""
-        aside.parent.mkdir(mode=0o700, exist_ok=True)
-        aside.mkdir()
+        aside.mkdir(mode=0o700, parents=True, exist_ok=True)
         for name in stores:  # All copies first: a full disk must not leave some stores old and some new.
             _copy(self.folder / name, aside / f".{name}")
         for name in stores:
-            if (self.services / name).exists():
-                (self.services / name).rename(aside / name)
-            (aside / f".{name}").rename(self.services / name)
-
-    @staticmethod
-    def _format(services: Path, name: str) -> int:
-        try:
-            return _ask(services, name, "PRAGMA user_version")
-        except sqlite3.DatabaseError:  # Then no release can read it.
-            return -1
+            swap_in(aside / f".{name}", self.services / name, aside / name)

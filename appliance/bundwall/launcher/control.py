@@ -9,6 +9,7 @@ from contextlib import suppress
 
 from bundwall.errors import NotReady
 from bundwall.files import write_private
+from bundwall.formats import check_state
 from bundwall.home import ADMIN, Home
 from bundwall.launcher import layout
 from bundwall.launcher.environment import python_command, supervisor_environment
@@ -34,6 +35,7 @@ def start(home: Home, *, unconfined: bool = False) -> bool:
         if is_running(home):
             _check_same_mode(home, unconfined)
             return False
+        _check_usable(home)
         load_settings(home.settings)
         _provide_keys(home)
         _start_supervisor(home, unconfined, turn)
@@ -55,6 +57,16 @@ def _check_same_mode(home: Home, unconfined: bool) -> None:
             f"The appliance is already up, {'confined' if unconfined else 'unconfined'}.",
             "Run `bundwall down` first.",
         )
+
+
+def _check_usable(home: Home) -> None:
+    if layout.restoring(home).exists():
+        raise NotReady(
+            "RESTORE_UNFINISHED",
+            f"A restore into {home.root} was cut short.",
+            "Run `bundwall restore` again, with --set-aside.",
+        )
+    check_state(home.services)
 
 
 def _provide_keys(home: Home) -> None:

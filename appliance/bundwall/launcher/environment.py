@@ -73,6 +73,7 @@ def service_environment(service: str, places: Places) -> dict[str, str]:
     }
     if service not in STATELESS:
         values |= {"STATE_DIRECTORY": places.state, "XDG_CACHE_HOME": places.state / "cache"}
+        values["SQLITE_TMPDIR"] = places.state  # A store is rewritten through there, and /tmp is in memory.
     if service == "inference":
         values["BUNDWALL_MODELS"] = places.models
     if service == "executor":

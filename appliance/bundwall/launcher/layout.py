@@ -6,6 +6,7 @@ from os import geteuid
 from pathlib import Path
 
 from bundwall.errors import InvalidInput
+from bundwall.files import make_folder
 from bundwall.home import ADMIN, Home
 from bundwall.peers import RELAY
 from bundwall.topology import SERVICES
@@ -35,8 +36,19 @@ def private_folders(home: Home) -> list[Path]:
     return [home.keys, home.sockets, *(path.parent for path in holders)]
 
 
+def restoring(home: Home) -> Path:
+    """There while a restore has put only a part of the state in place."""
+    return home.root / ".restoring"
+
+
 def make_private(home: Home) -> None:
-    home.root.mkdir(mode=0o700, parents=True, exist_ok=True)
+    claim(home)
+    for folder in private_folders(home):
+        make_folder(folder)
+
+
+def claim(home: Home) -> None:
+    make_folder(home.root)
     found = home.root.stat()
     if found.st_uid != geteuid() or found.st_mode & stat.S_ISVTX or home.root == home.root.parent:
         raise InvalidInput(
@@ -45,8 +57,6 @@ def make_private(home: Home) -> None:
             "Set BUNDWALL_STATE to a folder of your own.",
         )
     home.root.chmod(0o700)
-    for folder in private_folders(home):
-        folder.mkdir(mode=0o700, exist_ok=True)
 
 
 def clear_run_files(home: Home) -> None:

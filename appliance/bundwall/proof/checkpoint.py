@@ -24,11 +24,15 @@ class Checkpoint:
     root: str
     time: str  # When its last entry was recorded, so that one tree has one checkpoint.
     key: str = field(default="", compare=False)  # The fingerprint of the key that signed it.
+    # The roots at recent backups and restores, in a checkpoint that is to be kept off the box.
+    landmarks: tuple[str, ...] = field(default=(), compare=False)
 
 
 def sign_checkpoint(key: Ed25519PrivateKey, line: KeyLine, checkpoint: Checkpoint) -> bytes:
     """It carries the handovers that lead to `key`, for whoever knows only an earlier key."""
     body = {"format": FORMAT, **asdict(checkpoint), "key": fingerprint(key.public_key())}
+    if not checkpoint.landmarks:
+        del body["landmarks"]
     if line.handovers:
         body["handovers"] = line.records()
     return canonical_json({**body, "signature": key.sign(_PURPOSE + canonical_json(body)).hex()})
@@ -46,8 +50,9 @@ def open_checkpoint(trusted: KeyLine, record: bytes) -> Checkpoint:
                 "NEWER_FORMAT", f"The checkpoint's format is newer than {FORMAT}.", "Use a later release."
             )
         check_signature(_signer(trusted, body), signature, _PURPOSE + canonical_json(body))
-        checkpoint = Checkpoint(body["size"], body["root"], body["time"], body["key"])
-        if [type(value) for value in asdict(checkpoint).values()] != [int, str, str, str]:
+        landmarks = tuple(body.get("landmarks", ()))
+        checkpoint = Checkpoint(body["size"], body["root"], body["time"], body["key"], landmarks)
+        if [type(value) for value in asdict(checkpoint).values()] != [int, str, str, str, tuple]:
             raise TypeError
         return checkpoint
     except InvalidSignature as error:

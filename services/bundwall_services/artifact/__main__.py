@@ -1,6 +1,7 @@
 import os
 
 from bundwall.runtime.node import Node, run_service
+from bundwall.runtime.sweeping import sweep_forever
 from bundwall.v1.artifact_pb2_grpc import add_FilesServicer_to_server
 from bundwall.v1.packets_pb2_grpc import add_PacketsServicer_to_server
 from bundwall.v1.rendering_pb2_grpc import add_RendererServicer_to_server
@@ -23,7 +24,7 @@ def assemble(node: Node) -> None:
     node.offer(add_RendererServicer_to_server, RendererServicer(files, site_templates), to=["workflow"])
     node.offer(add_PacketsServicer_to_server, PacketsServicer(node, files), to=["workflow"])
     node.offer(add_TemplatesServicer_to_server, site_templates, to=["gateway"])
-    node.when_ready(files.sweep)
+    node.when_ready(lambda: sweep_forever(files.sweep, files.sweep_is_due))
     node.when_ready(warm_up)
 
 

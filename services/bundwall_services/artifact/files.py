@@ -1,6 +1,7 @@
 """Files kept once under their SHA-256, for as long as some task or document holds them."""
 
 import threading
+from collections import deque
 from collections.abc import Callable, Collection
 from pathlib import Path
 
@@ -10,6 +11,7 @@ from bundwall.errors import Corrupt, Denied, InvalidInput, NotFound
 from bundwall.files import write_private
 from bundwall.records import sha256
 from bundwall.runtime.store import Store
+from bundwall.runtime.sweeping import may_erase
 from bundwall.v1.artifact_pb2 import StoredFile
 from bundwall.v1.policy_pb2 import Resource
 
@@ -32,8 +34,11 @@ class FileStore:
         self._store = store
         self._folder = folder
         self._allows = allows
+        self.sweep_is_due = threading.Event()
         # Without it, one holder's release could erase the file that another has just stored.
         self._changing = threading.Lock()
+        # A file whose sender has died may still be on its way in when its holder is forgotten.
+        self._forgotten: deque[str] = deque(maxlen=1000)
         STORED.set_function(
             lambda: store.value("SELECT total(size) FROM (SELECT DISTINCT sha256, size FROM holdings)")
         )
@@ -47,6 +52,8 @@ class FileStore:
             raise Denied("NOT_PERMITTED", f"This account may not store files for {holder.name}.")
         digest = sha256(content)
         with self._changing:
+            if holder.name in self._forgotten:
+                raise NotFound("NO_SUCH_HOLDER", f"{holder.name} has been removed.")
             if self._intact(digest) is None:
                 write_private(self._folder / digest, content)
             with self._store.transaction() as db:
@@ -82,6 +89,14 @@ class FileStore:
             return
         if not self._allows("change", resource):
             raise NotFound("NO_SUCH_FILE", f"There are no files for {holder}.")
+        self._release(holder, keep)
+
+    def forget(self, holder: str) -> None:
+        """On the word of the service that kept the holder's record."""
+        self._forgotten.append(holder)
+        self._release(holder, ())
+
+    def _release(self, holder: str, keep: Collection[str]) -> None:
         with self._changing:
             with self._store.transaction() as db:
                 held = {
@@ -94,13 +109,19 @@ class FileStore:
                 )
                 if released == held:
                     db.execute("DELETE FROM holders WHERE name = ?", [holder])
-            self._erase_unheld(released)
-        self._store.erase_deleted()
+            with may_erase(self._store.path.parent, wait=False) as allowed:
+                if allowed:
+                    self._erase_unheld(released)
+                else:
+                    self.sweep_is_due.set()
+        self._store.empty_log()
 
     def sweep(self) -> None:
-        """Erases what a crash left: half-written files, and files written or released but not recorded."""
-        with self._changing:
-            self._erase_unheld([path.name for path in self._folder.glob("*")])
+        """Erases the files that nothing holds: those that a crash left, or a backup still needed."""
+        held = {row[0] for row in self._store.rows("SELECT DISTINCT sha256 FROM holdings")}
+        strays = [path.name for path in self._folder.glob("*") if path.name not in held]
+        with may_erase(self._store.path.parent, wait=True), self._changing:
+            self._erase_unheld(strays)
 
     def _erase_unheld(self, names: Collection[str]) -> None:
         for name in names:

@@ -3,6 +3,8 @@
 import gc
 import time
 
+from bundwall.errors import Denied
+from bundwall.runtime.calls import current_call
 from bundwall.v1 import artifact_pb2, artifact_pb2_grpc, rendering_pb2, rendering_pb2_grpc
 from bundwall_services.artifact.files import FileStore
 from bundwall_services.artifact.templates import Templates
@@ -24,6 +26,14 @@ class FilesServicer(artifact_pb2_grpc.FilesServicer):
         self, request: artifact_pb2.ReleaseFilesRequest, context: object
     ) -> artifact_pb2.ReleaseFilesResponse:
         self._files.release(request.holder, request.keep)
+        return artifact_pb2.ReleaseFilesResponse()
+
+    def Forget(
+        self, request: artifact_pb2.ForgetHolderRequest, context: object
+    ) -> artifact_pb2.ReleaseFilesResponse:
+        if current_call().caller != ("retrieval" if request.holder.startswith("documents/") else "workflow"):
+            raise Denied("NOT_PERMITTED", "Only the service that keeps a holder's record may forget it.")
+        self._files.forget(request.holder)
         return artifact_pb2.ReleaseFilesResponse()
 
 

@@ -66,6 +66,7 @@ class Templates(templates_pb2_grpc.TemplatesServicer):
             template = self._describe(request.format.lower().removeprefix("."))
             db.execute("DELETE FROM templates WHERE format = ?", [template.format])
             outbox.record(db, "template.removed", format=template.format)
+        self._store.erase_deleted()
         return template
 
     def _describe(self, file_format: str) -> pb.SiteTemplate:

@@ -8,6 +8,7 @@ import uuid
 from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
+from dataclasses import replace
 from functools import cache
 from typing import Any, TypeVar
 
@@ -57,7 +58,7 @@ class Log:
     def keep_watch(self) -> None:
         """Notices damage without waiting for an append. A damaged ledger stays up, to say what is wrong."""
         with suppress(sqlite3.Error):  # A crash may have come between a rotation and its erasure.
-            self._writer.submit(self._store.erase_deleted).result()
+            self._writer.submit(self._store.empty_log).result()
         while True:
             with suppress(Corrupt, sqlite3.Error):
                 self._writer.submit(self._when_intact, lambda _: None).result()
@@ -98,13 +99,15 @@ class Log:
 
         def commit() -> KeyLine:
             self._signer, self._head = self._when_intact(write)
-            self._store.erase_deleted()
+            self._store.empty_log()
             return self._signer.line
 
         return self._writer.submit(commit).result()
 
-    def checkpoint(self) -> bytes:
-        return self._writer.submit(self._when_intact, lambda _: self._signer.sign(self._head)).result()
+    def checkpoint(self, landmarks: tuple[str, ...] = ()) -> bytes:
+        return self._writer.submit(
+            self._when_intact, lambda _: self._signer.sign(replace(self._head, landmarks=landmarks))
+        ).result()
 
     def prove(self, task: str, ending: Mapping[str, Any]) -> bytes:
         """A packet's proof.json: the task's entries up to the first that has the fields of `ending`."""

@@ -13,6 +13,7 @@ from bundwall.runtime.paging import page_position, page_size, page_token
 from bundwall.v1 import ledger_pb2 as pb
 from bundwall.v1 import ledger_pb2_grpc
 from bundwall.v1.transfer_pb2 import Chunk
+from bundwall_services.ledger.backups import Backups
 from bundwall_services.ledger.log import Log
 from bundwall_services.ledger.rows import END
 
@@ -40,8 +41,9 @@ class ProofsServicer(ledger_pb2_grpc.ProofsServicer):
 
 
 class AuditServicer(ledger_pb2_grpc.AuditServicer):
-    def __init__(self, log: Log) -> None:
+    def __init__(self, log: Log, backups: Backups) -> None:
         self._log = log
+        self._backups = backups
 
     def GetKey(self, request: pb.GetKeyRequest, context: object) -> pb.LedgerKey:
         return _key(self._log.keys())
@@ -66,18 +68,17 @@ class AuditServicer(ledger_pb2_grpc.AuditServicer):
             yield Chunk(name="ledger.jsonl", content=b"".join(body + b"\n" for _, body, _, _ in page))
 
     def GetCheckpoint(self, request: pb.GetCheckpointRequest, context: object) -> pb.SignedCheckpoint:
-        return pb.SignedCheckpoint(record=self._log.checkpoint())
+        return pb.SignedCheckpoint(record=self._log.checkpoint(self._backups.landmarks()))
 
     def VerifyLedger(self, request: pb.VerifyLedgerRequest, context: object) -> pb.LedgerVerdict:
         try:
-            head = self._log.verify(request.checkpoint)
+            return self._backups.verdict(request.checkpoint)
         except Damage as damage:
             entry = damage.sound if damage.located else None
             return pb.LedgerVerdict(
                 entries=damage.sound,
                 damage=pb.LedgerVerdict.Damage(reason=damage.reason, entry=entry, message=damage.message),
             )
-        return pb.LedgerVerdict(entries=head.size, root=head.root)
 
 
 def _key(line: KeyLine) -> pb.LedgerKey:

@@ -30,6 +30,10 @@ when { principal.roles.contains("administrator") };
 permit (principal, action == Action::"key.rotate", resource)
 when { principal.roles.contains("administrator") };
 
+@id("administrators-back-up-and-erase")
+permit (principal, action in [Action::"backup.make", Action::"retention.manage"], resource)
+when { principal.roles.contains("administrator") };
+
 @id("auditors-read-the-ledger")
 permit (principal, action == Action::"audit.read", resource)
 when { principal.roles.contains("auditor") };

@@ -4,8 +4,10 @@ from bundwall.v1.documents_pb2_grpc import add_DocumentsServicer_to_server, add_
 from bundwall.v1.glossary_pb2_grpc import add_GlossaryServicer_to_server
 from bundwall.v1.outlines_pb2_grpc import add_OutlinesServicer_to_server
 from bundwall.v1.pages_pb2_grpc import add_DocumentPagesServicer_to_server
+from bundwall.v1.retention_pb2_grpc import add_DocumentExpiryServicer_to_server
 from bundwall_services.retrieval import excerpts
 from bundwall_services.retrieval.catalogue import MIGRATIONS
+from bundwall_services.retrieval.expiry import ExpiryServicer
 from bundwall_services.retrieval.library import Library
 from bundwall_services.retrieval.outlines import OutlinesServicer
 from bundwall_services.retrieval.pages import DocumentPagesServicer
@@ -27,6 +29,7 @@ def assemble(node: Node) -> None:
     )
     node.offer(add_DocumentsServicer_to_server, DocumentsServicer(node, library), to=["gateway", "workflow"])
     node.offer(add_OutlinesServicer_to_server, OutlinesServicer(store, library), to=["workflow"])
+    node.offer(add_DocumentExpiryServicer_to_server, ExpiryServicer(store, library), to=["workflow"])
     node.offer(add_GlossaryServicer_to_server, jargon.site, to=["gateway"])
     node.offer(add_ExcerptsServicer_to_server, excerpts.ExcerptsServicer(store, node.access), to=["workflow"])
     node.offer(add_ProceduresServicer_to_server, ProceduresServicer(library), to=["workflow"])

@@ -53,5 +53,5 @@ class ExcerptsServicer(answers_pb2_grpc.ExcerptsServicer):
     def RemoveExcerpts(self, request: ConversationRequest, context: object) -> ExcerptList:
         with self._store.transaction() as db:
             db.execute("DELETE FROM excerpts WHERE conversation = ?", [request.conversation])
-        self._store.erase_deleted()
+        self._store.empty_log()  # No rewrite: their text stays in the documents anyway.
         return ExcerptList()

@@ -12,13 +12,13 @@ from prometheus_client import Gauge
 from bundwall.errors import InvalidInput, NotFound, NotReady, OverLimit
 from bundwall.records import salted, sha256
 from bundwall.revisions import number_key
-from bundwall.runtime import outbox
+from bundwall.runtime import holders, outbox
 from bundwall.runtime.access import SHARED_COLLECTION
 from bundwall.runtime.calls import current_call
 from bundwall.runtime.node import Node
 from bundwall.runtime.store import Store
 from bundwall.v1 import documents_pb2 as pb
-from bundwall.v1.artifact_pb2 import PutFileRequest, ReleaseFilesRequest
+from bundwall.v1.artifact_pb2 import PutFileRequest
 from bundwall.v1.artifact_pb2_grpc import FilesStub
 from bundwall.v1.documents_pb2 import DocumentText, Procedure, StoredDocument
 from bundwall.v1.intake_pb2 import Document, ReadRequest
@@ -49,6 +49,7 @@ class Library:
         self._access = node.access
         self._intake = IntakeStub(node.channel("intake"))
         self._files = FilesStub(node.channel("artifact"))
+        self._holders = holders.Holders(store, node.channel("artifact"))
         self._parse_seconds = node.settings.parse_seconds
         DOCUMENTS.set_function(lambda: store.value("SELECT count(*) FROM documents"))
 
@@ -104,22 +105,18 @@ class Library:
             name=f"documents/{secrets.token_hex(6)}", owner=current_call().user, collection=collection
         )
         self._access.place(holder)
-        self._files.Put(PutFileRequest(holder=holder, content=content))
-        added = False
-        try:
+        with self._holders.creating(holder.name):
+            self._files.Put(PutFileRequest(holder=holder, content=content))
             with self._store.transaction() as db:
                 if not (known := self._catalogue.where(*same_file)):  # Another call may have been quicker.
                     keep_passages(
                         db, catalogue.insert(db, holder, salt, read, block, clauses, origin), passages
                     )
                     outbox.record(db, "document.added", document=holder.name, file=salted(salt, read.sha256))
-            added = not known
-        finally:
-            if not added:
-                self._files.Release(ReleaseFilesRequest(holder=holder.name))
+                    holders.keep(db, holder.name)
         row = self._catalogue.where(*same_file)[0]
         self._index.add(row["position"])
-        return self._catalogue.describe(row), added
+        return self._catalogue.describe(row), not known
 
     def page(
         self, collection: str, containing: str, after: int, size: int
@@ -146,17 +143,25 @@ class Library:
         return self._erase(self._find(name))
 
     def _erase(self, row: sqlite3.Row) -> StoredDocument:
+        self._access.require("change", catalogue.resource(row))
+        return self.erase(row, by="request")
+
+    def erase(self, row: sqlite3.Row, by: str) -> StoredDocument:
+        """Asks nobody."""
         holder, document = catalogue.resource(row), self._catalogue.describe(row)
-        self._access.require("change", holder)
-        # The file goes first: after a crash between the two, the document is still there to be removed.
-        self._files.Release(ReleaseFilesRequest(holder=holder.name))
         with self._store.transaction() as db:
+            if not self._catalogue.where("position = ?", row["position"]):  # Another call was quicker.
+                return document
             catalogue.delete(db, row["position"])
+            holders.let_go(db, holder.name)
             outbox.record(
-                db, "document.removed", document=holder.name, file=salted(row["salt"], row["sha256"])
+                db, "document.removed", by=by, document=holder.name, file=salted(row["salt"], row["sha256"])
             )
-        self._store.erase_deleted()
-        self._index.mend()
+        try:
+            self._store.erase_deleted()
+            self._index.mend()
+        finally:
+            self._holders.erase(holder.name)
         return document
 
     def reinstate(self, name: str) -> StoredDocument:

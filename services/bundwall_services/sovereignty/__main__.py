@@ -4,6 +4,7 @@ from pathlib import Path
 
 from prometheus_client import REGISTRY
 
+from bundwall.backup.notice import notice_in
 from bundwall.installer.record import Installation
 from bundwall.launcher.watch_plan import WatchPlan
 from bundwall.runtime.node import Node, run_service
@@ -13,12 +14,16 @@ from bundwall_services.sovereignty.metrics import WallMetrics
 from bundwall_services.sovereignty.monitor import Monitor
 from bundwall_services.sovereignty.privileges import keep_only_net_admin
 from bundwall_services.sovereignty.readings import Gauge
+from bundwall_services.sovereignty.restores import resume_after
 from bundwall_services.sovereignty.schema import MIGRATIONS
 from bundwall_services.sovereignty.servicer import SovereigntyServicer, WallServicer
 
 
 def assemble(node: Node, plan: WatchPlan, gauges: list[Gauge]) -> None:
     store = node.open_store(MIGRATIONS)
+    with notice_in(node.state) as restored:
+        if restored:
+            resume_after(restored, store)
     if node.settings.sandbox == "docker":
         docker = "Docker, which runs the sandboxes, and whose socket makes the executor as good as root"
         plan = replace(plan, not_watched=[*plan.not_watched, docker])

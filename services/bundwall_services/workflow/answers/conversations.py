@@ -2,6 +2,7 @@
 
 import secrets
 import sqlite3
+from collections.abc import Sequence
 
 import grpc
 
@@ -24,7 +25,7 @@ TABLES = """
         position INTEGER PRIMARY KEY, id INTEGER NOT NULL,
         conversation TEXT NOT NULL REFERENCES conversations (id) ON DELETE CASCADE,
         question TEXT NOT NULL, understood_as TEXT NOT NULL, sentences INTEGER NOT NULL,
-        sources_differ INTEGER NOT NULL
+        sources_differ INTEGER NOT NULL, asked_at TEXT NOT NULL
     );
     CREATE INDEX turns_by_conversation ON turns (conversation)
 """
@@ -66,10 +67,10 @@ class Conversations:
                 )
             self._find(conversation)
             db.execute(
-                "INSERT INTO turns VALUES (NULL, ?, ?, ?, ?, ?, ?)",
+                "INSERT INTO turns VALUES (NULL, ?, ?, ?, ?, ?, ?, ?)",
                 (
                     *(turn, conversation, answer.question, answer.understood_as),
-                    *(len(answer.sentences), answer.sources_differ),
+                    *(len(answer.sentences), answer.sources_differ, timestamp()),
                 ),
             )
         return conversation
@@ -100,12 +101,17 @@ class Conversations:
 
     def remove(self, conversation: str) -> Conversation:
         found = _describe(self._find(conversation))
-        self._excerpts.RemoveExcerpts(ConversationRequest(conversation=conversation))
-        with self._store.transaction() as db:
-            db.execute("DELETE FROM conversations WHERE id = ?", [conversation])
-            outbox.record(db, "conversation.removed", conversation=conversation)
-        self._store.erase_deleted()
+        self.erase([conversation], by="request")
         return found
+
+    def erase(self, conversations: Sequence[str], by: str) -> None:
+        """Whoever's they are."""
+        for conversation in conversations:
+            self._excerpts.RemoveExcerpts(ConversationRequest(conversation=conversation))
+            with self._store.transaction() as db:
+                if db.execute("DELETE FROM conversations WHERE id = ?", [conversation]).rowcount:
+                    outbox.record(db, "conversation.removed", conversation=conversation, by=by)
+        self._store.erase_deleted()
 
     def _turns(self, conversation: str) -> list[sqlite3.Row]:
         return self._store.rows("SELECT * FROM turns WHERE conversation = ? ORDER BY position", conversation)

@@ -24,6 +24,7 @@ DOCUMENT, RECORD = "handover.docx", "sources/guide.json"
 
 class Handover(BaseModel):
     salt: str  # The guide's, with which a reader can find each entry in the ledger.
+    quotes: str  # The hash of its procedure, by which `docs rm` finds it.
 
 
 class HandoverJob(Job[Handover]):
@@ -59,7 +60,8 @@ def open_handover(desk: Desk, guide: Guide, salt: str, request_id: str, action: 
     title = f"Handover: {guide.procedure.title or guide.situation}"[:120]
     del guide.choices[:]
     content = guide.SerializeToString()
-    return desk.open(HandoverJob.name, Handover(salt=salt), title, content, collection, request_id, action)
+    handover = Handover(salt=salt, quotes=guide.procedure.citation.sha256)
+    return desk.open(HandoverJob.name, handover, title, content, collection, request_id, action)
 
 
 def _terms(task: Task[Handover]) -> Terms:

@@ -5,6 +5,8 @@ from contextlib import suppress
 import grpc
 
 from bundwall.errors import NotFound
+from bundwall.runtime.holders import Holders
+from bundwall.runtime.store import Store
 from bundwall.v1.artifact_pb2 import GetFileRequest, PutFileRequest, ReleaseFilesRequest
 from bundwall.v1.artifact_pb2_grpc import FilesStub
 from bundwall_services.workflow.tasks.job import Header
@@ -14,8 +16,9 @@ PACKET = "packet.zip"
 
 
 class TaskFiles:
-    def __init__(self, artifact: grpc.Channel) -> None:
+    def __init__(self, artifact: grpc.Channel, store: Store) -> None:
         self._files = FilesStub(artifact)
+        self.holders = Holders(store, artifact)
 
     def put(self, header: Header, content: bytes) -> str:
         return self._files.Put(PutFileRequest(holder=header.resource, content=content)).sha256

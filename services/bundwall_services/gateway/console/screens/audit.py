@@ -4,6 +4,8 @@ from itertools import chain
 
 from fastapi import APIRouter, Response
 
+from bundwall.backup.wording import restore_in_words
+from bundwall.messages import plain
 from bundwall.v1 import ledger_pb2 as pb
 from bundwall.v1.ledger_pb2_grpc import AuditStub
 from bundwall_services.gateway.console.visit import LONG_SECONDS, PAGE_SIZE, Field, Visitor, attachment, done
@@ -21,7 +23,10 @@ def audit(visit: Visitor, task: str = "", after: str = "") -> Response:
 def verify(visit: Visitor, checkpoint: Field = "") -> Response:
     request = pb.VerifyLedgerRequest(checkpoint=checkpoint.strip().encode())
     verdict = visit.api(AuditStub).VerifyLedger(request, timeout=LONG_SECONDS)
-    return visit.part("parts/verdict.html", verdict=verdict, compared=bool(request.checkpoint))
+    restores = [restore_in_words(plain(each)) for each in verdict.restores]
+    return visit.part(
+        "parts/verdict.html", verdict=verdict, restores=restores, compared=bool(request.checkpoint)
+    )
 
 
 @router.get("/audit/entries")
