@@ -16,9 +16,10 @@ from bundwall_services.intake.pid.lines.strokes import Stroke, corners
 from bundwall_services.intake.pid.lines.tracing import trace
 from bundwall_services.intake.pid.lines.vectors import adopt
 from bundwall_services.intake.pid.lines.web import Web, weave
-from bundwall_services.intake.pid.marks import ARROW, Box, Symbol
+from bundwall_services.intake.pid.marks import Box, Symbol
 
 OPEN_END = "The line stops at nothing that was recognised."
+BARE_OUTLINE = "Only its outline was found. It may be other equipment, or a loop of pipe."
 
 
 def connect(
@@ -27,14 +28,14 @@ def connect(
     text_boxes: Sequence[Box],
     strokes: Sequence[Stroke] | None = None,
 ) -> tuple[list[SheetNode], list[SheetEdge]]:
-    """One node for each symbol but the arrows, in their order, then the junctions; and the edges."""
+    """One node for each symbol but the arrows, in their order, then outlines and junctions; and the edges."""
     drawing = prepare(grey, symbols, text_boxes)
     drawn = trace(drawing) if strokes is None else adopt(strokes, drawing)
     web = weave(join_dashes(drawn, drawing), drawing)
     _tidy(web, drawing)
     links = read_links(web, drawing)
     direct(links, drawing)
-    nodes = _nodes([symbol for symbol in symbols if symbol.kind != ARROW], links, web, drawing)
+    nodes = _nodes(links, web, drawing)
     edges = [
         SheetEdge(
             id=f"e{number}",
@@ -69,11 +70,19 @@ def _tidy(web: Web, drawing: Drawing) -> None:
     crossings.settle_crosses(web, crosses, drawing)
 
 
-def _nodes(symbols: list[Symbol], links: list[Link], web: Web, drawing: Drawing) -> dict[Node, SheetNode]:
+def _nodes(links: list[Link], web: Web, drawing: Drawing) -> dict[Node, SheetNode]:
     around = links_at(links)
     nodes: dict[Node, SheetNode] = {
-        n: SheetNode(id=f"n{n + 1}", kind=s.kind, shape=s.shape, box=s.box, confidence=s.confidence)
-        for n, s in enumerate(symbols)
+        n: SheetNode(
+            id=f"n{n + 1}",
+            kind=symbol.kind,
+            shape=symbol.shape,
+            box=[side / drawing.scale for side in symbol.box],
+            confidence=symbol.confidence,
+            doubt=BARE_OUTLINE if n >= drawing.recognised else "",
+        )
+        for n, symbol in enumerate(drawing.symbols)
+        if n < drawing.recognised or n in around
     }
     half = 0.08 * drawing.unit
     for number, (x, y) in enumerate(sorted(node for node in around if not isinstance(node, int)), 1):

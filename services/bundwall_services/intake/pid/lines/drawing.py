@@ -10,6 +10,7 @@ import cv2
 import numpy as np
 
 from bundwall_services.intake.pid.lines.bodies import paint_bodies, window
+from bundwall_services.intake.pid.lines.outlines import complete
 from bundwall_services.intake.pid.lines.strokes import Point
 from bundwall_services.intake.pid.marks import ARROW, Box, Symbol
 from bundwall_services.intake.scan.paper import whiten
@@ -28,6 +29,7 @@ class Drawing:
     darkness: Pixels  # 0 for paper, 255 for full ink.
     ink: Pixels
     symbols: list[Symbol]
+    recognised: int  # How many of them were given. The rest are bare outlines.
     arrows: list[Box]
     bodies: Pixels  # 1 + the index of the symbol at each pixel, or 0.
     lettering: Pixels
@@ -68,6 +70,7 @@ def prepare(grey: Pixels, symbols: Sequence[Symbol], text_boxes: Sequence[Box]) 
     darkness, ink = _ink(grey, unit)
     nodes = [replace(symbol, box=scaled(symbol.box)) for symbol in symbols if symbol.kind != ARROW]
     arrows = [scaled(symbol.box) for symbol in symbols if symbol.kind == ARROW]
+    recognised, nodes = len(nodes), complete(ink, nodes, arrows, unit)
     lettering = np.zeros_like(ink)
     for box in text_boxes:
         window(scaled(box), 1).of(lettering)[:] = 1
@@ -75,7 +78,8 @@ def prepare(grey: Pixels, symbols: Sequence[Symbol], text_boxes: Sequence[Box]) 
     for box in [node.box for node in nodes if node.kind in ("valve", "other")]:
         if max(box[2] - box[0], box[3] - box[1]) < unit:
             window(box, 0).of(lettering)[:] = 0
-    return Drawing(scale, unit, darkness, ink, nodes, arrows, paint_bodies(ink, nodes, unit), lettering)
+    bodies = paint_bodies(ink, nodes, unit)
+    return Drawing(scale, unit, darkness, ink, nodes, recognised, arrows, bodies, lettering)
 
 
 def _unit(grey: Pixels, symbols: Sequence[Symbol], text_boxes: Sequence[Box]) -> float:

@@ -5,6 +5,8 @@ from collections import Counter, defaultdict
 from dataclasses import dataclass
 from itertools import combinations, pairwise
 
+import networkx as nx
+
 from bundwall_services.intake.pid.lines.arrows import centre
 from bundwall_services.intake.pid.lines.drawing import Drawing
 from bundwall_services.intake.pid.lines.strokes import Point, cross, dot, heading, length, oblique
@@ -66,6 +68,10 @@ def read_links(web: Web, drawing: Drawing) -> list[Link]:
         }
         if source != target:
             links.append(Link(source, target, run, "signal" if signal else "process", doubt, arrows))
+    joined = nx.Graph((link.source, link.target) for link in links)
+    joined.add_edges_from(pairwise(range(drawing.recognised)))
+    anchored = nx.node_connected_component(joined, 0) if 0 in joined else set()
+    links = [link for link in links if link.source in anchored]  # Bare outlines alone are a table or a logo.
     _mark_leaders(links, drawing)
     return links
 
