@@ -5,43 +5,39 @@ import math
 import cv2
 import numpy as np
 
+from bundwall_services.intake.pid.lettering.text import longer_side, middle
 from bundwall_services.intake.pid.lines.bodies import window
 from bundwall_services.intake.pid.lines.drawing import Drawing
 from bundwall_services.intake.pid.lines.strokes import Point, ahead, aside, heading
 from bundwall_services.intake.pid.lines.web import Finder, Web
-from bundwall_services.intake.pid.marks import Box
 from bundwall_services.intake.scan.pixels import Pixels, runs
 
 FINE = 3  # Samples to a pixel.
-
-
-def centre(box: Box) -> Point:
-    return (box[0] + box[2]) / 2, (box[1] + box[3]) / 2
 
 
 def mark_arrows(web: Web, drawing: Drawing) -> None:
     """Gives the piece under each arrow its "flow", and the "arrow" itself as a point."""
     finder = Finder(web)
     for box in drawing.arrows:
-        middle, size = centre(box), max(box[2] - box[0], box[3] - box[1])
+        centre, size = middle(box), longer_side(box)
         best: tuple[float, tuple[Point, Point], Point] | None = None
-        for a, b in finder.near(middle, middle, 0.4 * size):
+        for a, b in finder.near(centre, centre, 0.4 * size):
             way = heading(a, b)
-            offset = aside(a, way, middle)
+            offset = aside(a, way, centre)
             if math.dist(a, b) < 0.4 * size or abs(offset) > 0.3 * size:
                 continue
-            taper = _taper(_spread(drawing.darkness, ahead(middle, (way[1], -way[0]), offset), way, size))
+            taper = _taper(_spread(drawing.darkness, ahead(centre, (way[1], -way[0]), offset), way, size))
             if abs(taper) > 0.2 and math.dist(a, b) > (best[0] if best else 0):
                 best = math.dist(a, b), (a, b), way if taper > 0 else heading(b, a)
         if best:
-            web.edges[best[1]].update(flow=best[2], arrow=middle)
+            web.edges[best[1]].update(flow=best[2], arrow=centre)
 
 
-def _spread(darkness: Pixels, middle: Point, way: Point, size: float) -> Pixels:
+def _spread(darkness: Pixels, centre: Point, way: Point, size: float) -> Pixels:
     """How far the ink reaches to both sides of a line, step by step along it, up to any line across it."""
     half, side = round(0.75 * size * FINE), round(0.62 * size * FINE)
     x, y = way[0] / FINE, way[1] / FINE
-    turn = np.array([[x, -y, middle[0] - x * half + y * side], [y, x, middle[1] - y * half - x * side]])
+    turn = np.array([[x, -y, centre[0] - x * half + y * side], [y, x, centre[1] - y * half - x * side]])
     flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
     ink = cv2.warpAffine(darkness, turn, (2 * half + 1, 2 * side + 1), flags=flags) > 110
     # Only the ink that hangs together with the line counts, and not the lettering beside it.

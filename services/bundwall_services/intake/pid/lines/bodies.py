@@ -25,6 +25,15 @@ def paint_bodies(ink: Pixels, symbols: Sequence[Symbol], unit: float) -> Pixels:
         hull = _hull(ink, box, unit) if roomy else None
         if hull is not None and symbol.kind not in ("instrument", "off_page"):
             hull = _stretched(hull, box, 0.06 * unit)
+        if hull is None and symbol.kind == "instrument":
+            hull = cv2.ellipse2Poly(
+                ((box.x0 + box.x1) // 2, (box.y0 + box.y1) // 2),
+                (box.width // 2 - 1, box.height // 2 - 1),
+                0,
+                0,
+                360,
+                15,
+            )
         if hull is None:
             window(symbol.box, 0.02 * unit).of(bodies)[:] = index + 1
         else:

@@ -2,7 +2,8 @@
 
 from collections.abc import Set
 
-from bundwall_services.intake.pid.lines.arrows import centre, connector_way
+from bundwall_services.intake.pid.lettering.text import middle
+from bundwall_services.intake.pid.lines.arrows import connector_way
 from bundwall_services.intake.pid.lines.drawing import Drawing
 from bundwall_services.intake.pid.lines.links import Link, Node, links_at
 from bundwall_services.intake.pid.lines.strokes import dot, heading
@@ -29,7 +30,7 @@ def _point(link: Link, source: Node) -> None:
 def _leave_or_enter(connector: int, links: list[Link], drawing: Drawing) -> None:
     if way := connector_way(drawing, connector):
         for link in links:
-            side = dot(way, heading(centre(drawing.symbols[connector].box), link.end_at(connector)))
+            side = dot(way, heading(middle(drawing.symbols[connector].box), link.end_at(connector)))
             if abs(side) > 0.8:
                 _point(link, connector if side > 0 else link.other(connector))
 

@@ -7,12 +7,13 @@ from itertools import combinations, pairwise
 
 import networkx as nx
 
-from bundwall_services.intake.pid.lines.arrows import centre
+from bundwall_services.intake.pid.lettering.text import middle
 from bundwall_services.intake.pid.lines.drawing import Drawing
 from bundwall_services.intake.pid.lines.strokes import Point, cross, dot, heading, length, oblique
 from bundwall_services.intake.pid.lines.web import Run, Web, cut, mean, pieces, runs
 
 Node = int | Point  # A symbol's index, or a junction's place.
+MAY_BE_PIPE = "It was taken for an instrument's leader, but may be a pipe."
 
 
 @dataclass(eq=False)
@@ -99,9 +100,9 @@ def _mark_leaders(links: list[Link], drawing: Drawing) -> None:
     bubbles = {index for index, symbol in enumerate(drawing.symbols) if symbol.kind == "instrument"}
     around = links_at([link for link in links if link.kind == "process"])
     for bubble in bubbles:
-        middle = centre(drawing.symbols[bubble].box)
+        centre = middle(drawing.symbols[bubble].box)
         piped = [link for link in around[bubble] if link.other(bubble) not in bubbles]
-        ways = {link: heading(middle, link.end_at(bubble)) for link in piped}
+        ways = {link: heading(centre, link.end_at(bubble)) for link in piped}
         through = [
             link
             for pair in combinations(piped, 2)
@@ -112,3 +113,5 @@ def _mark_leaders(links: list[Link], drawing: Drawing) -> None:
         for link in around[bubble]:
             if link not in through:
                 link.kind = "leader"
+                if link in piped and (len(piped) > 1 or link.arrows):
+                    link.doubt = f"{link.doubt} {MAY_BE_PIPE}".strip()

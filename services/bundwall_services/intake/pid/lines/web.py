@@ -14,8 +14,10 @@ import networkx as nx
 import numpy as np
 import shapely
 
+from bundwall_services.intake.pid.lettering.text import middle
 from bundwall_services.intake.pid.lines.drawing import Drawing, under
-from bundwall_services.intake.pid.lines.strokes import Point, Stroke, ahead, heading, length
+from bundwall_services.intake.pid.lines.strokes import Point, Stroke, ahead, aside, heading, length
+from bundwall_services.intake.pid.marks import Box
 
 if TYPE_CHECKING:
     Web = nx.Graph[Point]
@@ -39,6 +41,9 @@ def weave(strokes: Sequence[Stroke], drawing: Drawing) -> Web:
 def _outside(stroke: Stroke, drawing: Drawing) -> Iterator[tuple[tuple[Point, int], tuple[Point, int]]]:
     """The stretches of a stroke from an end or a body to the next, with the body at each end."""
     bodies = under(drawing.bodies, stroke.start, stroke.end)
+    for body in set(bodies.tolist()) - {0, bodies[0], bodies[-1]}:
+        if _passes_by(stroke, drawing.symbols[body - 1].box):
+            bodies[bodies == body] = 0
     last = len(bodies) - 1
     way, step = heading(stroke.start, stroke.end), math.dist(stroke.start, stroke.end) / last
     changes = np.flatnonzero(bodies[1:] != bodies[:-1]).tolist()
@@ -47,6 +52,13 @@ def _outside(stroke: Stroke, drawing: Drawing) -> Iterator[tuple[tuple[Point, in
     for (a, start), (b, end) in pairwise(zip(stops, points, strict=True)):
         if start != end and (bodies[a] != bodies[b] or not bodies[(a + b) // 2]):
             yield (start, int(bodies[a])), (end, int(bodies[b]))
+
+
+def _passes_by(stroke: Stroke, box: Box) -> bool:
+    """A stroke ends at every fork, so one that clips the edge of a box touches nothing in it."""
+    way = heading(stroke.start, stroke.end)
+    breadth = abs(way[1]) * (box[2] - box[0]) + abs(way[0]) * (box[3] - box[1])
+    return abs(aside(stroke.start, way, middle(box))) > 0.33 * breadth
 
 
 def _absorb_overhangs(web: Web, drawing: Drawing) -> None:
