@@ -31,7 +31,7 @@ node.run_service("intake", lambda node: node.when_ready(hang))
 """
 
 
-def test_the_watchdog_is_fed_only_while_calls_are_answered(tmp_path):
+def test_the_watchdog_is_fed_while_all_threads_are_busy_but_not_for_ever(tmp_path):
     for caller in callers_of("intake"):
         socket_path(tmp_path, caller, "intake").parent.mkdir(parents=True)
     (tmp_path / "systemd").symlink_to("/usr/lib/python3/dist-packages/systemd")
@@ -51,9 +51,10 @@ def test_the_watchdog_is_fed_only_while_calls_are_answered(tmp_path):
                 assert [systemd.recv(100) for _ in range(3)] == [b"READY=1", b"WATCHDOG=1", b"WATCHDOG=1"]
                 service.stdin.close()
                 assert service.stdout.readline() == b"hung\n"
+                assert [systemd.recv(100) for _ in range(6)] == [b"WATCHDOG=1"] * 6  # It may only be busy.
                 systemd.settimeout(2)
                 with pytest.raises(TimeoutError):
-                    for _ in range(20):  # Some may have been on their way.
+                    for _ in range(200):
                         systemd.recv(100)
                 assert service.poll() is None
             finally:

@@ -25,7 +25,7 @@ SECONDS = 300
 
 
 class Killer:
-    """A moment is a number of writes to the stores, so it falls among the commits however slow the machine."""
+    """A moment is a number of writes to the stores, so it falls among commits however slow the machine."""
 
     def __init__(self, appliance, work, seed, weights):
         self.victims, self.during = Counter(), Counter()

@@ -6,6 +6,7 @@ from collections import Counter
 from dataclasses import dataclass, field
 
 from bundwall.client import Client, Upload
+from bundwall.doctor.stores import ask
 from bundwall.errors import BundwallError, NotFound, Unavailable
 from bundwall.sample import FOLDER
 from bundwall.v1 import tasks_pb2
@@ -145,6 +146,7 @@ class Work:
     def _approve(self, task, persist):
         if answer := self.call(SIGNER, lambda client: approve(client, task), persist):
             assert answer.decided_by == SIGNER
+            assert self._is_in_ledger(task.id, "approval.granted"), "acknowledged before it was recorded"
             self.acknowledged.approved.add(task.id)
         elif self._settled(task.id).state == "approval":  # Shown as unsigned, so it must be unsigned.
             request = tasks_pb2.RejectTaskRequest(task=task.id, why="Second thoughts", request_id="n")
@@ -153,6 +155,11 @@ class Work:
         if self._settled(task.id).state == "complete":
             packet = self.call(SIGNER, lambda client: client.download(task.id, "packet.zip"))
             self.acknowledged.packets[task.id] = packet
+
+    def _is_in_ledger(self, task_id, kind):
+        entries = "SELECT CAST(body AS TEXT) AS entry FROM entries"
+        query = f"{entries} WHERE (entry ->> 'task', entry ->> 'kind') = ('{task_id}', '{kind}')"
+        return ask(self._home.service_state("ledger") / "ledger.sqlite", query)
 
     def _follow(self, task_id):
         if (task := self._settled(task_id)).state != "failed":

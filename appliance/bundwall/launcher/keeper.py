@@ -14,7 +14,7 @@ from bundwall.errors import Unavailable
 from bundwall.home import Home
 from bundwall.launcher import layout
 from bundwall.launcher.environment import Launch
-from bundwall.launcher.probe import serving_pid
+from bundwall.launcher.probe import is_busy, serving_pid
 
 log = logging.getLogger(__name__)
 LOG_BYTES = 2_000_000
@@ -22,8 +22,9 @@ _FIRST_PAUSE, _LONGEST_PAUSE = 0.1, 10.0
 _STEADY_SECONDS = 10  # A service that lasted this long starts again without delay.
 _STOP_SECONDS = 10
 START_SECONDS = 120
-_WATCHDOG_SECONDS = 60  # As in the systemd units.
+_WATCHDOG_SECONDS = 60
 _TICK_SECONDS = 5
+_BUSY_ALLOWANCE = 20  # The second half of a silence may last this many times longer, if the service is busy.
 # Leads the service's process group, and kills it all when the supervisor's end of the pipe closes.
 _LIFELINE = ("/bin/sh", "-c", "trap '' TERM INT HUP; read _; kill -KILL 0")
 
@@ -99,8 +100,7 @@ class Keeper:
         heard, fed = os.pipe2(os.O_NONBLOCK | os.O_CLOEXEC)
         watchdog = {"BUNDWALL_WATCHDOG": str(fed), "WATCHDOG_USEC": str(_WATCHDOG_SECONDS * 10**6)}
         service: Process | None = None
-        noticing = asyncio.create_task(self._notice_serving())
-        guarding = asyncio.create_task(self._kill_when_hung(heard, lifeline.pid))
+        watchers = [asyncio.create_task(self._notice_serving())]
         try:
             service = await asyncio.create_subprocess_exec(
                 *launch.command,
@@ -111,10 +111,11 @@ class Keeper:
                 stderr=STDOUT,
                 process_group=lifeline.pid,
             )
+            watchers.append(asyncio.create_task(self._kill_when_hung(heard, service.pid, lifeline.pid)))
             return await service.wait()
         finally:
-            noticing.cancel()
-            guarding.cancel()
+            for watcher in watchers:
+                watcher.cancel()
             self._pid = None
             self.serving.clear()
             with suppress(ProcessLookupError):
@@ -138,12 +139,13 @@ class Keeper:
                 return
             await asyncio.sleep(_TICK_SECONDS)
 
-    async def _kill_when_hung(self, heard: int, group: int) -> None:
+    async def _kill_when_hung(self, heard: int, service: int, group: int) -> None:
         """Counts its own ticks and not the clock, so that a machine that was paused is no hang."""
-        patience = START_SECONDS
+        patience: float = START_SECONDS
         while patience > 0:
             await asyncio.sleep(_TICK_SECONDS)
-            patience -= _TICK_SECONDS
+            busy = patience <= _WATCHDOG_SECONDS / 2 and is_busy(service)
+            patience -= _TICK_SECONDS / (_BUSY_ALLOWANCE if busy else 1)
             with suppress(BlockingIOError):
                 os.read(heard, 1 << 16)
                 patience = _WATCHDOG_SECONDS

@@ -1,8 +1,9 @@
-"""Finds a service's process from its sockets."""
+"""Finds a service's process from its sockets, and tells whether it is at work."""
 
 import os
 import socket
 import struct
+from contextlib import suppress
 from pathlib import Path
 
 from bundwall.home import Home
@@ -18,6 +19,19 @@ def serving_pid(home: Home, service: str) -> int | None:
     except OSError:
         return None
     return pids[0] or None
+
+
+def is_busy(pid: int) -> bool:
+    """Whether any thread of it or its descendants is running, or waiting for a core or a disk."""
+    with suppress(OSError):
+        for thread in Path(f"/proc/{pid}/task").iterdir():
+            state = (thread / "stat").read_bytes().rpartition(b")")[2].split()[0]
+            if state in (b"R", b"D") or any(
+                map(is_busy, map(int, (thread / "children").read_text().split()))
+            ):
+                return True
+        return False
+    return True  # One has just ended.
 
 
 def _listener(path: Path) -> int:

@@ -38,6 +38,13 @@ def explain(error: Exception) -> BundwallError:
     )
 
 
+def _deadline(now: float, remaining: float | None) -> float | None:
+    """A little before the caller's, so that it hears which service further in was too slow."""
+    if remaining is None or remaining >= _FOREVER:
+        return None
+    return now + remaining - min(remaining / 20, 1)
+
+
 class CallInterceptor(grpc.ServerInterceptor):
     """One for each socket, which is how a service knows its caller."""
 
@@ -74,13 +81,12 @@ class CallInterceptor(grpc.ServerInterceptor):
         headers: dict[str, Any] = dict(context.invocation_metadata())
         trace, parent = join_trace(headers.get(TRACE_HEADER, ""))
         started = time.monotonic()
-        remaining = context.time_remaining()
         call = Call(
             caller=self._caller,
             assertion=headers.get(ASSERTION_HEADER, b""),
             trace=trace,
             span=parent,
-            deadline=started + remaining if remaining is not None and remaining < _FOREVER else None,
+            deadline=_deadline(started, context.time_remaining()),
             on_end=lambda callback: context.add_callback(callback) or callback(),  # type: ignore[arg-type]
         )
         status = reason = "OK"

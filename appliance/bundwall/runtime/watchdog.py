@@ -15,7 +15,8 @@ from bundwall.runtime.channel import open_channel
 from bundwall.runtime.systemd import notify, under_systemd
 
 log = logging.getLogger(__name__)
-_CHECKS_PER_PERIOD = 4
+_FEEDS_PER_PERIOD = 4
+_PERIODS_TO_ANSWER = 4
 
 
 def report_ready(service: str, sockets: Iterable[Path]) -> None:
@@ -29,19 +30,28 @@ def report_ready(service: str, sockets: Iterable[Path]) -> None:
     else:
         return
     if period := int(os.environ.get("WATCHDOG_USEC", "0")) / 1e6:
-        arguments = (service, sockets, period / _CHECKS_PER_PERIOD, feed)
-        threading.Thread(target=_keep_feeding, args=arguments, name="watchdog", daemon=True).start()
+        answers = threading.Event()
+        answers.set()
+        for work in (partial(_keep_asking, service, sockets), partial(_keep_feeding, feed)):
+            threading.Thread(target=work, args=(answers, period), name="watchdog", daemon=True).start()
 
 
-def _keep_feeding(service: str, sockets: Iterable[Path], seconds: float, feed: Callable[[], object]) -> None:
-    """Only after a real call on each socket, through the threads that serve every other call."""
+def _keep_feeding(feed: Callable[[], object], answers: threading.Event, period: float) -> None:
+    while True:
+        time.sleep(period / _FEEDS_PER_PERIOD)
+        answers.wait()
+        feed()
+
+
+def _keep_asking(service: str, sockets: Iterable[Path], answers: threading.Event, period: float) -> None:
+    """A real call on each socket. It queues behind all others, so it is late only if none of them ends."""
     checks = [health_pb2_grpc.HealthStub(open_channel(path, service, patient=True)).Check for path in sockets]
     while True:
-        time.sleep(seconds)
+        time.sleep(period / _FEEDS_PER_PERIOD)
         try:
             for check in checks:
-                check(health_pb2.HealthCheckRequest(), timeout=seconds)
+                check(health_pb2.HealthCheckRequest(), timeout=period * _PERIODS_TO_ANSWER)
+            answers.set()
         except BundwallError:
             log.error("the service does not answer its own health check")
-        else:
-            feed()
+            answers.clear()

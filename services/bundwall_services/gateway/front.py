@@ -30,7 +30,7 @@ from bundwall_services.gateway.callers import (
     stranger,
 )
 from bundwall_services.gateway.credentials import Credentials
-from bundwall_services.gateway.ledger_gate import require_ledger
+from bundwall_services.gateway.ledger_gate import only_looks, require_ledger
 from bundwall_services.gateway.rate_limits import RateLimit
 from bundwall_services.gateway.routes import ANYONE, ROUTES
 
@@ -119,10 +119,10 @@ class Front(grpc.GenericRpcHandler):
         return caller
 
     def _ask_policy(self, name: str, user: str) -> None:
-        """Asking costs as much as forwarding, so a yes to "appliance.use" is remembered briefly. Nothing
-        else is, and the service that owns the data asks again."""
+        """Asking costs as much as forwarding, so a yes to "appliance.use" is remembered briefly, for looking.
+        Nothing else is, and the service that owns the data asks again."""
         action, admitted_until, now = ROUTES[name].action, self._admitted_until, time.monotonic()
-        if action != "appliance.use":
+        if action != "appliance.use" or not only_looks(name):
             self._node.access.require(action)
         elif name == "Appliance/GetStatus":  # It must be able to say that policy is down.
             with suppress(Unavailable, TimedOut), serving(replace(current_call(), deadline=now + 1)):

@@ -3,17 +3,21 @@
 from bundwall.errors import Unavailable
 from bundwall.runtime.node import Node
 
-_LOOKING = ("Get", "List", "Watch", "Search", "Read", "Preview", "Compare", "Draw", "Try", "Verify")
+_LOOKING = ("Get", "List", "Find", "Watch", "Search", "Read", "Preview", "Compare", "Draw", "Try", "Verify")
 # Their entries wait in the outbox. An incident must not keep an administrator from investigating it.
-_SPARED = {
+SPARED = {
     *("Audit/ExportEntries", "Sessions/CreateLink", "Sessions/SignOut", "Credentials/EndSessions"),
     *("Credentials/RevokeCredential", "ApiKeys/RevokeApiKey", "Clients/RevokeClient", "Tasks/CancelTask"),
 }
 _PATIENCE_SECONDS = 10  # Enough for it to start again.
 
 
+def only_looks(route: str) -> bool:
+    return route.partition("/")[2].startswith(_LOOKING)
+
+
 def require_ledger(node: Node, route: str) -> None:
-    if route in _SPARED or route.partition("/")[2].startswith(_LOOKING):
+    if only_looks(route) or route in SPARED:
         return
     if not node.is_serving("ledger", _PATIENCE_SECONDS):
         raise Unavailable(

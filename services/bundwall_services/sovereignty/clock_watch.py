@@ -12,7 +12,8 @@ JUMPED = "the clock jumped"
 _LEEWAY_SECONDS = 300  # A time source may step it by less.
 # Such an incident ends before it began. If a task began in between, it may have been before the jump.
 _SET_BACK = f"""
-SELECT min(ended) FROM incidents WHERE cause LIKE '{JUMPED} back%' AND ?1 <= began AND (?2 > ?3 OR began <= ?3)
+SELECT min(ended) FROM incidents WHERE cause LIKE '{JUMPED} back%'
+AND ?1 <= began AND (?2 > ?3 OR began <= ?3)
 """
 
 
