@@ -22,7 +22,7 @@ WORK_FACTOR = 18  # As age's own: 256 MB, for about a second.
 _MOST_WORK = 20
 CHUNK = 64 * 1024
 _TAG = 16
-_VERSION = b"age-encryption.org/v1"
+VERSION = b"age-encryption.org/v1"
 _HEADER = re.compile(
     rb"(age-encryption\.org/v1\n-> scrypt (B{22}) ([1-9][0-9]?)\n(B{43})\n---) (B{43})\n".replace(
         b"B", b"[A-Za-z0-9+/]"
@@ -40,7 +40,7 @@ class Encrypting(io.RawIOBase):
     def __init__(self, file: IO[bytes], passphrase: bytes) -> None:
         file_key, salt, nonce = (secrets.token_bytes(16) for _ in range(3))
         wrapped = _wrapper(passphrase, salt, WORK_FACTOR).encrypt(bytes(12), file_key, None)
-        header = b"%s\n-> scrypt %s %d\n%s\n---" % (_VERSION, _encode(salt), WORK_FACTOR, _encode(wrapped))
+        header = b"%s\n-> scrypt %s %d\n%s\n---" % (VERSION, _encode(salt), WORK_FACTOR, _encode(wrapped))
         file.write(b"%s %s\n%s" % (header, _encode(_mac(file_key, header)), nonce))
         self._file = file
         self._cipher = ChaCha20Poly1305(_derive(file_key, nonce, b"payload"))
@@ -94,7 +94,7 @@ class Decrypting(io.RawIOBase):
 def _open_header(header: bytes, passphrase: bytes) -> bytes:
     """The file's key."""
     found = _HEADER.fullmatch(header)
-    if not found and header.startswith(_VERSION + b"\n-> scrypt"):
+    if not found and header.startswith(VERSION + b"\n-> scrypt"):
         raise damaged()
     if not found or int(found[3]) > _MOST_WORK:
         raise InvalidInput("NOT_A_BACKUP", "The file is not one that `bundwall backup` wrote.")
@@ -112,7 +112,7 @@ def _open_header(header: bytes, passphrase: bytes) -> bytes:
 
 
 def _wrapper(passphrase: bytes, salt: bytes, work: int) -> ChaCha20Poly1305:
-    salt = _VERSION + b"/scrypt" + salt
+    salt = VERSION + b"/scrypt" + salt
     return ChaCha20Poly1305(
         hashlib.scrypt(passphrase, salt=salt, n=1 << work, r=8, p=1, maxmem=2**31 - 1, dklen=32)
     )

@@ -80,8 +80,8 @@ def this_moment(services: Path) -> Iterator[Moment]:
             for path in [path for name in STORES for path in _loose_files(services, services / name)]:
                 with suppress(FileNotFoundError):
                     open_files[path] = kept.enter_context(open_plain(path))
-        stored = [path.name for path in (services / STORED_FILES).glob("[!.]*")]
-        yield Moment(services, stores, open_files, stored)
+        held = stores["artifact"].execute("SELECT DISTINCT sha256 FROM holdings ORDER BY sha256")
+        yield Moment(services, stores, open_files, [digest for (digest,) in held])
 
 
 def open_plain(path: Path) -> IO[bytes]:

@@ -6,11 +6,11 @@ import secrets
 import shutil
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
-from dataclasses import replace
 from pathlib import Path
 
 from bundwall.backup import archive
 from bundwall.backup.notice import TOLD, Restored
+from bundwall.backup.room import room_in
 from bundwall.errors import NotReady
 from bundwall.formats import check_state
 from bundwall.home import ADMIN, Home
@@ -41,7 +41,7 @@ def restore_backup(
                 "Give --set-aside to move its state out of the way"
                 + ("." if installed else ", or set BUNDWALL_STATE to an empty folder."),
             )
-        with _staging(home) as folder:
+        with room_in(home.root, "Nothing was changed."), _staging(home) as folder:
             progress("Unpacking the backup")
             manifest, owners = archive.unpack(file, passphrase, folder)
             check_state(Home(folder).services)
@@ -53,13 +53,15 @@ def restore_backup(
                 _give_to_owners(Home(folder), owners)
             write_to_disk(folder)
             shutil.rmtree(staged.root, ignore_errors=True)
-            folder.rename(staged.root)  # From here until it has gone, `up` refuses the half-filled folder.
+            folder.rename(staged.root)  # From here until it has gone, nothing starts on this folder.
         return notice, _put_in_place(staged, home, installed)
 
 
 def _put_in_place(staged: Home, home: Home, installed: bool) -> Path | None:
     aside = new_aside(home.root / places.SET_ASIDE.name)
     for part in _PARTS:
+        if _is_hollow(home.root / part):
+            (home.root / part).rmdir()
         swap_in(staged.root / part, home.root / part, aside / part)
     if installed:
         _settle_installation(home, aside)
@@ -74,12 +76,14 @@ def _put_in_place(staged: Home, home: Home, installed: bool) -> Path | None:
 def _settle_installation(home: Home, aside: Path) -> None:
     """Its settings lie in /etc, and the rest of its files there follow from its own site.toml."""
     (aside / home.settings.name).unlink(missing_ok=True)  # Only the link.
-    shutil.move(places.SETTINGS, aside / home.settings.name)
+    with suppress(FileNotFoundError):  # A restore that was cut short has moved it already.
+        shutil.move(places.SETTINGS, aside / home.settings.name)
     if home.settings.exists():
         shutil.move(home.settings, places.SETTINGS)
         places.SETTINGS.chmod(0o644)
     # The copy that an upgrade kept is of another history, so there is no rolling back to it.
-    installation = replace(Installation.load(), previous_release="", previous_version="", snapshot="")
+    was = Installation.load()
+    installation = Installation(was.release, was.version, was.unencrypted)
     installation.save()
     units.switch_to(installation.release)
 
@@ -97,16 +101,18 @@ def _give_to_owners(staged: Home, owners: dict[Path, str]) -> None:
 
 
 def _is_empty(home: Home) -> bool:
-    return all(path.name in _NO_STATE or path == _unpacking(home) for path in home.root.iterdir())
+    """Empty folders do not count: a refused `up` leaves some."""
+    entries = [each for each in home.root.iterdir() if each.name not in _NO_STATE]
+    return all(each == layout.unpacking(home) or _is_hollow(each) for each in entries)
 
 
-def _unpacking(home: Home) -> Path:
-    return home.root / ".unpacking"
+def _is_hollow(path: Path) -> bool:
+    return path.is_dir() and not path.is_symlink() and not any(path.iterdir())
 
 
 @contextmanager
 def _staging(home: Home) -> Iterator[Path]:
-    folder = _unpacking(home)
+    folder = layout.unpacking(home)
     shutil.rmtree(folder, ignore_errors=True)
     folder.mkdir(mode=0o700)
     try:

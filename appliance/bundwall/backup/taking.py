@@ -13,7 +13,9 @@ from pathlib import Path
 from typing import IO
 
 from bundwall.backup import archive
+from bundwall.backup.age_stream import VERSION
 from bundwall.backup.moment import STORED_FILES, Moment, no_erasing, open_plain, this_moment
+from bundwall.backup.room import room_in
 from bundwall.errors import Corrupt, Denied, InvalidInput, NotReady
 from bundwall.files import sync
 from bundwall.formats import store_path
@@ -31,16 +33,18 @@ class Taken:
     file: str
     bytes: int
     sha256: str
-    damaged: list[str]  # Stored files that no longer match their hash. They are in it as they are.
+    damaged: list[
+        str
+    ]  # Stored files that are missing, or no longer match their hash and are in it as they are.
 
 
 def take_backup(
     home: Home, ledger: BackupsStub, out: Path, passphrase: bytes, progress: Callable[[str], None]
 ) -> Taken:
     out = _checked_target(home, out)
-    if not os.access(home.keys, os.R_OK):
+    if home.keys.exists() and not os.access(home.keys, os.R_OK):
         raise Denied("NOT_ROOT", "A backup holds the keys, which this user cannot read.", "Run it with sudo.")
-    with no_erasing(home.services), _replacing(out) as file:
+    with no_erasing(home.services), room_in(out.parent, "No backup was made."), _replacing(out) as file:
         backup = ledger.BeginBackup(BeginBackupRequest()).id  # In the ledger before any key is read.
         try:
             with this_moment(home.services) as moment:
@@ -51,7 +55,9 @@ def take_backup(
                     damaged = _add_stored_files(writer, moment, progress)
         except sqlite3.Error as error:
             raise NotReady(
-                "BACKUP_FAILED", f"A store could not be copied: {error}.", f"{out} is as it was."
+                "BACKUP_FAILED",
+                f"A store could not be copied: {error}. No backup was made.",
+                f"{home.root} needs room for a copy of its largest store. See `bundwall doctor`.",
             ) from error
         if damaged and out.exists():
             raise Corrupt(
@@ -101,10 +107,12 @@ def _add_stored_files(writer: archive.Writer, moment: Moment, progress: Callable
     damaged = []
     for number, name in enumerate(moment.stored_files, 1):
         progress(f"Copying file {number:,} of {len(moment.stored_files):,}")
-        with open_plain(moment.services / STORED_FILES / name) as file:
-            if hashlib.file_digest(file, "sha256").hexdigest() != name:  # type: ignore[arg-type]
-                damaged.append(name)
+        digest = ""
+        with suppress(FileNotFoundError), open_plain(moment.services / STORED_FILES / name) as file:
+            digest = hashlib.file_digest(file, "sha256").hexdigest()  # type: ignore[arg-type]
             writer.add(f"{moment.services.name}/{STORED_FILES}/{name}", file)
+        if digest != name:
+            damaged.append(name)
     return damaged
 
 
@@ -118,7 +126,17 @@ def _checked_target(home: Home, out: Path) -> Path:
         raise InvalidInput("BAD_TARGET", f"There is no folder {out.parent}.", "Is the medium mounted?")
     if out.exists() and not out.is_file():
         raise InvalidInput("BAD_TARGET", f"{out} is not a plain file.", "Give a file's name with --out.")
+    if out.is_file() and not _is_age_file(out):
+        raise InvalidInput(
+            "BAD_TARGET", f"{out} is not a backup, so it is left alone.", "Give another --out."
+        )
     return out
+
+
+def _is_age_file(path: Path) -> bool:
+    """Or an empty one, as `mktemp` leaves."""
+    with path.open("rb") as file:
+        return file.read(len(VERSION)) in (VERSION, b"")
 
 
 @contextmanager

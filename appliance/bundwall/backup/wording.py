@@ -14,8 +14,9 @@ def restore_in_words(restore: Mapping[str, Any]) -> str:
     if not lost:
         return told
     return (
-        f"{told} The checkpoint had {entry + lost} entries: entries {entry} to {entry + lost - 1} of that "
-        f"history were lost. It confirms the first {restore['confirmed']}."
+        f"{told} The checkpoint had {entry + lost} entries, and confirms only the first "
+        f"{restore['confirmed']}. Its entries {entry} to {entry + lost - 1} are LOST. "
+        "Make sure that this restore was authorised."
     )
 
 

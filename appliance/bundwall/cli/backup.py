@@ -1,6 +1,5 @@
 """bundwall backup and restore."""
 
-import codecs
 import signal
 from dataclasses import asdict
 from pathlib import Path
@@ -11,13 +10,14 @@ import typer
 from bundwall.backup.wording import spelt
 from bundwall.cli import terminal
 from bundwall.cli.terminal import Json
+from bundwall.cli.typed_input import read_text
 from bundwall.errors import InvalidInput
 from bundwall.home import Home
 from bundwall.installer import places
 from bundwall.settings import MEGABYTE
 
 PassphraseFile = Annotated[Path, typer.Option(dir_okay=False, help="A file that holds only the passphrase.")]
-_SHORT, _LONGEST = 16, 4096
+_SHORT = 16
 
 
 def backup(
@@ -29,17 +29,15 @@ def backup(
     from bundwall.backup.taking import take_backup
 
     home, passphrase = Home.from_environment(), _passphrase(passphrase_file)
-    if out.resolve() == passphrase_file.resolve():
-        raise InvalidInput(
-            "BAD_TARGET", "The backup would replace its own passphrase.", "Give another --out."
-        )
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # So that it clears up.
     with terminal.working("Backing up") as progress:
         taken = take_backup(home, terminal.client().backups, out, passphrase, progress)
     if len(passphrase) < _SHORT:
         terminal.say("The passphrase is short, and it alone guards the signing key.", "yellow", stderr=True)
     for name in taken.damaged:
-        terminal.say(f"The stored file {name[:12]} is damaged. Keep earlier backups.", "red", stderr=True)
+        terminal.say(
+            f"The stored file {name[:12]} is damaged or gone. Keep earlier backups.", "red", stderr=True
+        )
     if as_json:
         terminal.print_json(asdict(taken))
     else:
@@ -76,14 +74,12 @@ def restore(
 
 
 def _passphrase(path: Path) -> bytes:
-    """Without what an editor adds around it."""
-    with path.open("rb") as file:
-        content = file.read(_LONGEST + 1)
-    passphrase = content.removeprefix(codecs.BOM_UTF8).strip(b"\r\n")
-    if not passphrase.strip() or len(content) > _LONGEST:
+    """One line of text, so that it can be typed at `age`'s prompt."""
+    passphrase = read_text(path).strip("\r\n")
+    if not passphrase.strip() or len(passphrase.splitlines()) > 1:
         raise InvalidInput(
             "BAD_PASSPHRASE",
-            f"{path} must hold a passphrase, of at most {_LONGEST:,} bytes.",
+            f"{path} must hold a passphrase, on one line.",
             "`openssl rand -base64 24` makes a good one.",
         )
-    return passphrase
+    return passphrase.encode()

@@ -3,6 +3,7 @@
 import json
 import os
 import select
+import shutil
 import signal
 import subprocess
 from contextlib import suppress
@@ -60,13 +61,15 @@ def _check_same_mode(home: Home, unconfined: bool) -> None:
 
 
 def _check_usable(home: Home) -> None:
-    if layout.restoring(home).exists():
+    never_filled = layout.unpacking(home).exists() and not any(home.keys.iterdir())
+    if never_filled or layout.restoring(home).exists():
         raise NotReady(
             "RESTORE_UNFINISHED",
             f"A restore into {home.root} was cut short.",
-            "Run `bundwall restore` again, with --set-aside.",
+            f"Run `bundwall restore` again{'' if never_filled else ', with --set-aside'}.",
         )
     check_state(home.services)
+    shutil.rmtree(layout.unpacking(home), ignore_errors=True)
 
 
 def _provide_keys(home: Home) -> None:

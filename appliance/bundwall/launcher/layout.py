@@ -36,6 +36,11 @@ def private_folders(home: Home) -> list[Path]:
     return [home.keys, home.sockets, *(path.parent for path in holders)]
 
 
+def unpacking(home: Home) -> Path:
+    """Where a restore reads its backup to. The rest of the state folder is untouched meanwhile."""
+    return home.root / ".unpacking"
+
+
 def restoring(home: Home) -> Path:
     """There while a restore has put only a part of the state in place."""
     return home.root / ".restoring"

@@ -12,6 +12,10 @@ from bundwall.proof.merkle import Frontier, leaf_hash
 from bundwall.records import canonical_json
 
 LONGEST_LINE = 10_000_000
+_RESTORED = (
+    " Entry {} says that it was restored from a backup."
+    " `bundwall audit verify --checkpoint` on the appliance tells whether that accounts for it."
+)
 _WITHHELD = re.compile(rb'\{"withheld":"([0-9a-f]{64})"\}')
 
 
@@ -30,7 +34,7 @@ def withheld_line(leaf: bytes) -> bytes:
 
 def check_export(file: IO[bytes], checkpoints: Sequence[Checkpoint]) -> CheckedExport:
     """Raises Damage unless the export extends each of the checkpoints."""
-    lines, frontier, withheld = _lines(file), Frontier(), 0
+    lines, frontier, withheld, restored = _lines(file), Frontier(), 0, ""
     for checkpoint in sorted(checkpoints, key=lambda checkpoint: checkpoint.size):
         while frontier.size < checkpoint.size and (line := next(lines, None)):
             index = frontier.size
@@ -39,9 +43,15 @@ def check_export(file: IO[bytes], checkpoints: Sequence[Checkpoint]) -> CheckedE
                 withheld += 1
             elif b'"index":%d,' % index in line:
                 frontier.add(line)
+                if b'"kind":"backup.restored"' in line:
+                    restored = _RESTORED.format(index)
             else:
                 raise Damage("ALTERED", f"Entry {index} is missing from its place, or was altered.", index)
-        check_root(frontier, checkpoint)
+        try:
+            check_root(frontier, checkpoint)
+        except Damage as damage:
+            damage.message += restored
+            raise
     return CheckedExport(frontier.size, frontier.root().hex(), withheld, unchecked=sum(1 for _ in lines))
 
 

@@ -88,12 +88,14 @@ class Backups(backups_pb2_grpc.BackupsServicer):
         return LedgerVerdict(entries=head.size, root=head.root, restores=restores.values())
 
     def _account_for(self, record: bytes, damage: Damage, restores: dict[int, LedgerVerdict.Restore]) -> None:
-        """Notes the loss in the restore that caused it."""
+        """Notes the loss in the restore that caused it, which follows the histories' last shared mark."""
         earlier, marks = open_earlier(self._log.keys(), record), self._marks()
-        last = next((n for n, mark in enumerate(marks) if self._root_at(mark) in earlier.landmarks), None)
+        shared = (n for n in reversed(range(len(marks))) if self._root_at(marks[n]) in earlier.landmarks)
+        last = next(shared, None)
         if last is None and earlier.size > min(restores):
+            claimed = restores[max(entry for entry in restores if entry < earlier.size)]
             message = (
-                f"{_told(restores[max(n for n in restores if n < earlier.size)])} Nothing in the checkpoint of "
+                f"{_told(claimed)} Nothing in the checkpoint of "
                 f"{earlier.time} shows that it has the same history up to there. A packet cannot show that: "
                 "if this is one, give what `bundwall audit checkpoint` saved."
             )

@@ -1,4 +1,4 @@
-"""Erases tasks, guides and answers from plant data: their rows, their files, and every trace of their text."""
+"""Erases tasks, guides and answers from plant data: their rows, their files, and their text on disk."""
 
 import re
 from collections.abc import Sequence
@@ -97,8 +97,8 @@ class Eraser:
         if self._feeds_history(task) and not with_history:
             raise NotReady(
                 "HISTORY_WOULD_GO",
-                f"Task {task} is an approved inspection. Its readings would leave the equipment's history, so "
-                "later reports would not be checked against them, and its due date would leave `bundwall due`.",
+                f"Task {task} is an approved inspection. Its readings would leave the history that later "
+                "reports are checked against, and its due date would leave `bundwall due`.",
                 "Export its packet first. Then --with-history erases it all.",
             )
 

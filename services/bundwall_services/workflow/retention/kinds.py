@@ -52,7 +52,8 @@ _OLD_TASKS = f"SELECT id FROM tasks WHERE state IN {FINISHED} AND json_extract(h
 _LATEST_INSPECTIONS = f"""
 SELECT task FROM approved_reports AS this WHERE NOT EXISTS (
     SELECT 1 FROM approved_reports
-    WHERE tag = this.tag AND inspected > this.inspected AND collection IN (this.collection, '{SHARED_COLLECTION}')
+    WHERE tag = this.tag AND inspected > this.inspected
+    AND collection IN (this.collection, '{SHARED_COLLECTION}')
 )
 """
 

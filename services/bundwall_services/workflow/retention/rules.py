@@ -89,7 +89,7 @@ class Rules:
                 raise NotReady(
                     "WOULD_ERASE",
                     f"That would erase {count:,} now, of: {subject.covers}. Nothing was changed.",
-                    "Confirm it, with --yes.",
+                    "To confirm it, give --yes or, in the console, tick the box.",
                 )
             with self._store.transaction() as db:
                 db.execute("REPLACE INTO retention VALUES (?, ?, ?)", (kind, days, now))
