@@ -6,8 +6,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from bundwall.v1.sheets_pb2 import SheetEdge, SheetNode
+from bundwall_services.intake.pid.lettering.text import holds
 from bundwall_services.intake.pid.lines import clutter, crossings, gaps
-from bundwall_services.intake.pid.lines.arrows import mark_arrows
+from bundwall_services.intake.pid.lines.arrows import mark_arrows, mark_chevrons
 from bundwall_services.intake.pid.lines.dashes import join_dashes
 from bundwall_services.intake.pid.lines.drawing import Drawing, prepare
 from bundwall_services.intake.pid.lines.flow import direct
@@ -19,7 +20,7 @@ from bundwall_services.intake.pid.lines.web import Web, weave
 from bundwall_services.intake.pid.marks import Box, Symbol
 
 OPEN_END = "The line stops at nothing that was recognised."
-BARE_OUTLINE = "Only its outline was found. It may be other equipment, or a loop of pipe."
+BARE_OUTLINE = "Only its outline was found. Check what it is."
 
 
 def connect(
@@ -31,6 +32,7 @@ def connect(
     """One node for each symbol but the arrows, in their order, then outlines and junctions; and the edges."""
     drawing = prepare(grey, symbols, text_boxes)
     drawn = trace(drawing) if strokes is None else adopt(strokes, drawing)
+    drawn = [stroke for stroke in drawn if holds(drawing.border, stroke.start + stroke.end)]
     web = weave(join_dashes(drawn, drawing), drawing)
     _tidy(web, drawing)
     links = read_links(web, drawing)
@@ -63,6 +65,7 @@ def _tidy(web: Web, drawing: Drawing) -> None:
     crosses = crossings.part_crosses(web, drawing)
     clutter.remove_strays(web)
     mark_arrows(web, drawing)
+    mark_chevrons(web, drawing.unit)
     clutter.remove_outlines(web, drawing)
     clutter.remove_note_leaders(web, drawing)
     remove_repeats(web, drawing)

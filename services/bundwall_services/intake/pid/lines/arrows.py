@@ -1,6 +1,7 @@
 """Reads which way an arrow's head or an off-page connector points."""
 
 import math
+from itertools import pairwise
 
 import cv2
 import numpy as np
@@ -8,8 +9,9 @@ import numpy as np
 from bundwall_services.intake.pid.lettering.text import longer_side, middle
 from bundwall_services.intake.pid.lines.bodies import window
 from bundwall_services.intake.pid.lines.drawing import Drawing
-from bundwall_services.intake.pid.lines.strokes import Point, ahead, aside, heading
+from bundwall_services.intake.pid.lines.strokes import Point, ahead, aside, cross, dot, heading, length
 from bundwall_services.intake.pid.lines.web import Finder, Web
+from bundwall_services.intake.pid.lines.web import runs as runs_of
 from bundwall_services.intake.scan.pixels import Pixels, runs
 
 FINE = 3  # Samples to a pixel.
@@ -31,6 +33,20 @@ def mark_arrows(web: Web, drawing: Drawing) -> None:
                 best = math.dist(a, b), (a, b), way if taper > 0 else heading(b, a)
         if best:
             web.edges[best[1]].update(flow=best[2], arrow=centre)
+
+
+def mark_chevrons(web: Web, unit: float) -> None:
+    """An open arrow leaves two barbs, one on each side of its line, that both lean back."""
+    for run in runs_of(web):
+        barbed = [(n, barb) for n, point in enumerate(run) for barb in web.nodes[point].get("barbs", [])]
+        for n, _ in barbed:
+            near = [barb for m, barb in barbed if math.dist(run[m], run[n]) < 0.3 * unit]
+            if len(near) == 2 and 0 < n < len(run) - 1:
+                a, b = max(pairwise(run[n - 1 : n + 2]), key=length)
+                way = heading(a, b)
+                (lean, side), (other_lean, other_side) = ((dot(way, barb), cross(way, barb)) for barb in near)
+                if 0.5 < abs(lean) < 0.96 and abs(lean - other_lean) < 0.2 and side * other_side < 0:
+                    web.edges[a, b].setdefault("flow", way if lean < 0 else heading(b, a))
 
 
 def _spread(darkness: Pixels, centre: Point, way: Point, size: float) -> Pixels:

@@ -53,7 +53,7 @@ def open_small_loops(web: Web, drawing: Drawing) -> None:
         kept = nx.maximum_spanning_tree(inner, weight="width")
         while twigs := [point for point in kept if len(kept[point]) < 2 and point not in gates]:
             kept.remove_nodes_from(twigs)
-        explained = size < 0.25 or drawing.lettered(sorted(loop)) > 0.7 or _is_arrow(loop, drawing)
+        explained = size < 0.25 or _is_arrow(loop, drawing)
         for a, b in inner.edges:
             if not kept.has_edge(a, b):
                 cut(web, [a, b])

@@ -22,7 +22,7 @@ from bundwall_services.intake.pid.lines.strokes import (
     length,
     oblique,
 )
-from bundwall_services.intake.pid.lines.web import Run, Web, follow, is_free, is_port, mean, pieces, runs
+from bundwall_services.intake.pid.lines.web import Run, Web, follow, is_port, mean, pieces, runs
 
 TAKEN_TO_JOIN = "Lines meet in a plain cross. They were taken to join, as this sheet marks its crossings."
 TAKEN_TO_CROSS = "Lines meet in a plain cross. They were taken to cross without joining."
@@ -131,12 +131,9 @@ def _arms(web: Web, point: Point) -> list[Run]:
 
 
 def _alike(web: Web, cross: Cross) -> bool:
-    """A signal does not join a pipe in a cross, and nor does a hairline that leads nowhere."""
-    lines = [_arms(web, point) for point in cross.points]
-    dashed = {any(mean(web, arm, "dashed") > 0.5 for arm in line) for line in lines}
-    widths = [min(mean(web, arm, "width") for arm in line) for line in lines]
-    loose = any(is_free(web, arm[-1]) for arm in lines[widths[1] < widths[0]])
-    return len(dashed) == 1 and not (loose and min(widths) < 0.5 * max(widths))
+    """A signal does not join a pipe in a cross."""
+    one, other = (any(mean(web, arm, "dashed") > 0.5 for arm in _arms(web, point)) for point in cross.points)
+    return one == other
 
 
 def _has_dot(web: Web, cross: Cross, drawing: Drawing) -> bool:

@@ -9,8 +9,11 @@ from statistics import median
 import cv2
 import numpy as np
 
+from bundwall_services.intake.pid.lettering.text import longer_side
 from bundwall_services.intake.pid.lines.bodies import paint_bodies, window
-from bundwall_services.intake.pid.lines.outlines import complete
+from bundwall_services.intake.pid.lines.bowties import find_bowties
+from bundwall_services.intake.pid.lines.outlines import complete_equipment
+from bundwall_services.intake.pid.lines.rooms import find_rooms, inside_border
 from bundwall_services.intake.pid.lines.strokes import Point
 from bundwall_services.intake.pid.marks import ARROW, Box, Symbol
 from bundwall_services.intake.scan.paper import whiten
@@ -28,6 +31,7 @@ class Drawing:
     unit: float  # The size of an instrument bubble. Every tolerance is a share of it.
     darkness: Pixels  # 0 for paper, 255 for full ink.
     ink: Pixels
+    border: Box  # Its inside.
     symbols: list[Symbol]
     recognised: int  # How many of them were given. The rest are bare outlines.
     arrows: list[Box]
@@ -70,16 +74,22 @@ def prepare(grey: Pixels, symbols: Sequence[Symbol], text_boxes: Sequence[Box]) 
     darkness, ink = _ink(grey, unit)
     nodes = [replace(symbol, box=scaled(symbol.box)) for symbol in symbols if symbol.kind != ARROW]
     arrows = [scaled(symbol.box) for symbol in symbols if symbol.kind == ARROW]
-    recognised, nodes = len(nodes), complete(ink, nodes, arrows, unit)
+    texts, rooms, recognised = [scaled(box) for box in text_boxes], find_rooms(ink), len(nodes)
+    border = inside_border(rooms, nodes, unit)
+    nodes = complete_equipment(ink, rooms, nodes, arrows, unit)
+    # A valve is easily read as a letter or two.
+    nodes += find_bowties(
+        rooms, [*(n.box for n in nodes), *(t for t in texts if longer_side(t) > unit)], unit
+    )
     lettering = np.zeros_like(ink)
-    for box in text_boxes:
-        window(scaled(box), 1).of(lettering)[:] = 1
+    for box in texts:
+        window(box, 1).of(lettering)[:] = 1
     # A flange is easily read as an H, and a valve as an X.
     for box in [node.box for node in nodes if node.kind in ("valve", "other")]:
-        if max(box[2] - box[0], box[3] - box[1]) < unit:
+        if longer_side(box) < unit:
             window(box, 0).of(lettering)[:] = 0
     bodies = paint_bodies(ink, nodes, unit)
-    return Drawing(scale, unit, darkness, ink, nodes, recognised, arrows, bodies, lettering)
+    return Drawing(scale, unit, darkness, ink, border, nodes, recognised, arrows, bodies, lettering)
 
 
 def _unit(grey: Pixels, symbols: Sequence[Symbol], text_boxes: Sequence[Box]) -> float:

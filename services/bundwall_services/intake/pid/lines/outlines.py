@@ -1,7 +1,7 @@
 """Finds equipment that was missed, in whole or in part, lest its walls be followed as pipes.
 
-A room is paper with ink all round it. Pipes enclose rooms too, but those have a valve or an arrow in their
-walls, or lines that run on past their corners.
+Pipes enclose rooms too, but those have a valve or an arrow in their walls, or walls that run
+on past a corner.
 """
 
 from collections.abc import Iterator, Sequence
@@ -9,10 +9,11 @@ from dataclasses import replace
 from itertools import product
 
 import cv2
-import numpy as np
 
 from bundwall_services.intake.pid.lettering.text import around, gap, holds, longer_side, middle
 from bundwall_services.intake.pid.lines.bodies import window
+from bundwall_services.intake.pid.lines.rooms import Rooms
+from bundwall_services.intake.pid.lines.strokes import Point
 from bundwall_services.intake.pid.marks import Box, Symbol
 from bundwall_services.intake.scan.pixels import Pixels
 
@@ -23,17 +24,22 @@ RUNS_ON = 0.8
 MARGIN = 0.03  # Of the sheet. The border's zones and the title block reach into it.
 
 
-def complete(ink: Pixels, symbols: Sequence[Symbol], arrows: Sequence[Box], unit: float) -> list[Symbol]:
+def complete_equipment(
+    ink: Pixels, rooms: Rooms, symbols: Sequence[Symbol], arrows: Sequence[Box], unit: float
+) -> list[Symbol]:
     """The symbols, with equipment grown to its whole outline; then one for each outline that is left."""
-    whole = [symbol for symbol in symbols if _is_equipment(symbol, unit)]
-    fittings = [middle(box) for box in (*arrows, *(s.box for s in symbols if s not in whole))]
-    rooms = sorted(_rooms(ink, fittings, [s.box for s in whole], unit), key=_area)
+    known = [symbol.box for symbol in symbols if _is_equipment(symbol, unit)]
+    fittings = [middle(box) for box in (*arrows, *(s.box for s in symbols)) if box not in known]
+    fills = dict(_unclaimed(rooms, fittings, known, unit))
+    left = sorted((room for room in fills if 2 not in _runs_on(room, room, ink, unit)), key=_area)
     margins = _margins(ink)
-    while reached := [room for room in rooms if any(gap(room, m) < THICKEST_WALL * unit for m in margins)]:
-        rooms, margins = [room for room in rooms if room not in reached], reached
-    found = [replace(s, box=_grown(s.box, rooms, ink, unit) or s.box) if s in whole else s for s in symbols]
-    while rooms:
-        box = _grown(rooms.pop(), rooms, ink, unit)
+    while reached := [room for room in left if any(gap(room, m) < THICKEST_WALL * unit for m in margins)]:
+        left, margins = [room for room in left if room not in reached], reached
+    found = [
+        replace(s, box=_grown(s.box, left, ink, unit) or s.box) if s.box in known else s for s in symbols
+    ]
+    while seeds := [room for room in left if fills[room] > 0.58]:
+        box = _grown(seeds[-1], left, ink, unit)
         if box and _is_equipment(symbol := Symbol(_kind(box, ink, unit), "", box, 0.5), unit):
             found.append(symbol)
     return found
@@ -64,22 +70,23 @@ def _margins(ink: Pixels) -> list[Box]:
     ]
 
 
-def _rooms(ink: Pixels, fittings: list[tuple[float, float]], known: list[Box], unit: float) -> Iterator[Box]:
-    """The boxes, walls included, of the compact rooms that no symbol accounts for."""
-    _, labels, stats, _ = cv2.connectedComponentsWithStats(1 - ink, connectivity=4)
-    sides = stats[:, 2:4]
-    sized = (sides.max(axis=1) > 0.55 * unit) & (sides.prod(axis=1) < ink.size / 5)
-    for label in np.flatnonzero(sized[1:]) + 1:
-        x, y, width, height = stats[label, :4].tolist()
-        box = (x - 1, y - 1, x + width + 1, y + height + 1)
-        if any(holds(other, box) and longer_side(box) < 1.2 * longer_side(other) for other in known):
+def _unclaimed(
+    rooms: Rooms, fittings: list[Point], known: list[Box], unit: float
+) -> Iterator[tuple[Box, float]]:
+    """The box of each room that no symbol accounts for, walls included, and the share of it that it fills."""
+    for label, rect in rooms.rects.items():
+        if longer_side(rect) < 0.55 * unit or _area(rect) > rooms.labels.size / 5:
             continue
-        room = (labels[y : y + height, x : x + width] == label).view(np.uint8)
-        wall = cv2.findContours(room, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE, offset=(x, y))[0][0]
-        hull = cv2.convexHull(wall)
-        compact = cv2.contourArea(wall) > 0.58 * (width - 1) * (height - 1)
-        if compact and all(cv2.pointPolygonTest(hull, point, True) < -1 - 0.06 * unit for point in fittings):
-            yield box
+        if any(holds(box, rect) and longer_side(rect) < 1.2 * longer_side(box) for box in known):
+            continue
+        walls, _ = cv2.findContours(
+            rooms.mask(label), cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE, offset=rect[:2]
+        )
+        hull, fill = cv2.convexHull(walls[0]), cv2.contourArea(walls[0]) / _area(rect)
+        if fill > 0.35 and all(
+            cv2.pointPolygonTest(hull, point, True) < -1 - 0.06 * unit for point in fittings
+        ):
+            yield rect.grown(1, 1), fill
 
 
 def _grown(box: Box, rooms: list[Box], ink: Pixels, unit: float) -> Box | None:
@@ -89,7 +96,7 @@ def _grown(box: Box, rooms: list[Box], ink: Pixels, unit: float) -> Box | None:
         parts += more
         rooms[:] = [room for room in rooms if room not in more]
     whole = around(parts)
-    return None if sum(_corners_run_on(part, whole, ink, unit) for part in parts) > 1 else whole
+    return None if sum(sum(_runs_on(part, whole, ink, unit)) for part in parts) > 1 else whole
 
 
 def _belongs(room: Box, box: Box, unit: float) -> bool:
@@ -100,15 +107,13 @@ def _belongs(room: Box, box: Box, unit: float) -> bool:
     return holds(box, room) or (gap(room, box) < THICKEST_WALL * unit and (abreast(0) or abreast(1)))
 
 
-def _corners_run_on(part: Box, whole: Box, ink: Pixels, unit: float) -> int:
-    count, reach, slack = 0, RUNS_ON * unit, 1 + 0.05 * unit
-    for (x, dx), (y, dy) in product(
-        ((part[0], -reach), (part[2], reach)), ((part[1], -reach), (part[3], reach))
-    ):
+def _runs_on(part: Box, whole: Box, ink: Pixels, unit: float) -> Iterator[int]:
+    """For each corner of a part, how many of its two walls run on out of the whole."""
+    reach, slack = RUNS_ON * unit, 1 + 0.05 * unit
+    for (x, dx), (y, dy) in product(*(((part[n], -reach), (part[n + 2], reach)) for n in (0, 1))):
         level = (min(x, x + dx), y - slack, max(x, x + dx), y + slack)
         upright = (x - slack, min(y, y + dy), x + slack, max(y, y + dy))
-        count += any(
-            gap(whole, middle(strip) * 2) > 0.3 * unit and window(strip, 0).of(ink).any(axis).all()
+        yield sum(
+            gap(whole, middle(strip) * 2) > 0.3 * unit and bool(window(strip, 0).of(ink).any(axis).all())
             for axis, strip in enumerate((level, upright))
         )
-    return count
