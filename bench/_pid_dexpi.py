@@ -1,7 +1,7 @@
 """The DEXPI reference P&ID: whether its import is exact, and how many tags are read from its rendering.
 
 The truth is taken from the XML without the importer. The importer follows the order of each segment's parts;
-here two items are joined if a centre line ends on a connection point of each, or if their points coincide.
+here two items are joined if a centre line ends on a connection point of each, or if two are within 1 mm.
 """
 
 import math
@@ -73,7 +73,7 @@ class Truth:
             self.ports[place].append(name)
 
     def links(self) -> tuple[Counter[frozenset[str]], list[tuple[str, str]]]:
-        """Every joined pair, with "" for an open end; and each drawn pipe from where it starts to where it ends."""
+        """Every joined pair, with "" for an open end; and each drawn pipe from its start to its end."""
         drawn = {
             holder: [
                 (self._at(points[0]), self._at(points[-1]))
@@ -84,7 +84,8 @@ class Truth:
             for holder in ("PipingNetworkSegment", "InformationFlow")
         }
         pairs = [pair for lines in drawn.values() for pair in lines]
-        pairs += [pair for names in self.ports.values() for pair in combinations(names, 2)]
+        ports = [(place, name) for place, names in self.ports.items() for name in names]
+        pairs += {(a, b) for (p, a), (q, b) in combinations(ports, 2) if a != b and math.dist(p, q) < 1}
         pairs += [
             (equipment.attrib["ID"], nozzle.attrib["ID"])
             for equipment in self.root.findall("Equipment")
@@ -96,10 +97,17 @@ class Truth:
         nearest = min(self.ports, key=lambda port: math.dist(port, place))
         return self.ports[nearest][0] if math.dist(nearest, place) < 0.5 else ""
 
+    def is_printed(self, tag: str) -> bool:
+        """One control valve has its number in the file only."""
+        printed = {text.get("String") for text in self.root.iter("Text")}
+        return tag in printed or printed >= set(tag.split("-"))
+
     def stands_at(self, name: str, node: SheetNode, sheet: Sheet) -> bool:
-        x, y = self.places[name]
+        places = [self.places[name], *(place for place, names in self.ports.items() if name in names)]
         x0, y0, x1, y1 = (side * SHEET_WIDTH / sheet.width for side in node.box)
-        return x0 - SLACK <= x <= x1 + SLACK and y0 - SLACK <= SHEET_HEIGHT - y <= y1 + SLACK
+        return any(
+            x0 - SLACK <= x <= x1 + SLACK and y0 - SLACK <= SHEET_HEIGHT - y <= y1 + SLACK for x, y in places
+        )
 
 
 def _points(element: Element, path: str) -> list[Point]:
@@ -143,7 +151,7 @@ def tag_scores(truth: Truth, sheet: Sheet) -> str:
         if any(node.tag == tag and truth.stands_at(name, node, sheet) for node in sheet.nodes)
     }
     nozzles = {name for name in truth.tags if truth.items[name].tag == "Nozzle"}
-    main = truth.tags.keys() - nozzles
+    main = {name for name, tag in truth.tags.items() if truth.is_printed(tag)} - nozzles
     lines = truth.lines & {edge.line_number for edge in sheet.edges}
     missed = ", ".join(sorted(truth.tags[name] for name in main - right)) or "none"
     return (

@@ -4,10 +4,10 @@ import cv2
 import numpy as np
 
 from bundwall_services.intake.scan.paper import paper_shade
-from bundwall_services.intake.scan.pixels import Pixels, closed, grow, levels, opened
+from bundwall_services.intake.scan.pixels import Pixels, blobs, closed, grow, levels, opened
 from bundwall_services.intake.scan.posture import MAX_SKEW, slant
 
-DARK = 170
+DARK, PALEST = 170, 248
 # Of a sheet without lettering: the usual height of its capitals, as a share of its longer side.
 USUAL_LETTER = 1 / 220
 LEAST_SKEW = 0.08
@@ -16,7 +16,7 @@ LEAST_SKEW = 0.08
 def ink_of(image: Pixels) -> Pixels:
     grey = _darkest_channel(image if np.median(image[::8, ::8]) > 90 else 255 - image)
     if np.percentile(grey[::8, ::8], 40) >= 250:
-        return grey
+        return _with_hairlines_darkened(grey)
     small = cv2.resize(grey, (64, 64), interpolation=cv2.INTER_AREA)
     paper = cv2.resize(cv2.blur(closed(small, 5, 5), (3, 3)), grey.shape[::-1])
     flat = cv2.divide(grey, np.maximum(paper, 40), scale=240)
@@ -36,6 +36,24 @@ def _darkest_channel(image: Pixels) -> Pixels:
         broad = max(max(image.shape) / 600, 7)
         np.copyto(darkest, lightest, where=grow(opened(tinted, broad, broad), 3 * broad, 3 * broad) > 0)
     return darkest
+
+
+def _with_hairlines_darkened(grey: Pixels) -> Pixels:
+    """A line far thinner than a pixel is drawn pale. Only where there is no noise can it be trusted."""
+    dark = grey < DARK
+    near = grow(dark, 5, 5)
+    halo = grey[grow(dark, 11, 11) > near]
+    if np.count_nonzero(halo < 253) > 0.12 * halo.size:
+        return grey
+    pale = (grey < PALEST) & (closed(grey, 5, 5) >= 250)
+    labels, parts = blobs(pale & (near == 0))
+    # A grid spans the page, and is no part of the drawing.
+    wanted = np.zeros(len(parts) + 1, bool)
+    wanted[
+        [p.label for p in parts if p.area > 6 and min(p.rect.width, p.rect.height) < min(grey.shape) / 2]
+    ] = True
+    hairlines = (grow(wanted[labels], 5, 5) > 0) & pale
+    return np.where(hairlines, levels(grey, 215, 255), grey)
 
 
 def letter_height(grey: Pixels) -> float:

@@ -69,7 +69,7 @@ def _drawn(page: pdfium.PdfPage, scale: float, turn: int) -> Pixels:
 
 
 def _texts(page: pdfium.PdfPage, layer: TextLayer, turn: int) -> list[list[Word]]:
-    """The lines that read left to right once the page is so turned. What a person cannot read is left to OCR."""
+    """The lines that read left to right once the page is so turned. The unreadable is left to OCR."""
     lines: list[list[Word]] = []
     for word in layer.words(upright_matrix(page, turn)[0], turn, Content())[0]:
         if word.unmapped or word.faint:

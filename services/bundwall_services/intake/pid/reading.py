@@ -56,7 +56,7 @@ def _recognised(source: Source) -> ReadSheetsResponse:
     if not response.sheets:
         raise InvalidInput(
             "NOT_A_DRAWING",
-            f"{source.name} is not a P&ID: no valves, instruments or tagged equipment are joined by lines in it.",
+            f"{source.name} is not a P&ID: it shows no valves or instruments joined by lines.",
             f"{FORMATS} Scan a paper sheet at 200 to 300 dpi.",
         )
     response.sheets[0].warnings.extend(left_out)

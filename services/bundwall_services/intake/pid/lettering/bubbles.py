@@ -20,10 +20,12 @@ HEIGHT = 144
 # In bubble heights: how far a number may stick out, and the white above and below.
 BESIDE, ABOVE = 0.35, 0.12
 INK = 175
+LEAST_OUTLINE = 0.85
 ROW = re.compile(r"[A-Z]+|[\d.-]+[A-Z]?")
 # A strip, and the weight of its reading.
 View = tuple[Strip, float]
 TURNS = np.linspace(0, 2 * np.pi, 96, endpoint=False) + np.pi / 96
+MOVES = np.array(list(product((0, -1, 1), repeat=4)))
 
 
 @dataclass(frozen=True)
@@ -68,21 +70,36 @@ def _agreed(readings: list[tuple[Text, float]], box: Box) -> Word | None:
     return Word(best, box, certainties[best] * (support / votes.total()) ** 0.5)
 
 
-def _rows(grey: Pixels, box: Box, neighbours: Sequence[Box]) -> list[tuple[Box, list[View]]]:
+def outline_near(grey: Pixels, box: Box) -> Box | None:
+    """The box of a bubble's outline, if one is drawn about there."""
+    pixels, origin, scale, ring = _enlarged(grey, box)
+    inked = cv2.erode(pixels, np.ones((5, 5), np.uint8))[np.abs(ring.offsets(pixels.shape)) < 1] < INK
+    sides = (
+        np.array([ring.x, ring.y] * 2) + np.outer((-1, 1), (ring.radius + ring.reach, ring.radius)).ravel()
+    )
+    x0, y0, x1, y1 = (sides / scale + origin).tolist()
+    return (x0, y0, x1, y1) if inked.size and inked.mean() > LEAST_OUTLINE else None
+
+
+def _enlarged(grey: Pixels, box: Box) -> tuple[Pixels, Pixels, float, Ring]:
     height = box[3] - box[1]
-    window = Rect(*map(round, box)).grown(BESIDE * height, ABOVE * height)
-    if height < 8 or not window.of(grey).size:
-        return []
-    scale = HEIGHT / height
+    window, scale = Rect(*map(round, box)).grown(BESIDE * height, ABOVE * height), HEIGHT / height
     pixels = cv2.resize(window.of(grey), None, fx=scale, fy=scale, interpolation=cv2.INTER_CUBIC)
     origin = np.array(window[:2] * 2)
-    ring = _fitted(pixels, (np.array(box) - origin) * scale)
+    return pixels, origin, scale, _fitted(pixels, (np.array(box) - origin) * scale)
+
+
+def _rows(grey: Pixels, box: Box, neighbours: Sequence[Box]) -> list[tuple[Box, list[View]]]:
+    height = box[3] - box[1]
+    if height < 8 or not Rect(*map(round, box)).grown(0, 0).of(grey).size:
+        return []
+    pixels, origin, scale, ring = _enlarged(grey, box)
     offsets = ring.offsets(pixels.shape)
     bare = _without_outline(pixels, offsets, ring)
     for other in neighbours:
         if other is not box and abs(other[1] - box[1]) < height / 2 and abs(other[0] - box[0]) < 3 * height:
             # A number may reach half-way to the next bubble.
-            between = round(((max(other[0], box[0]) + min(other[2], box[2])) / 2 - window.x0) * scale)
+            between = round(((max(other[0], box[0]) + min(other[2], box[2])) / 2 - origin[0]) * scale)
             beyond = slice(max(between, 0), None) if other[0] > box[0] else slice(max(between, 0))
             bare[:, beyond] = pixels[:, beyond] = 255
     rows = []
@@ -113,21 +130,24 @@ def _restore_where_masked(bare: Pixels, pixels: Pixels, offsets: Pixels, band: R
 
 
 def _fitted(pixels: Pixels, box: Pixels) -> Ring:
-    """Moves the ring that the box suggests, in ever smaller steps, to where it covers most ink."""
+    """Moves several rings about the box in ever smaller steps, and takes the one that covers most ink."""
     x0, y0, x1, y1 = box.tolist()
-    reach = (x1 - x0 - y1 + y0) / 2
-    long = reach > 0.15 * HEIGHT
-    best = np.array([(x0 + x1) / 2, (y0 + y1) / 2, (y1 - y0) / 2, reach if long else 0])
-    moves = np.array(list(product((0, -1, 1), (0, -1, 1), (0, -1, 1), (0, -1, 1) if long else (0,))))
-    for step in (6, 4, 3, 2, 1, 0.5):
-        soft = cv2.GaussianBlur(pixels, (0, 0), max(step, 1.5))
-        tries = best + step * moves
-        x, y, radius, reach = tries.T[..., None]
-        xs = np.rint(x + radius * np.cos(TURNS) + reach * np.sign(np.cos(TURNS))).astype(int)
-        ys = np.rint(y + radius * np.sin(TURNS)).astype(int)
-        shades = soft[ys.clip(0, soft.shape[0] - 1), xs.clip(0, soft.shape[1] - 1)]
-        best = tries[np.sqrt(255.0 - shades).sum(axis=1).argmax()]
-    return Ring(*best.tolist())
+    x, y, half_width, half_height = (x0 + x1) / 2, (y0 + y1) / 2, (x1 - x0) / 2, (y1 - y0) / 2
+    rings = np.array(
+        [(x, y, radius, max(half_width - radius, 0)) for radius in (half_height, 0.8 * half_height)]
+        + [(x, y, half_height, 0), (x, y, 0.85 * half_height, 0.6 * half_height)]
+    )
+    for step in (6, 4, 2, 1, 0.5):
+        darkness = np.sqrt(255.0 - cv2.GaussianBlur(pixels, (0, 0), max(step, 1.5)))
+        for _ in range(3):
+            tries = rings[:, None] + step * MOVES
+            tries[..., 2:] = np.maximum(tries[..., 2:], (0.3 * HEIGHT, 0))
+            xs, ys, radii, reaches = np.moveaxis(tries, -1, 0)[..., None]
+            xs = np.rint(xs + radii * np.cos(TURNS) + reaches * np.sign(np.cos(TURNS))).astype(int)
+            ys = np.rint(ys + radii * np.sin(TURNS)).astype(int)
+            cover = darkness[ys.clip(0, pixels.shape[0] - 1), xs.clip(0, pixels.shape[1] - 1)].sum(axis=-1)
+            rings = tries[np.arange(len(rings)), cover.argmax(axis=1)]
+    return Ring(*rings[cover.max(axis=1).argmax()].tolist())
 
 
 def _without_outline(pixels: Pixels, offsets: Pixels, ring: Ring) -> Pixels:

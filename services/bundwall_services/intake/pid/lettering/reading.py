@@ -36,8 +36,8 @@ def read_lines(models: Models, strips: Sequence[Strip]) -> list[Text]:
         for index, (strip, text) in enumerate(zip(strips, texts, strict=True))
         if strip.direction and (text is None or text.certainty < SURE or _length(strip) <= 1.8)
     ]
-    for (index, _), other in zip(others, read_strips(models, [strip for _, strip in others]), strict=True):
-        if _worth(other) > 1.1 * _worth(texts[index]):
+    for (index, strip), other in zip(others, read_strips(models, [s for _, s in others]), strict=True):
+        if _worth(other) > (1.1 if strip.direction else 0.8) * _worth(texts[index]):
             texts[index] = other
     return [text for text in texts if text and _is_legible(text)]
 

@@ -1,5 +1,6 @@
-"""Cuts a line of lettering out of the sheet, lays it level, and reads it into words with their boxes."""
+"""Lays a row of lettering level, and reads it into words with their boxes."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import groupby, pairwise
@@ -10,11 +11,14 @@ from bundwall_services.intake.pid.lettering.spelling import spelt
 from bundwall_services.intake.pid.lettering.text import Text, Word
 from bundwall_services.intake.pid.marks import Box
 from bundwall_services.intake.scan.models import Character, Models
-from bundwall_services.intake.scan.pixels import Pixels, Rect, blobs, framed, grow, levels, runs
+from bundwall_services.intake.scan.pixels import Pixels, Rect, framed, grow, levels, runs
 
 INK = 200
 # In letter heights: the white around a strip, the longest that is read unsqueezed, and a sure space.
 MARGIN_ALONG, MARGIN_ACROSS, LONGEST, SPACE = 0.35, 0.25, 27, 0.8
+# Beside these, a gap is wide without being a space.
+NARROW = set("1Iil.,:-–—/()'\"")
+BROKEN = re.compile(r"\S[-–—] \S|\S [-–—]\S|\S[-–—]\w+ [-–—]$|\d \.\d|\d{3}\. \d")
 
 
 @dataclass(frozen=True)
@@ -48,19 +52,6 @@ class Strip:
         }[self.direction]
 
 
-def cut(clean: Pixels, middle: Rect) -> Strip | None:
-    """The marks that the middle of a line touches, without those of the lines beside it."""
-    vertical, thickness = middle.height > middle.width, min(middle.width, middle.height)
-    window = middle.grown(*((0.4 * thickness, 0.7 * thickness)[:: 1 if vertical else -1]))
-    pixels = window.of(clean)
-    labels, parts = blobs(pixels < INK)
-    inner, near = middle.within(window), middle.grown(0.3 * thickness, 0.3 * thickness).within(window)
-    touched = set(np.unique(inner.of(labels)).tolist())
-    # Points and commas lie below the middle.
-    own = [p.label for p in parts if p.label in touched or _is_within(p.rect, near, 0.3 * thickness)]
-    return strip_of(pixels, np.isin(labels, own), window, 90 if vertical else 0)
-
-
 def strip_of(pixels: Pixels, ink: Pixels, window: Rect, direction: int = 0) -> Strip | None:
     if not ink.any():
         return None
@@ -69,11 +60,6 @@ def strip_of(pixels: Pixels, ink: Pixels, window: Rect, direction: int = 0) -> S
     own = tight.of(np.where(grow(ink, 3, 3), pixels, 255).astype(np.uint8))
     placed = Rect(window.x0 + tight.x0, window.y0 + tight.y0, window.x0 + tight.x1, window.y0 + tight.y1)
     return Strip(levels(own, min(float(own.min()), 150), 250), placed, direction)
-
-
-def _is_within(part: Rect, area: Rect, largest: float) -> bool:
-    inside = part.x0 >= area.x0 and part.y0 >= area.y0 and part.x1 <= area.x1 and part.y1 <= area.y1
-    return inside and max(part.width, part.height) <= largest + 1
 
 
 def read_strips(models: Models, strips: Sequence[Strip]) -> list[Text | None]:
@@ -117,7 +103,7 @@ def _words(strip: Strip, start: int, end: int, characters: list[Character]) -> l
     groups: list[list[Character]] = []
     for space, run in groupby(characters, lambda character: character.text == " "):
         if not space:
-            groups += _parted(list(run), [(a + b) / 2 + margin for a, b in gaps if b - a > SPACE * height])
+            groups += _parted(list(run), [(a + margin, b + margin) for a, b in gaps], height)
     groups = _rejoined(groups)
     if not groups:
         return []
@@ -133,19 +119,26 @@ def _words(strip: Strip, start: int, end: int, characters: list[Character]) -> l
     ]
 
 
-def _parted(characters: list[Character], spaces: list[float]) -> list[list[Character]]:
+def _parted(characters: list[Character], gaps: list[tuple[int, int]], height: int) -> list[list[Character]]:
     """The recogniser often leaves out a space."""
-    places = np.searchsorted(spaces, [character.x for character in characters]).tolist()
-    pairs = groupby(zip(places, characters, strict=True), lambda pair: pair[0])
-    return [[character for _, character in group] for _, group in pairs]
+    likely = max(0.45 * height, 2 * np.median([end - start for start, end in gaps] or [0]) + 1)
+    groups = [characters[:1]]
+    for before, after in pairwise(characters):
+        widest = max(
+            (end - start for start, end in gaps if before.x < (start + end) / 2 < after.x), default=0
+        )
+        if widest > SPACE * height or (widest >= likely and not NARROW & {before.text, after.text}):
+            groups.append([])
+        groups[-1].append(after)
+    return groups
 
 
 def _rejoined(groups: list[list[Character]]) -> list[list[Character]]:
-    """Drafting type sets its hyphens so wide that a space is seen on one side."""
+    """Drafting type sets its hyphens and points so wide that a space is seen on one side."""
     joined: list[list[Character]] = []
     for group in groups:
-        ends = (joined[-1][-1].text, group[0].text) if joined and min(len(joined[-1]), len(group)) > 1 else ()
-        if set(ends) & set("-–—"):
+        before, after = ("".join(c.text for c in word) for word in (joined[-1] if joined else [], group))
+        if BROKEN.search(f"{before} {after}"):
             joined[-1] += group
         else:
             joined.append(group)

@@ -60,6 +60,12 @@ def gap(a: Sequence[float], b: Sequence[float]) -> float:
     return math.hypot(max(a[0] - b[2], b[0] - a[2], 0), max(a[1] - b[3], b[1] - a[3], 0))
 
 
+def share_within(inner: Sequence[float], box: Sequence[float]) -> float:
+    """How much of `inner` lies in the box."""
+    across, down = (max(min(inner[i + 2], box[i + 2]) - max(inner[i], box[i]), 0) for i in (0, 1))
+    return across * down / max((inner[2] - inner[0]) * (inner[3] - inner[1]), 1)
+
+
 def longer_side(box: Sequence[float]) -> float:
     return max(box[2] - box[0], box[3] - box[1])
 

@@ -2,12 +2,19 @@
 
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 
 from bundwall_services.intake.pid.lettering.text import Text
 
 NOZZLE = re.compile(r"[NM]-?\d{1,2}[A-Z]?")
+# The nozzle itself, close by its mark, passes for a T.
+NOZZLE_AND_STUB = re.compile(r"T?(N\d{1,2})T?")
 TAG = re.compile(r"(\d{1,4}-?)?[A-Z]{1,5}([-_][A-Z]{1,5}){0,2}[-_]?\d[\dA-Z]{0,7}([-_./][\dA-Z]{1,5}){0,2}")
-SPACED_TAG = re.compile(r"[A-Z]{1,4} \d{3}[\d.]*[A-Z]?")
+VALVE_TAG = re.compile(r"(?<![A-Z])[A-Z]{1,3}V[-_ ]?\d")
+RELIEF_TAG = re.compile(r"(?<![A-Z])[PT]?(S|R|SR)V[-_ ]?\d")
+PUMP_TAG = re.compile(r"(?<![A-Z])(P|PU|PMP)[-_ ]?\d")
+EQUIPMENT_TAG = re.compile(r"(?<![A-Z])([CDEHKPRT]|TK|HX|PU|PMP)[-_ ]?\d")
+SPACED_TAG = re.compile(r"[A-Z]{1,3} \d{3}[\d.]*[A-Z]?")
 # Sizes, ratings and references, which have the form of a tag.
 NO_TAG = re.compile(
     r"(DN|PN|NPS|NB|SCH|CL|ANSI|ASME|API|ISO|NOTE|SHT|REV|EL|PID|DWG|SET|MIN|MAX)[- ]?\d|\d+X\d+$"
@@ -18,10 +25,10 @@ LINE_NUMBER = re.compile(
     rf"{SIZE}-?[A-Z\d]+(-[A-Z\d]+)+"
     r"""|(?=\S*\d{3})(?=\S*[A-Z])[A-Z\d]+(-[A-Z\d"./]+){3,}"""
     r"|(DN)?\d{1,4}-[A-Z]{1,4}-\d{3,}[A-Z]?"
-    r"|\b[A-Z]{1,3}[a-z]? ?\d{4,6} ?\d{0,3}[A-Z]{1,3}\d{1,3} \d{2,4}( ?[A-Z] ?\d{2,3})?\b"
+    r"|\b[A-Z]{1,3}[a-z]? ?\d{4,6} ?\d{0,3}[A-Z]{1,3}\d{1,3} \d{2,4}( ?[A-Z] ?\d{2,3})?(?![\d.])"
 )
 NAMED_DRAWING = re.compile(
-    r"\b(P&?ID|DWG|DRG)(?![A-Z])[-. ]*(NO\b[. ]*)?[\w./-]*\d[\w./-]*( ?\([^)]{2,5}\))?", re.I
+    r"(P&?ID|DWG|DRG)(?![A-Z])[-. ]*(NO\b[. ]*)?[\w./-]*\d[\w./-]*( ?\([^)]{2,5}\))?", re.I
 )
 DRAWING_NUMBER = re.compile(r"(?=\S*\d\S*\d)[A-Z\d]+([-/._][A-Z\d]+)+|\b[A-Z]*\d{4,}\b")
 # ISA-5.1: a measured variable, perhaps a modifier, and functions.
@@ -35,12 +42,14 @@ def is_tag(text: str) -> bool:
 
 def tags_in(text: Text) -> Iterator[Text]:
     """Neighbouring tags are often read as one line; a sentence that mentions a tag labels nothing."""
-    if is_tag(text.text):
+    if nozzle := NOZZLE_AND_STUB.fullmatch(text.text):
+        yield Text((replace(text.words[0], text=nozzle[1]),), text.vertical)
+    elif is_tag(text.text) and not LINE_NUMBER.fullmatch(text.text):
         yield text
     elif not any(word.text.isalpha() and len(word.text) > 3 for word in text.words) or len(text.words) == 2:
-        line = LINE_NUMBER.search(text.text)
+        number = line_number_in(text)
         for word in text.words:
-            if is_tag(word.text) and not (line and word.text in line[0]):
+            if is_tag(word.text) and not (number and word.box in (w.box for w in number.words)):
                 yield Text((word,), text.vertical)
 
 
@@ -50,7 +59,9 @@ def line_number_in(text: Text) -> Text | None:
     words, start = [], 0
     for word in text.words:
         if start < found.end() and start + len(word.text) > found.start():
-            words.append(word)
+            # A nozzle's mark may stand so close that it was read as part of the number.
+            joined = NOZZLE.fullmatch(word.text[found.end() - start :])
+            words.append(replace(word, text=word.text[: found.end() - start]) if joined else word)
         start += len(word.text) + 1
     return Text(tuple(words), text.vertical)
 

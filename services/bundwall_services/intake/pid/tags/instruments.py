@@ -7,8 +7,9 @@ from bundwall.v1.sheets_pb2 import SheetNode
 from bundwall_services.intake.pid.lettering.spelling import AS_DIGIT, AS_LETTER
 from bundwall_services.intake.pid.lettering.text import Text
 from bundwall_services.intake.pid.tags.doubts import SURE, UNREAD, doubt
-from bundwall_services.intake.pid.tags.grammar import FUNCTION, LOOP
+from bundwall_services.intake.pid.tags.grammar import FUNCTION, LOOP, NO_TAG
 
+NUMBERED = re.compile(r"[A-Z].*\d|-XX")
 # What narrow type makes of LIT and of an I between two letters.
 RUN_TOGETHER = ((re.compile(r"^UI?T$"), "LIT"), (re.compile(r"^([FLP])TT$"), r"\1IT"))
 
@@ -27,8 +28,8 @@ def name_instruments(bubbles: Sequence[tuple[SheetNode, list[Text]]]) -> None:
             rest[-1] = (
                 rest[-1].translate(AS_DIGIT).upper() if re.search(r"\d", rest[-1]) else rest[-1].upper()
             )
-        if not rest and not re.search(r"[A-Z].*\d", letters):
-            node.label = letters
+        if not NUMBERED.search("-".join([letters, *rest])) or (rest and NO_TAG.match(rest[-1])):
+            node.label = " ".join(row.text for row in rows)
             continue
         node.tag = "-".join([letters, *rest])
         odd = rest and not (FUNCTION.fullmatch(letters) and LOOP.fullmatch(rest[-1]))

@@ -9,6 +9,7 @@ import numpy as np
 from bundwall.v1.sheets_pb2 import SheetEdge, SheetNode
 from bundwall_services.intake.pid.lettering.text import Text, middle
 from bundwall_services.intake.pid.tags.callouts import pointed_at
+from bundwall_services.intake.pid.tags.doubts import SURE
 from bundwall_services.intake.pid.tags.grammar import line_number_in
 from bundwall_services.intake.scan.pixels import Pixels
 
@@ -18,10 +19,11 @@ BESIDE, FARTHEST = 1.8, 3.5
 
 def number_lines(
     nodes: Sequence[SheetNode], edges: Sequence[SheetEdge], texts: Sequence[Text], grey: Pixels, size: float
-) -> None:
+) -> list[Text]:
+    """Gives the numbers that were used."""
     pipes = [edge for edge in edges if edge.kind == "process" and len(edge.path) >= 4]
     if not pipes:
-        return
+        return []
     corners = [np.array(pipe.path).reshape(-1, 2) for pipe in pipes]
     legs = np.concatenate([np.hstack([path[:-1], path[1:]]) for path in corners])
     owners = [pipe for pipe, path in zip(pipes, corners, strict=True) for _ in path[1:]]
@@ -31,10 +33,14 @@ def number_lines(
         if distance > BESIDE and (pointed := pointed_at(number, legs, grey, size)) is not None:
             distance, leg = BESIDE, pointed
         if distance < FARTHEST:
-            claims.append((distance, leg, number.text))
-    for _, leg, text in sorted(claims):
-        owners[leg].line_number = owners[leg].line_number or text
+            claims.append((distance, leg, number))
+    used = []
+    for _, leg, number in sorted(claims, key=lambda claim: (claim[2].certainty < SURE, claim[0])):
+        if not owners[leg].line_number:
+            owners[leg].line_number = number.text
+            used.append(number)
     _spread(nodes, pipes)
+    return used
 
 
 def _alongside(number: Text, legs: Pixels, size: float) -> tuple[float, int]:

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 from bundwall.v1.sheets_pb2 import SheetNode
 from bundwall_services.intake.pid.lettering.text import (
@@ -16,72 +16,117 @@ from bundwall_services.intake.pid.lettering.text import (
     top_to_bottom,
 )
 from bundwall_services.intake.pid.tags.doubts import CONTESTED, SURE, UNREAD, doubt
-from bundwall_services.intake.pid.tags.grammar import NOZZLE, drawing_in, line_number_in, tags_in
+from bundwall_services.intake.pid.tags.grammar import (
+    EQUIPMENT_TAG,
+    NOZZLE,
+    VALVE_TAG,
+    drawing_in,
+    line_number_in,
+    tags_in,
+)
 
 # All in heights of the sheet's usual letter.
-REACH, EQUIPMENT_REACH, SMALLEST_EQUIPMENT, LARGEST_NOZZLE = 3.5, 13, 6, 12
+REACH, EQUIPMENT_REACH, SMALLEST_EQUIPMENT = 3.5, 13, 6
 LARGE_TYPE = 1.3
+EQUIPMENT_SHAPES = ("equipment", "exchanger", "machine")
 # Two symbols whose claims on a tag differ by less are rivals.
 CLOSE_CALL = 0.25
 
 
-def name_symbols(nodes: Sequence[SheetNode], texts: Sequence[Text], size: float) -> list[Text]:
-    """Gives the tags that were used."""
-    tags = _with_prefixes([tag for text in texts for tag in tags_in(text)], texts)
-    unnamed = [node for node in nodes if not node.tag and node.kind not in ("junction", "off_page")]
-    claims = sorted(
-        (cost, t, n)
-        for t, tag in enumerate(tags)
-        for n, node in enumerate(unnamed)
-        if (cost := _cost(tag, node, size)) is not None
+@dataclass(frozen=True)
+class Match:
+    tag: Text
+    node: SheetNode
+    # A symbol that is left without a tag had nearly as good a claim.
+    contested: bool
+
+
+def find_tags(texts: Sequence[Text]) -> list[Text]:
+    return _with_prefixes([tag for text in texts for tag in tags_in(text)], texts)
+
+
+def usual_height(texts: Sequence[Text], otherwise: float) -> float:
+    """Of the tags and line numbers. Notes and tables are often in other type."""
+    heights = sorted(
+        found.height for text in texts for found in (*tags_in(text), line_number_in(text)) if found
     )
-    given: dict[int, tuple[float, SheetNode]] = {}
-    equipment: set[str] = set()
-    for cost, t, n in claims:
-        tag, node = tags[t], unnamed[n]
-        # A sheet repeats an equipment's tag over its data, far from the symbol.
-        if t in given or node.tag or (tag.text in equipment and cost > REACH):
-            continue
-        node.tag, given[t] = tag.text, (cost, node)
-        if _is_equipment(node, size):
-            equipment.add(tag.text)
+    return min(max(heights[len(heights) // 3], otherwise), 1.5 * otherwise) if heights else otherwise
+
+
+def name_symbols(nodes: Sequence[SheetNode], tags: Sequence[Text], size: float) -> list[Text]:
+    """Gives the tags that were used."""
+    matches = pair(tags, nodes, size)
+    for match in matches:
+        tag, node = match.tag, match.node
+        node.tag = tag.text
         if tag.certainty < SURE:
             doubt(node, UNREAD)
-        if NOZZLE.fullmatch(tag.text) and node.shape in ("", "flange"):
+        if match.contested:
+            doubt(node, CONTESTED)
+        if NOZZLE.fullmatch(tag.text) and node.kind == "other" and not is_equipment(node, size):
             node.shape = "nozzle"
+    return [match.tag for match in matches]
+
+
+def pair(tags: Sequence[Text], nodes: Sequence[SheetNode], size: float) -> list[Match]:
+    """The strongest claims first."""
+    unnamed = [node for node in nodes if not node.tag and node.kind not in ("junction", "off_page")]
+    boxes = [tuple(node.box) for node in unnamed]
+    claims = sorted(
+        (cost, t, n)
+        for t, (tag, box) in enumerate((tag, tag.box) for tag in tags)
+        for n, node in enumerate(unnamed)
+        if gap(box, boxes[n]) < EQUIPMENT_REACH * size and (cost := _cost(tag, node, size)) is not None
+    )
+    given: dict[int, tuple[float, int]] = {}
+    named: set[int] = set()
+    equipment: set[str] = set()
+    for cost, t, n in claims:
+        # A sheet repeats an equipment's tag over its data, far from the symbol.
+        if not (t in given or n in named or (tags[t].text in equipment and cost > REACH)):
+            given[t] = cost, n
+            named.add(n)
+            if is_equipment(unnamed[n], size):
+                equipment.add(tags[t].text)
     rivalled = {
-        t for cost, t, n in claims if t in given and not unnamed[n].tag and cost < given[t][0] + CLOSE_CALL
+        t for cost, t, n in claims if t in given and n not in named and cost < given[t][0] + CLOSE_CALL
     }
-    for t in rivalled:
-        doubt(given[t][1], CONTESTED)
-    return [tags[t] for t in given]
+    return [Match(tags[t], unnamed[n], t in rivalled) for t, (_, n) in given.items()]
 
 
-def _is_equipment(node: SheetNode, size: float) -> bool:
-    large = node.kind == "other" and longer_side(node.box) > SMALLEST_EQUIPMENT * size
-    return large or node.kind in ("pump", "vessel")
+def is_equipment(node: SheetNode, size: float) -> bool:
+    if node.kind == "other":
+        return node.shape in EQUIPMENT_SHAPES or longer_side(node.box) > SMALLEST_EQUIPMENT * size
+    return node.kind in ("pump", "vessel")
+
+
+def is_large_type(tag: Text, size: float) -> bool:
+    return tag.height > LARGE_TYPE * size
 
 
 def _cost(tag: Text, node: SheetNode, size: float) -> float | None:
     """About the distance between them, and more where such a tag seldom names such a symbol."""
     distance = gap(tag.box, node.box) / size
-    if distance > EQUIPMENT_REACH:
-        return None
     aside = math.dist(middle(tag.box), middle(node.box))
     cost = distance + aside / max(longer_side(node.box), longer_side(tag.box), 3 * size)
-    large_type = tag.height > LARGE_TYPE * size
-    if NOZZLE.fullmatch(tag.text) and not large_type:
-        fits = node.kind == "other" and longer_side(node.box) < LARGEST_NOZZLE * size
-        return cost if fits and distance < REACH else None
-    if _is_equipment(node, size):
+    large_type, of_valve = is_large_type(tag, size), bool(VALVE_TAG.search(tag.text))
+    if NOZZLE.fullmatch(tag.text) and not (large_type and tag.text[0] == "M"):
+        fits = node.kind == "other" and not is_equipment(node, size)
+        return cost + (node.shape != "flange") if fits and distance < REACH else None
+    if is_equipment(node, size):
         if large_type:
-            return 0.5 * cost
-        return cost + 1 if distance < 2 * REACH else None
+            return 0.5 * cost + 3 * of_valve
+        if of_valve and distance:
+            return None
+        return cost + (not EQUIPMENT_TAG.search(tag.text)) if distance < 2 * REACH else None
     if distance > REACH or (node.kind == "instrument" and not node.label):
         return None
+    of_equipment = (large_type and not of_valve) + bool(EQUIPMENT_TAG.search(tag.text))
     if node.kind == "other":
-        return None if large_type and node.shape == "flange" else cost + 1.5 + 5 * large_type
-    return cost + 3 * large_type
+        return (
+            None if node.shape == "flange" and (of_equipment or of_valve) else cost + 1.5 + 3 * of_equipment
+        )
+    return cost + 3 * of_equipment if of_equipment < 2 else None
 
 
 def _with_prefixes(tags: list[Text], texts: Sequence[Text]) -> list[Text]:

@@ -45,7 +45,7 @@ def read_title_block(texts: Sequence[Text], grey: Pixels) -> TitleBlock:
 
 def _values(label: str, texts: list[Text], grey: Pixels) -> Iterator[str]:
     for text in texts:
-        if not (labelled := re.match(rf"{label}(?![A-Z])[.: ]*", text.text, re.I)):
+        if not (labelled := re.match(rf"[I|]?{label}(?![A-Z])[.: ]*", text.text, re.I)):
             continue
         x0, y0, x1, y1 = cell = _cell(text.box, grey)
         x, y = middle(text.box)

@@ -1,0 +1,102 @@
+"""Makes a sheet of the symbols and the lettering that were found: joins them by lines, and names them."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from bundwall.v1.sheets_pb2 import Sheet, SheetEdge, SheetNode
+from bundwall_services.intake.pid.lettering.text import Text, gap, holds, share_within, top_to_bottom
+from bundwall_services.intake.pid.lines import connect
+from bundwall_services.intake.pid.lines.strokes import Stroke
+from bundwall_services.intake.pid.marks import ARROW, Symbol
+from bundwall_services.intake.pid.tags.doubts import BY_ITS_TAG, SURE, doubt
+from bundwall_services.intake.pid.tags.instruments import name_instruments
+from bundwall_services.intake.pid.tags.line_numbers import number_lines
+from bundwall_services.intake.pid.tags.orphans import SHORTEST_TAG, missed_symbols
+from bundwall_services.intake.pid.tags.symbols import (
+    find_tags,
+    is_large_type,
+    letter_connectors,
+    name_symbols,
+    usual_height,
+)
+from bundwall_services.intake.pid.tags.title_block import read_title_block
+from bundwall_services.intake.pid.view import View
+
+MOST_CONNECTOR_ROWS = 5
+# In letter heights.
+STRAY = 8
+
+
+def assemble(
+    view: View,
+    detected: Sequence[Symbol],
+    bubbles: dict[Symbol, list[Text]],
+    texts: Sequence[Text],
+    strokes: Sequence[Stroke] | None,
+) -> Sheet:
+    every = [*texts, *(row for rows in bubbles.values() for row in rows)]
+    size = usual_height(texts, view.size)
+    symbols = [symbol for symbol in detected if not _is_lettering(symbol, texts)]
+    tags = find_tags(texts)
+    symbols = [replace(s, kind="vessel") if _is_named_equipment(s, tags, size) else s for s in symbols]
+    connectors = [symbol.box for symbol in symbols if symbol.kind == "off_page"]
+    tags = [tag for tag in tags if not any(holds(box, tag.box) for box in connectors)]
+    missed = missed_symbols(view.grey, symbols, tags, every, size)
+    symbols += missed
+    nodes, edges = connect(view.grey, symbols, [text.box for text in every], strokes)
+    node_of = dict(zip((symbol for symbol in symbols if symbol.kind != ARROW), nodes, strict=False))
+    for symbol in missed:
+        doubt(node_of[symbol], BY_ITS_TAG)
+    name_instruments([(node_of[symbol], rows) for symbol, rows in bubbles.items()])
+    used = letter_connectors(nodes, texts, size)
+    used += name_symbols(nodes, tags, size)
+    words = {word for text in used for word in text.words}
+    numbers = number_lines(nodes, edges, [t for t in texts if set(t.words) - words], view.grey, size)
+    sheet = Sheet(nodes=_without_strays(nodes, edges, size), edges=edges)
+    sheet.title_block.CopyFrom(read_title_block(texts, view.grey))
+    for text in top_to_bottom(every):
+        sheet.texts.add(text=text.text, box=text.box, vertical=text.vertical)
+    sheet.warnings.extend(_warnings(sheet, [tag for tag in tags if tag not in used], numbers, size))
+    return sheet
+
+
+def _warnings(sheet: Sheet, spare_tags: Sequence[Text], numbers: Sequence[Text], size: float) -> list[str]:
+    named = " ".join(node.tag for node in sheet.nodes)
+    unplaced = {
+        tag.text
+        for tag in spare_tags
+        if tag.certainty >= SURE and len(tag.text) >= SHORTEST_TAG and tag.text not in named
+        if any(gap(tag.box, node.box) < STRAY * size for node in sheet.nodes)
+    }
+    unsure = {number.text for number in numbers if number.certainty < SURE}
+    kinds = {"No symbol was found for these tags": unplaced, "These line numbers are hard to read": unsure}
+    return [f"{warning}: {', '.join(sorted(names))}." for warning, names in kinds.items() if names]
+
+
+def _is_named_equipment(symbol: Symbol, tags: Sequence[Text], size: float) -> bool:
+    """A long shell looks like a connector, but no connector is lettered in large type."""
+    return symbol.kind == "off_page" and any(
+        holds(symbol.box, t.box) and is_large_type(t, size) for t in tags
+    )
+
+
+def _is_lettering(symbol: Symbol, texts: Sequence[Text]) -> bool:
+    """The detector may take a letter for a fitting, or a ruled table for a connector."""
+    if symbol.kind == "off_page":
+        return sum(holds(symbol.box, text.box) for text in texts) > MOST_CONNECTOR_ROWS
+    return symbol.kind != "instrument" and any(
+        len(word.text) > 2 and word.certainty >= SURE and share_within(symbol.box, word.box) > 0.6
+        for text in texts
+        for word in text.words
+    )
+
+
+def _without_strays(nodes: Sequence[SheetNode], edges: Sequence[SheetEdge], size: float) -> list[SheetNode]:
+    """A fitting or a connector far from everything else is a part of the frame or the title block."""
+    joined = {end for edge in edges for end in (edge.source, edge.target)}
+    anchored = {
+        node.id: tuple(node.box)
+        for node in nodes
+        if node.id in joined or node.tag or node.kind not in ("other", "off_page")
+    }
+    return [node for node in nodes if any(gap(node.box, box) < STRAY * size for box in anchored.values())]
