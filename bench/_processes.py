@@ -22,6 +22,12 @@ def megabytes(pids: Iterable[int], measure: str = "Pss") -> float:
     )
 
 
+def peak_megabytes(pids: Iterable[int]) -> float:
+    """The sum of the most that each living process has held."""
+    texts = (_read(f"/proc/{pid}/status") for pid in _with_descendants(pids))
+    return sum(int(kb) for text in texts for kb in re.findall(r"^VmHWM:\s+(\d+)", text, re.M)) * 1024 / 1e6
+
+
 def descriptors(pids: Iterable[int]) -> int:
     return sum(len(_listed(f"/proc/{pid}/fd")) for pid in _with_descendants(pids))
 

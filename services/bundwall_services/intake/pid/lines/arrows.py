@@ -18,7 +18,7 @@ FINE = 3  # Samples to a pixel.
 
 
 def mark_arrows(web: Web, drawing: Drawing) -> None:
-    """Gives the piece under each arrow its "flow", and the "arrow" itself as a point."""
+    """Adds each arrow to the piece under it."""
     finder = Finder(web)
     for box in drawing.arrows:
         centre, size = middle(box), longer_side(box)
@@ -32,7 +32,7 @@ def mark_arrows(web: Web, drawing: Drawing) -> None:
             if abs(taper) > 0.2 and math.dist(a, b) > (best[0] if best else 0):
                 best = math.dist(a, b), (a, b), way if taper > 0 else heading(b, a)
         if best:
-            web.edges[best[1]].update(flow=best[2], arrow=centre)
+            web.edges[best[1]].setdefault("arrows", []).append((centre, best[2]))
 
 
 def mark_chevrons(web: Web, unit: float) -> None:
@@ -46,7 +46,8 @@ def mark_chevrons(web: Web, unit: float) -> None:
                 way = heading(a, b)
                 (lean, side), (other_lean, other_side) = ((dot(way, barb), cross(way, barb)) for barb in near)
                 if 0.5 < abs(lean) < 0.96 and abs(lean - other_lean) < 0.2 and side * other_side < 0:
-                    web.edges[a, b].setdefault("flow", way if lean < 0 else heading(b, a))
+                    arrow = run[n], way if lean < 0 else heading(b, a)
+                    web.edges[a, b].setdefault("arrows", []).append(arrow)
 
 
 def _spread(darkness: Pixels, centre: Point, way: Point, size: float) -> Pixels:

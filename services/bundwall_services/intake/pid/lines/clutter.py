@@ -9,8 +9,18 @@ import numpy as np
 
 from bundwall_services.intake.pid.lines.bodies import window
 from bundwall_services.intake.pid.lines.drawing import Drawing
-from bundwall_services.intake.pid.lines.strokes import Point, dot, heading, length, oblique
-from bundwall_services.intake.pid.lines.web import Run, Web, cut, follow, is_free, is_port, loose_runs, mean
+from bundwall_services.intake.pid.lines.strokes import Point, heading, length, oblique
+from bundwall_services.intake.pid.lines.web import (
+    Run,
+    Web,
+    cut,
+    flows,
+    follow,
+    is_free,
+    is_port,
+    loose_runs,
+    mean,
+)
 
 LONGEST_WHISKER = 0.42  # In units, as are the other lengths.
 UNKNOWN_SHAPE = "The line passes through a shape that was not recognised, which may be a valve."
@@ -77,7 +87,7 @@ def remove_outlines(web: Web, drawing: Drawing) -> None:
     for loop in _loops(web):
         sides = list(web.subgraph(loop).edges(data=True))
         widths = [side["width"] for a, b, side in sides if math.dist(a, b) > 0.5 * drawing.unit] or [1]
-        one_pen = max(widths) < 1.9 * min(widths) and not any("flow" in side for _, _, side in sides)
+        one_pen = max(widths) < 1.9 * min(widths) and not any("arrows" in side for _, _, side in sides)
         spans = np.ptp(list(loop), axis=0)[::-1]
         if one_pen or (spans > 0.75 * np.array(drawing.ink.shape)).all():
             web.add_nodes_from(loop, doubt=UNKNOWN_OUTLINE)
@@ -116,16 +126,15 @@ def _is_note_leader(web: Web, run: Run, drawing: Drawing) -> bool:
 
     Anything less clear may be a branch that is labelled at its end, and stays as an open end.
     """
-    flows = [dot(flow, heading(a, b)) for a, b in pairwise(run) if (flow := web.edges[a, b].get("flow"))]
     labelled = window(run[0] + run[0], 0.5 * drawing.unit).of(drawing.lettering).any()
-    if not labelled or any(flow < 0 for flow in flows):
+    if not labelled or False in flows(web, run):
         return False
     slanting = sum(math.dist(a, b) for a, b in pairwise(run) if oblique(heading(a, b)))
     if slanting > max(0.4 * length(run), 0.5 * drawing.unit):
         return True
     met = max(mean(web, follow(web, run[-1], first), "width") for first in web[run[-1]])
     own = web.edges[max(pairwise(run), key=length)]["width"]
-    return bool(flows) and own < 0.4 * met
+    return bool(flows(web, run)) and own < 0.4 * met
 
 
 def remove_strays(web: Web) -> None:

@@ -151,11 +151,11 @@ def _has_dot(web: Web, cross: Cross, drawing: Drawing) -> bool:
 
 def _is_pointed_at(web: Web, cross: Cross, unit: float) -> bool:
     return any(
-        math.dist(arrow, point) < 0.35 * unit and dot(piece["flow"], heading(arrow, point)) > 0.8
+        math.dist(arrow, point) < 0.35 * unit and dot(way, heading(arrow, point)) > 0.8
         for point in cross.points
         for arm in _arms(web, point)
         for piece in pieces(web, arm)
-        if (arrow := piece.get("arrow"))
+        for arrow, way in piece.get("arrows", [])
     )
 
 

@@ -10,7 +10,7 @@ import networkx as nx
 from bundwall_services.intake.pid.lettering.text import middle
 from bundwall_services.intake.pid.lines.drawing import Drawing
 from bundwall_services.intake.pid.lines.strokes import Point, cross, dot, heading, length, oblique
-from bundwall_services.intake.pid.lines.web import Run, Web, cut, mean, pieces, runs
+from bundwall_services.intake.pid.lines.web import Run, Web, cut, flows, mean, pieces, runs
 
 Node = int | Point  # A symbol's index, or a junction's place.
 MAY_BE_PIPE = "It was taken for an instrument's leader, but may be a pipe."
@@ -62,13 +62,8 @@ def read_links(web: Web, drawing: Drawing) -> list[Link]:
         facts = pieces(web, run)
         signal = mean(web, run, "dashed") > 0.4 or _is_slashed(web, run)
         doubt = " ".join(dict.fromkeys(piece["doubt"] for piece in facts if piece.get("doubt")))
-        arrows = {
-            dot(piece["flow"], heading(a, b)) > 0
-            for piece, (a, b) in zip(facts, pairwise(run), strict=True)
-            if "flow" in piece
-        }
         if source != target:
-            links.append(Link(source, target, run, "signal" if signal else "process", doubt, arrows))
+            links.append(Link(source, target, run, "signal" if signal else "process", doubt, flows(web, run)))
     joined = nx.Graph((link.source, link.target) for link in links)
     joined.add_edges_from(pairwise(range(drawing.recognised)))
     anchored = nx.node_connected_component(joined, 0) if 0 in joined else set()

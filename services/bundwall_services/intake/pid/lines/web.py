@@ -1,7 +1,7 @@
 """The strokes outside the symbols, as a graph of points that the later steps mend and thin out.
 
 A point with a "symbol" is a port: a line ends on that symbol there. A piece has a "width", and may be
-"dashed", carry a "doubt", or have the "flow" of an arrow.
+"dashed", carry a "doubt", or bear "arrows", each a place and the way that it points.
 """
 
 import math
@@ -16,7 +16,7 @@ import shapely
 
 from bundwall_services.intake.pid.lettering.text import middle
 from bundwall_services.intake.pid.lines.drawing import Drawing, under
-from bundwall_services.intake.pid.lines.strokes import Point, Stroke, ahead, aside, heading, length
+from bundwall_services.intake.pid.lines.strokes import Point, Stroke, ahead, aside, dot, heading, length
 from bundwall_services.intake.pid.marks import Box
 
 if TYPE_CHECKING:
@@ -132,6 +132,12 @@ def mean(web: Web, run: Run, fact: str) -> float:
     """A fact of a run's pieces, weighted by their lengths."""
     total = sum(math.dist(a, b) * web.edges[a, b].get(fact, 0) for a, b in pairwise(run))
     return float(total / length(run))
+
+
+def flows(web: Web, run: Run) -> set[bool]:
+    """For each way that a run's arrows point, whether that is towards its end."""
+    arrows = ((way, a, b) for a, b in pairwise(run) for _, way in web.edges[a, b].get("arrows", []))
+    return {dot(way, heading(a, b)) > 0 for way, a, b in arrows}
 
 
 def cut(web: Web, run: Run) -> None:
