@@ -73,8 +73,10 @@ class Rig:
             offer=lambda add, servicer, to: setattr(self, "rpcs", servicer),
         )
         tasks = records.TaskRecords(store, jobs)
-        self.desk = Desk(tasks, Runner(tasks, node.settings), TaskFiles(channel("artifact")), node.access)
-        jobs["request"] = request.offer(node, self.desk, SignOff(node, self.desk), guides=None)
+        self.desk = Desk(
+            tasks, Runner(tasks, node.settings), TaskFiles(channel("artifact"), store), node.access
+        )
+        jobs["request"] = request.offer(node, self.desk, SignOff(node, self.desk), guides=None, drawings=None)
         key = load_private_key((appliance.home.keys / "gateway.key").read_bytes())
         self._acting = partial(serving, Call(assertion=sign_assertion(key, {"user": "engineer"})))
 

@@ -158,7 +158,7 @@ def test_a_report_is_handed_to_the_inspection_job(client, run):
 
 
 def test_refusals(appliance, client, run):
-    assert run("What must be closed to isolate V-7 on the P&ID?").error.reason == "NO_JOB_FOR_KIND"
+    assert run("What must be closed to isolate V-7 on the P&ID?").error.reason == "NO_SUCH_TAG"
     assert run("Assess it", kind="inspection").error.reason == "NO_ATTACHMENT"
     assert "No revision 9" in run("Summarise TBR-INS-101 rev 9").request.question
     for text, options in [(" ", {}), ("x", {"kind": "poem"}), ("Log in, the password is Tr0ub4dor99x", {})]:

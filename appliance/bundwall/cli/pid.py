@@ -7,7 +7,7 @@ import typer
 
 from bundwall.cli import pid_view, terminal
 from bundwall.client import Upload
-from bundwall.drawing_graph import OVERLAY, WHOLE_FILES, graph_json
+from bundwall.drawing_graph import ORIGINAL, OVERLAY, PICTURE, WHOLE_FILES, graph_json
 from bundwall.errors import InvalidInput
 from bundwall.runtime.transfer import join
 from bundwall.v1 import drawings_pb2 as pb
@@ -37,11 +37,23 @@ def read(
 
 
 @app.command()
-def sample(collection: Into = "", as_json: terminal.Json = False) -> None:
-    """Add the fictional plant's two linked sheets."""
+def sample(
+    out: Annotated[Path | None, typer.Option(metavar="DIR", help="Also write each as XML and PNG.")] = None,
+    collection: Into = "",
+    as_json: terminal.Json = False,
+) -> None:
+    """Add the fictional plant's three linked sheets, one of them in two revisions."""
     from bundwall.sample import drawings
 
-    _list([_add(file, collection).drawing for file in drawings.sheets()], as_json)
+    with terminal.working("Reading the sample sheets"):
+        ids = [_add(Upload(*file), collection).drawing.id for file in drawings.sheets().items()]
+    added = [terminal.client().drawings.GetDrawing(pb.DrawingRequest(name=each)).drawing for each in ids]
+    if out:
+        out.mkdir(parents=True, exist_ok=True)
+        for drawing in added:
+            _download(drawing.id, ORIGINAL, out / drawing.name)
+            _download(drawing.id, PICTURE, (out / drawing.name).with_suffix(".png"))
+    _list(added, as_json)
     if not as_json:
         terminal.say(f"Next: bundwall pid isolate {drawings.PUMP}")
 
@@ -210,15 +222,15 @@ def _give(content: pb.DrawingContent, folder: Path | None, as_json: bool) -> Non
 
 
 def _write(content: pb.DrawingContent, folder: Path) -> list[Path]:
-    wanted = {name: (name, 0) for name in WHOLE_FILES}
-    for sheet in content.sheets:
-        wanted[OVERLAY if len(content.sheets) == 1 else f"page-{sheet.page}-{OVERLAY}"] = (
-            OVERLAY,
-            sheet.page,
-        )
     folder.mkdir(parents=True, exist_ok=True)
-    for name, (file, page) in wanted.items():
-        request = pb.DownloadDrawingRequest(name=content.drawing.id, file=file, page=page)
-        chunks = terminal.client().drawings.DownloadDrawing(request, timeout=_LONG_SECONDS)
-        (folder / name).write_bytes(join(chunks)[1])
-    return [folder / name for name in wanted]
+    written = [_download(content.drawing.id, file, folder / file) for file in WHOLE_FILES]
+    for sheet in content.sheets:
+        name = f"page-{sheet.page}-" * (len(content.sheets) > 1) + OVERLAY
+        written.append(_download(content.drawing.id, OVERLAY, folder / name, sheet.page))
+    return written
+
+
+def _download(drawing: str, file: str, path: Path, page: int = 0) -> Path:
+    request = pb.DownloadDrawingRequest(name=drawing, file=file, page=page)
+    path.write_bytes(join(terminal.client().drawings.DownloadDrawing(request, timeout=_LONG_SECONDS))[1])
+    return path

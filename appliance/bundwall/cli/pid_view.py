@@ -1,6 +1,7 @@
 """Drawings, and the answers about them, for a person at a terminal."""
 
 from collections.abc import Sequence
+from textwrap import shorten
 
 from bundwall.cli.terminal import say, table
 from bundwall.v1 import drawings_pb2 as pb
@@ -64,6 +65,7 @@ def show_isolation(draft: pb.IsolationDraft) -> None:
     say(draft.summary, "bold" if draft.complete else "bold yellow")
     _items("Block valves to close", draft.valves)
     _items("Valves that do not isolate", draft.not_isolating)
+    _items("Bypasses outside the boundary", draft.bypasses)
     _items("Also inside the boundary", draft.equipment)
     _unsettled(draft.open_ends, draft.doubts)
 
@@ -84,7 +86,9 @@ def show_equipment(file: pb.EquipmentFile) -> None:
     _items("On drawings", file.drawn)
     inspections = [(e.inspected, e.disposition, e.remaining_life, e.due, e.task) for e in file.inspections]
     _section("Approved inspections", ["Inspected", "Disposition", "Life (y)", "Due", "Task"], inspections)
-    passages = [(h.evidence.document, h.evidence.clause, h.evidence.quote[:200]) for h in file.passages]
+    passages = [
+        (h.evidence.document, h.evidence.clause, shorten(h.evidence.quote, 200)) for h in file.passages
+    ]
     _section("In documents", ["Document", "Clause", "Text"], passages)
     if not (file.drawn or inspections or passages):
         say("No current drawing, approved inspection or document that you may see has this tag.")
@@ -96,11 +100,7 @@ def _unsettled(open_ends: Sequence[pb.DrawnItem], doubts: Sequence[pb.DrawingDou
 
 
 def _items(heading: str, items: Sequence[pb.DrawnItem]) -> None:
-    rows = [
-        (each.name, f"{each.shape} {each.kind}".replace("_", " ").strip(), each.sheet, each.note)
-        for each in items
-    ]
-    _section(heading, [""] * 4, rows)
+    _section(heading, [""] * 4, [(each.name, each.noun, each.sheet, each.note) for each in items])
 
 
 def _section(heading: str, columns: Sequence[str], rows: Sequence[Sequence[object]]) -> None:

@@ -106,6 +106,25 @@ TOOLS = {
     "start_data_report": Tool(
         "PlantData/StartDataReport", "Turn an answer, by its id, into docx, xlsx or pptx for approval."
     ),
+    "list_drawings": Tool("Drawings/ListDrawings", "The stored P&IDs. `containing` finds those with a tag."),
+    "get_drawing": Tool(
+        "Drawings/GetDrawing", "A P&ID's symbols, lines and narrative, by its id, file name or number."
+    ),
+    "trace_tag": Tool(
+        "Drawings/GetTrace",
+        "What is upstream and downstream of a tag or line, across P&IDs. Pass on `open_ends` and `doubts`.",
+    ),
+    "draft_isolation": Tool(
+        "Drawings/GetIsolation",
+        "The block valves around a tag: a draft for a person, and never a permit. Pass on its `summary`, and"
+        " every one of its `open_ends` and `doubts`.",
+    ),
+    "compare_drawings": Tool(
+        "Drawings/CompareDrawings", "What changed in a P&ID. With no `older`, since the revision before."
+    ),
+    "get_equipment_file": Tool(
+        "Drawings/GetEquipmentFile", "A tag's drawings, approved inspections and passages of procedures."
+    ),
     "read_file": Tool("Documents/ReadFile", "The text and tables in a file or scan. Nothing is stored."),
     "get_rules": Tool("Rules/GetRules", "The confirmed rulebook: each limit with its clause and quote."),
     "list_models": Tool("Models/ListModels", "The language models, and whether each is healthy."),

@@ -75,8 +75,8 @@ def assemble(node: Node) -> None:
     jobs[guide.HandoverJob.name] = guide.HandoverJob(node, files, sign_off)
     jobs[code.CodeJob.name] = code.offer(node, desk, sign_off)
     jobs["data"] = data.offer(node, store, desk, sign_off)
-    drawings.offer(node, store)
-    jobs[request.RequestJob.name] = request.offer(node, desk, sign_off, guides)
+    library = drawings.offer(node, store, files.holders, standings.inspections_of)
+    jobs[request.RequestJob.name] = request.offer(node, desk, sign_off, guides, library)
     retention.offer(node, store, desk)
 
     for state in STATES:

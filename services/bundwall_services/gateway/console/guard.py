@@ -29,6 +29,7 @@ UPLOADS = (
     "/tasks",
     "/requests",
     "/documents",
+    "/drawings",
     "/media/recording",
     "/media/picture",
     "/guides/recording",

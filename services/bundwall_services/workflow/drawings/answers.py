@@ -1,13 +1,17 @@
 """What traces and isolations share: nodes, links and doubts as messages."""
 
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence, Sized
 
 from bundwall.v1.drawings_pb2 import DrawingDoubt, DrawnItem, DrawnLink
 from bundwall_services.workflow.drawings.connectors import Place
 from bundwall_services.workflow.drawings.kept import Kept, KeptSheet
-from bundwall_services.workflow.drawings.plant import Step
+from bundwall_services.workflow.drawings.plant import Plant, Step
 
 _MOST_NAMED = 8
+_UNCHECKED = (
+    "It was read from a picture, so a line may have been missed. "
+    "Compare the overlay with the sheet, then confirm the sheet."
+)
 
 
 def item(place: Place, home: Kept, note: str = "") -> DrawnItem:
@@ -24,6 +28,7 @@ def item(place: Place, home: Kept, note: str = "") -> DrawnItem:
         sheet=sheet.name,
         name=place.name,
         note=note,
+        noun=graph.noun(place.id),
     )
 
 
@@ -56,6 +61,18 @@ def reading_doubts(places: Collection[Place], steps: Iterable[Step]) -> Iterator
         elif step.doubt:
             text = f"{ends} on {step.end.sheet.name} were taken as one line. {step.doubt}"
             yield doubt(sheet, text, node=step.start.id)
+
+
+def sheet_doubts(plant: Plant, sheet: KeptSheet) -> list[DrawingDoubt]:
+    unchecked = [*sheet.sheet.warnings, *[_UNCHECKED] * (sheet.sheet.source != "dexpi")]
+    return [
+        doubt(sheet, text) for text in plant.shelf.status_cautions(sheet) + unchecked * (not sheet.checked)
+    ]
+
+
+def unsettled(open_ends: Sized, doubts: Sized) -> str:
+    parts = (open_ends, "open end"), (doubts, "doubt")
+    return listed([counted(len(part), noun) for part, noun in parts if len(part)])
 
 
 def counted(count: int, noun: str) -> str:

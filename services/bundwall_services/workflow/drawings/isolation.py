@@ -5,22 +5,17 @@ from collections.abc import Iterator, Sequence
 from bundwall.v1.drawings_pb2 import DrawingDoubt, IsolationDraft
 from bundwall_services.workflow.drawings import answers
 from bundwall_services.workflow.drawings.answers import counted, doubt, item
+from bundwall_services.workflow.drawings.beyond import Beyond, may_block
 from bundwall_services.workflow.drawings.connectors import Place
-from bundwall_services.workflow.drawings.kept import KeptSheet
 from bundwall_services.workflow.drawings.plant import Plant, Subject
 from bundwall_services.workflow.drawings.sheet_graph import far_end
-
-_UNCHECKED = (
-    "It was read from a picture, so a line may have been missed. "
-    "Compare the overlay with the sheet, then confirm the sheet."
-)
 
 
 def isolate(plant: Plant, subject: Subject) -> IsolationDraft:
     seeds, home = subject.places, subject.places[0].sheet.drawing
 
     def is_inside(place: Place) -> bool:
-        return not _may_block(place) or (place == seeds[0] and not subject.is_line)
+        return not may_block(place) or (place == seeds[0] and not subject.is_line)
 
     region = plant.explore(seeds, is_inside)
     steps = {(step.start.sheet, step.edge.id): step for step in region.steps if step.edge}
@@ -36,34 +31,34 @@ def isolate(plant: Plant, subject: Subject) -> IsolationDraft:
         open_ends=[item(place, home, why) for place, why in region.open_ends.items()],
         doubts=answers.reading_doubts(dict.fromkeys(places), taken),
     )
+    closed = []
     for place in places:
         graph = place.sheet.graph
         outward = [edge for edge in graph.pipes(place.id) if (place.sheet, edge.id) not in steps]
         if not is_inside(place) and (outward or len(graph.pipes(place.id)) < 2):
-            note = "" if outward else "nothing was read beyond it: a vent or drain?"
-            draft.valves.append(item(place, home, note))
+            closed.append(place)
             draft.doubts.extend(_valve_doubts(place))
         elif not is_inside(place):
             draft.not_isolating.append(item(place, home, "both of its sides are inside"))
-        elif place.node.kind == "valve" and place != seeds[0]:
+        elif place.node.kind == "valve" and (subject.is_line or place != seeds[0]):
             draft.not_isolating.append(item(place, home, f"a {graph.noun(place.id)} does not isolate"))
         elif graph.is_equipment(place.id):
             draft.equipment.extend([item(place, home)] * (subject.is_line or place != seeds[0]))
             draft.doubts.extend(_drawn_elsewhere(plant, place))
+    beyond = Beyond(plant, closed, set(places))
+    valves = (item(place, home, beyond.purpose(place)) for place in closed)
+    draft.valves.extend(sorted(valves, key=lambda valve: bool(valve.note)))
+    draft.bypasses.extend(item(place, home, note) for place, note in beyond.bypasses().items())
     draft.doubts.extend(_side_doubts(places))
     if not taken:
         draft.doubts.append(
             doubt(seeds[0].sheet, f"No process line was read at {subject.name}.", seeds[0].id)
         )
     for sheet in dict.fromkeys(place.sheet for place in places):
-        draft.doubts.extend(doubt(sheet, text) for text in _sheet_doubts(plant, sheet))
+        draft.doubts.extend(answers.sheet_doubts(plant, sheet))
     draft.complete = not (draft.open_ends or draft.doubts)
     draft.summary = _summary(draft)
     return draft
-
-
-def _may_block(place: Place) -> bool:
-    return place.node.kind == "valve" and place.sheet.graph.shape(place.id) in ("block", "")
 
 
 def _valve_doubts(valve: Place) -> Iterator[DrawingDoubt]:
@@ -96,16 +91,10 @@ def _side_doubts(places: Sequence[Place]) -> Iterator[DrawingDoubt]:
         yield doubt(place.sheet, f"{edge.kind} link {edge.id} between {ends}: {edge.doubt}", link=edge.id)
 
 
-def _sheet_doubts(plant: Plant, sheet: KeptSheet) -> list[str]:
-    unchecked = [*sheet.sheet.warnings, *[_UNCHECKED] * (sheet.sheet.source != "dexpi")]
-    return [*plant.shelf.status_cautions(sheet), *([] if sheet.checked else unchecked)]
-
-
 def _summary(draft: IsolationDraft) -> str:
     text = f"Draft isolation of {draft.subject}: {counted(len(draft.valves), 'block valve')} to close."
     if draft.complete:
         return (
             f"{text} No open end or doubt remains on the drawings. A person must still check it on the plant."
         )
-    ends, doubts = counted(len(draft.open_ends), "open end"), counted(len(draft.doubts), "doubt")
-    return f"{text} NOT COMPLETE: a person must settle {ends} and {doubts}."
+    return f"{text} NOT COMPLETE: a person must settle {answers.unsettled(draft.open_ends, draft.doubts)}."

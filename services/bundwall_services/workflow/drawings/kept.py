@@ -7,7 +7,7 @@ from functools import cached_property
 from bundwall.pages import letters
 from bundwall.v1.drawings_pb2 import DrawingContent
 from bundwall.v1.policy_pb2 import Resource
-from bundwall.v1.sheets_pb2 import Sheet
+from bundwall.v1.sheets_pb2 import Sheet, SheetNode
 from bundwall_services.workflow.drawings.sheet_graph import SheetGraph
 
 
@@ -46,7 +46,12 @@ class KeptSheet:
 
     @cached_property
     def tags(self) -> set[str]:
-        return {letters(node.tag) for node in self.sheet.nodes if node.kind != "off_page"} - {""}
+        return {letters(node.tag) for node in self.tagged} - {""}
+
+    @cached_property
+    def tagged(self) -> list[SheetNode]:
+        """A nozzle's or a connector's mark is no tag of the plant's."""
+        return [n for n in self.sheet.nodes if n.tag and n.kind != "off_page" and n.shape != "nozzle"]
 
     @cached_property
     def lines(self) -> set[str]:

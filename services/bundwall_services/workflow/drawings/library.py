@@ -2,18 +2,20 @@
 
 import secrets
 import threading
+from collections.abc import Sequence
 
 from prometheus_client import Counter
 
-from bundwall.errors import BundwallError, Stale
+from bundwall.errors import Stale
 from bundwall.records import sha256, timestamp
 from bundwall.runtime.access import SHARED_COLLECTION
 from bundwall.runtime.calls import current_call
+from bundwall.runtime.holders import Holders
 from bundwall.runtime.node import Node
-from bundwall.v1.artifact_pb2 import PutFileRequest, ReleaseFilesRequest
+from bundwall.v1.artifact_pb2 import PutFileRequest
 from bundwall.v1.artifact_pb2_grpc import FilesStub
 from bundwall.v1.drawings_pb2 import CorrectDrawingRequest, DrawingContent, StoredDrawing
-from bundwall.v1.intake_pb2 import ReadRequest, ReadSheetsResponse
+from bundwall.v1.intake_pb2 import ReadRequest
 from bundwall.v1.intake_pb2_grpc import IntakeStub
 from bundwall_services.workflow.drawings.corrections import apply_correction
 from bundwall_services.workflow.drawings.kept import Kept
@@ -26,8 +28,8 @@ CORRECTIONS = Counter("bundwall_drawing_corrections", "Corrections that people m
 
 
 class Library:
-    def __init__(self, node: Node, records: DrawingRecords) -> None:
-        self._records, self._access = records, node.access
+    def __init__(self, node: Node, records: DrawingRecords, holders: Holders) -> None:
+        self._records, self._holders, self._access = records, holders, node.access
         self._intake = IntakeStub(node.channel("intake"))
         self._files = FilesStub(node.channel("artifact"))
         self._cards = SearchCards(node.channel("retrieval"), records)
@@ -46,13 +48,32 @@ class Library:
             with self.changing:
                 known = kept = self._records.of_file(collection, digest)  # Another call may be quicker.
                 if not known and read:
-                    kept = self._keep(name, content, collection, read)
+                    kept = self._keep(read[0], [content, *read[1]])
                 if kept:
                     self._cards.follow(self.shelf(), kept)
                     return kept, not known
-            # Longer than intake's own limit, whose message is the clearer, and than a wait behind others.
-            request = ReadRequest(name=name, content=content)
-            read = self._intake.ReadSheets(request, timeout=4 * self._parse_seconds)
+            read = self.read(name, content, collection)
+
+    def read(self, name: str, content: bytes, collection: str) -> tuple[Kept, Sequence[bytes]]:
+        """The drawing and its sheets' pictures. Nothing is stored."""
+        # Longer than intake's own limit, whose message is the clearer, and than a wait behind others.
+        read = self._intake.ReadSheets(
+            ReadRequest(name=name, content=content), timeout=4 * self._parse_seconds
+        )
+        about = StoredDrawing(id=secrets.token_hex(6), name=name, collection=collection, models=read.models)
+        about.sha256, about.version = sha256(content), 1
+        about.added_by, about.added_at = current_call().user, timestamp()
+        for sheet in read.sheets[1:]:  # So that an id means one thing in the whole drawing.
+            for node in sheet.nodes:
+                node.id = f"p{sheet.page}.{node.id}"
+            for edge in sheet.edges:
+                edge.id, edge.source, edge.target = (
+                    f"p{sheet.page}.{each}" for each in (edge.id, edge.source, edge.target)
+                )
+        for sheet in read.sheets:
+            SHEETS.labels(sheet.source).inc()
+        whole = DrawingContent(drawing=about, sheets=read.sheets)
+        return Kept(whole, secrets.token_hex(16), map(sha256, read.pictures)), read.pictures
 
     def correct(self, request: CorrectDrawingRequest) -> Kept:
         with self.changing:
@@ -78,10 +99,9 @@ class Library:
         with self.changing:
             kept = self._to_change(name, exact=True)
             about = self.shelf().describe(kept)
-            # The record goes last: after a crash, the drawing is still there to be removed.
-            self._cards.remove(kept)
-            self._files.Release(ReleaseFilesRequest(holder=kept.resource.name))
+            self._cards.remove(kept)  # First: after a crash, the drawing is still there to be removed.
             self._records.delete(kept)
+            self._holders.erase(kept.resource.name)
             self._cards.follow(self.shelf(), kept)
             return about
 
@@ -90,27 +110,10 @@ class Library:
         self._access.require("change", kept.resource)
         return kept
 
-    def _keep(self, name: str, content: bytes, collection: str, read: ReadSheetsResponse) -> Kept:
-        about = StoredDrawing(id=secrets.token_hex(6), name=name, collection=collection, models=read.models)
-        about.sha256, about.version = sha256(content), 1
-        about.added_by, about.added_at = current_call().user, timestamp()
-        for sheet in read.sheets[1:]:  # So that an id means one thing in the whole drawing.
-            for node in sheet.nodes:
-                node.id = f"p{sheet.page}.{node.id}"
-            for edge in sheet.edges:
-                edge.id, edge.source, edge.target = (
-                    f"p{sheet.page}.{each}" for each in (edge.id, edge.source, edge.target)
-                )
-        whole = DrawingContent(drawing=about, sheets=read.sheets)
-        kept = Kept(whole, secrets.token_hex(16), map(sha256, read.pictures))
+    def _keep(self, kept: Kept, files: Sequence[bytes]) -> Kept:
         self._access.place(kept.resource)
-        try:
-            for file in (content, *read.pictures):
+        with self._holders.creating(kept.resource.name):
+            for file in files:
                 self._files.Put(PutFileRequest(holder=kept.resource, content=file))
-        except BundwallError:
-            self._files.Release(ReleaseFilesRequest(holder=kept.resource.name))
-            raise
-        self._records.insert(kept)
-        for sheet in read.sheets:
-            SHEETS.labels(sheet.source).inc()
+            self._records.insert(kept)
         return kept

@@ -15,15 +15,18 @@ _NOTICE = "Read from a drawing. Check it against the sheet before use."
 Rows = Iterator[list[str]]
 
 
+def lists(drawing: Kept) -> Iterator[tuple[str, list[str], list[list[str]]]]:
+    """Each list's name, headings and rows."""
+    for name, (headings, rows_of) in _LISTS.items():
+        rows = [[*row, sheet.name] for sheet in drawing.sheets for row in rows_of(sheet)]
+        yield name, [*headings, "Drawing"], sorted(rows, key=lambda row: (not row[0], row))
+
+
 def lists_spec(drawing: Kept) -> Spec:
     about = drawing.about
     changed = max([about.added_at, *(each.corrected_at for each in drawing.content.corrections)])
     spec = Spec(title=f"Lists of {about.name}", author=about.added_by, date=changed[:10], notice=_NOTICE)
-    for name, (headings, rows_of) in _LISTS.items():
-        rows = [[*row, sheet.name] for sheet in drawing.sheets for row in rows_of(sheet)]
-        spec.sheets.append(
-            _sheet(name, [*headings, "Drawing"], sorted(rows, key=lambda row: (not row[0], row)))
-        )
+    spec.sheets.extend(_sheet(*each) for each in lists(drawing))
     return spec
 
 
@@ -39,7 +42,9 @@ def _sheet(name: str, headings: Sequence[str], rows: Sequence[Sequence[str]]) ->
 def _equipment(sheet: KeptSheet) -> Rows:
     graph = sheet.graph
     for node in sheet.sheet.nodes:
-        if graph.is_equipment(node.id) or (node.kind == "other" and node.tag):
+        if graph.is_equipment(node.id) or (
+            node.kind == "other" and node.tag and not graph.is_nozzle(node.id)
+        ):
             joined = neighbours(graph, node.id)
             yield [
                 node.tag,
@@ -64,7 +69,10 @@ def _instruments(sheet: KeptSheet) -> Rows:
     for node in sheet.sheet.nodes:
         if node.kind == "instrument":
             ends = sorted({far_end(edge, node.id) for edge in graph.links[node.id]})
-            tied = (graph.nodes[end].tag or graph.line_of(end) or f"{graph.noun(end)} {end}" for end in ends)
+            tied = (
+                (graph.nodes[end].kind == "junction" and graph.line_of(end)) or graph.name(end)
+                for end in ends
+            )
             yield [node.tag, node.label, ", ".join(tied), node.doubt, node.id]
 
 

@@ -21,7 +21,7 @@ def narrative(kept: KeptSheet) -> Iterator[str]:
     counts += [counted(len(kept.lines), "numbered line")] * bool(kept.lines)
     title = f", “{kept.block.title}”," * bool(kept.block.title)
     source = _SOURCES.get(sheet.source, "its file")
-    yield f"{kept.name}{title} was read from {source}. It shows {listed(counts) or 'no symbol that was known'}."
+    yield f"{kept.name}{title} was read from {source}. It shows {listed(counts) or 'no known symbol'}."
     equipment = sorted(
         filter(graph.is_equipment, graph.nodes), key=lambda n: (not graph.tag(n), graph.tag(n))
     )
@@ -35,8 +35,8 @@ def narrative(kept: KeptSheet) -> Iterator[str]:
             yield f"{shape.capitalize()} valve{'s' * (len(names) > 1)}: {listed(names)}."
     doubts = sum(bool(node.doubt) for node in sheet.nodes) + sum(bool(edge.doubt) for edge in sheet.edges)
     ends = sum(node.kind == "junction" and graph.is_open(node.id) for node in sheet.nodes)
-    if doubts or ends:
-        yield f"A person should look at {counted(doubts, 'doubt')} and {counted(ends, 'loose line end')}."
+    if unsettled := [counted(n, noun) for n, noun in ((doubts, "doubt"), (ends, "loose line end")) if n]:
+        yield f"A person should look at {listed(unsettled)}."
 
 
 def neighbours(graph: SheetGraph, node: str) -> str:

@@ -5,14 +5,14 @@ import sqlite3
 from itertools import compress
 
 from bundwall.records import salted, sha256
-from bundwall.runtime import outbox
+from bundwall.runtime import holders, outbox
 from bundwall.runtime.access import Access
 from bundwall.runtime.store import Store
 from bundwall.v1.drawings_pb2 import DrawingContent, SheetCorrection
 from bundwall.v1.policy_pb2 import Resource
 from bundwall_services.workflow.drawings.kept import Kept
 
-# `card` is the id of the document through which search finds its tags, and `card_basis` what that was made from.
+# `card` is the document through which search finds its tags, and `card_basis` what that was made from.
 TABLES = """
 CREATE TABLE drawings (
     position INTEGER PRIMARY KEY AUTOINCREMENT, id TEXT NOT NULL UNIQUE, owner TEXT NOT NULL,
@@ -54,6 +54,7 @@ class DrawingRecords:
                     *(json.dumps(kept.pictures), kept.content.SerializeToString()),
                 ),
             )
+            holders.keep(db, kept.resource.name)
             _record(db, "drawing.added", kept, file=salted(kept.salt, about.sha256))
 
     def update(self, kept: Kept, correction: SheetCorrection) -> None:
@@ -69,6 +70,7 @@ class DrawingRecords:
     def delete(self, kept: Kept) -> None:
         with self._store.transaction() as db:
             db.execute("DELETE FROM drawings WHERE id = ?", [kept.id])
+            holders.let_go(db, kept.resource.name)
             _record(db, "drawing.removed", kept, file=salted(kept.salt, kept.about.sha256))
         self._parsed.pop(kept.id, None)
         self._store.erase_deleted()

@@ -67,7 +67,7 @@ def _paragraphs(drawing: Kept, sheets: Sequence[KeptSheet]) -> Iterator[str]:
     for kept in sheets:
         yield " ".join(f"## Drawing {kept.name} {kept.block.title}".split())
         listed = {
-            group: {node.tag for node in kept.sheet.nodes if node.kind in kinds}
+            group: {node.tag for node in kept.tagged if node.kind in kinds}
             for group, kinds in _GROUPS.items()
         }
         for group, tags in (listed | {"Lines": {edge.line_number for edge in kept.sheet.edges}}).items():

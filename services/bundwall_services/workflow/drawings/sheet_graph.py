@@ -1,7 +1,7 @@
 """What one sheet's nodes and links mean: names, kinds of valve, ends of lines, and direction of flow."""
 
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from functools import cached_property
@@ -14,7 +14,8 @@ KINDS = ("valve", "instrument", "pump", "vessel", "off_page", "other", "junction
 LINK_KINDS = ("process", "signal", "leader")
 VALVE_SHAPES = ("block", "control", "check", "relief")
 _NOUNS = {"off_page": "off-page connector", "other": "fitting"}
-_CLOSED_ENDS = ("blind", "blind_flange", "cap", "plug")
+_CLOSED_ENDS = ("blind", "blindflange", "cap", "plug")
+_TWO_SIDED = re.compile("exchanger|cooler|condenser|reboiler|heater|furnace")
 _FUNCTION = re.compile(r"([A-Z]+)[^A-Z\d]*(?:\d|X+$)")  # The FCV of 10-FCV-1621, CND-FCV-7 and FCV-XXX.
 _SHAPES_BY_LETTERS = {
     "relief": re.compile(r"[PTV]S[VE]|[PT]?RV|SRV|P?VRV|PVSV"),
@@ -59,6 +60,7 @@ class SheetGraph:
         """`stated_shapes` are the nodes whose shape a person has given."""
         self.nodes = {node.id: node for node in sheet.nodes}
         self._stated_shapes = stated_shapes
+        self._uses = Counter(node.tag for node in sheet.nodes)
         self.links: dict[str, list[SheetEdge]] = defaultdict(list)
         for edge in sheet.edges:
             if edge.source != edge.target:
@@ -104,15 +106,21 @@ class SheetGraph:
             return "junction" if len(self.links[node]) > 1 else "line end"
         if kind == "valve":
             return f"{shape} valve".strip()
-        return (shape if kind in ("other", "vessel") else "") or _NOUNS.get(kind, kind)
+        return (shape if kind in ("other", "vessel", "pump") else "") or _NOUNS.get(kind, kind)
 
     def name(self, node: str) -> str:
         drawn = self.nodes[node]
         if drawn.kind == "off_page":
             words = [self.tag(node), drawn.label, f"({drawn.leads_to})" * bool(drawn.leads_to)]
             return " ".join(f"connector {' '.join(words).strip() or node}".split())
+        if self.is_nozzle(node) and drawn.tag:
+            owners = (far_end(edge, node) for edge in self.pipes(node))
+            owner = next((f" of {self.name(each)}" for each in owners if self.is_equipment(each)), "")
+            return f"nozzle {drawn.tag}{owner}"
+        if tag := self.tag(node):  # Some plants letter each valve with its type alone.
+            return tag + f" ({node})" * (self._uses[drawn.tag] > 1 and bool(drawn.tag))
         line = self.line_of(node)
-        return self.tag(node) or f"{self.noun(node)} {node}" + f" on {line}" * bool(line)
+        return f"{self.noun(node)} {node}" + f" on {line}" * bool(line)
 
     def line_of(self, node: str) -> str:
         """The line that it stands in, if that is one line."""
@@ -127,6 +135,15 @@ class SheetGraph:
             return bool(drawn.tag) and drawn.shape in ("", "equipment", "heat_exchanger", "filter")
         return drawn.kind in ("vessel", "pump")
 
+    def is_nozzle(self, node: str) -> bool:
+        return bool(self.nodes[node].shape == "nozzle")
+
+    def is_blank(self, node: str) -> bool:
+        return letters(self.nodes[node].shape) in _CLOSED_ENDS
+
+    def has_two_sides(self, node: str) -> bool:
+        return len(self.pipes(node)) > 2 and bool(_TWO_SIDED.search(self.nodes[node].shape))
+
     def is_tapping(self, node: str) -> bool:
         """An instrument at the end of its own line, through which nothing flows."""
         return self.nodes[node].kind == "instrument" and len(self.pipes(node)) <= 1
@@ -136,7 +153,7 @@ class SheetGraph:
         drawn = self.nodes[node]
         if len(self.pipes(node)) != 1 or drawn.kind in ("instrument", "off_page", "vessel"):
             return False
-        return drawn.shape not in _CLOSED_ENDS
+        return not self.is_blank(node)
 
     def attached(self, instrument: str) -> list[str]:
         """What an instrument that is in no line measures: the nearest nodes along its leaders."""
@@ -159,7 +176,7 @@ class SheetGraph:
         ]
 
     def _valve_named_by(self, bubble: SheetNode) -> str:
-        """A bubble such as FCV-1621 names the one valve that it is tied to, perhaps by way of its actuator."""
+        """A bubble such as FCV-1621 names the one valve that it is tied to, perhaps by its actuator."""
         if bubble.kind != "instrument" or not function_of(bubble.tag).endswith("V"):
             return ""
         if sum(edge.kind == "process" for edge in self.links[bubble.id]) > 1:

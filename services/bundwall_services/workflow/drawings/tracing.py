@@ -9,6 +9,7 @@ from bundwall_services.workflow.drawings.connectors import Place
 from bundwall_services.workflow.drawings.plant import Plant, Step, Subject
 
 _MAY_BE = {(True, True): "either way", (True, False): "may be upstream", (False, True): "may be downstream"}
+_TWO_SIDES = "its two sides are not told apart, so some of what lies beyond it may be another stream."
 
 
 def trace(plant: Plant, subject: Subject) -> FlowTrace:
@@ -29,6 +30,7 @@ def trace(plant: Plant, subject: Subject) -> FlowTrace:
             place
             for place in places
             if place.node.kind != "junction"
+            and not place.sheet.graph.is_nozzle(place.id)
             and (place not in seeds or (subject.is_line and place.sheet.graph.is_equipment(place.id)))
         ]
 
@@ -46,8 +48,13 @@ def trace(plant: Plant, subject: Subject) -> FlowTrace:
         open_ends=[item(place, home, why) for place, why in region.open_ends.items() if place in reached],
         doubts=answers.reading_doubts(reached, taken),
     )
+    found.doubts.extend(
+        answers.doubt(place.sheet, f"{place.name}: {_TWO_SIDES}", place.id)
+        for place in reached
+        if place.sheet.graph.has_two_sides(place.id) and place not in seeds
+    )
     for sheet in dict.fromkeys(place.sheet for place in reached):
-        found.doubts.extend(answers.doubt(sheet, text) for text in plant.shelf.status_cautions(sheet))
+        found.doubts.extend(answers.sheet_doubts(plant, sheet))
     found.summary = _summary(found)
     return found
 
@@ -79,12 +86,11 @@ def _summary(found: FlowTrace) -> str:
         return f"No process line was read at {found.subject}."
     sheets = len({(each.drawing, each.page) for each in found.nodes})
     text = (
-        f"{found.subject} has {counted(len(found.upstream), 'symbol')} upstream and {len(found.downstream):,} "
-        f"downstream, on {counted(sheets, 'sheet')}."
+        f"{found.subject} has {counted(len(found.upstream), 'symbol')} upstream and "
+        f"{len(found.downstream):,} downstream, on {counted(sheets, 'sheet')}."
     )
     if found.unknown_direction:
         text += f" For {len(found.unknown_direction):,} more, the direction of flow is not known."
     if found.open_ends or found.doubts:
-        ends, doubts = counted(len(found.open_ends), "open end"), counted(len(found.doubts), "doubt")
-        text += f" It meets {ends} and {doubts}."
+        text += f" It meets {answers.unsettled(found.open_ends, found.doubts)}."
     return text

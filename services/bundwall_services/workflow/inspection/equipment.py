@@ -1,6 +1,7 @@
 """Where each piece of equipment stands after its latest approved inspection."""
 
 import json
+import sqlite3
 from datetime import date, timedelta
 from itertools import compress
 
@@ -33,7 +34,20 @@ WHERE due <= ?2 AND instr(tag, ?3) AND {IN_SCOPES} AND NOT EXISTS (
     WHERE tag = this.tag AND (inspected, position) > (this.inspected, this.position) AND {IN_SCOPES}
 ) ORDER BY due, tag LIMIT ?4 OFFSET ?5
 """
+_OF_TAG = f"""
+SELECT owner, collection, standing FROM standings WHERE tag = ?2 AND {IN_SCOPES}
+ORDER BY inspected DESC, position DESC LIMIT 100
+"""
 _FURTHEST_DAYS = 36500
+
+
+def _standing(row: sqlite3.Row, readable: set[tuple[str, str]]) -> EquipmentStanding:
+    standing = EquipmentStanding.FromString(row["standing"])
+    if standing.due:
+        standing.days_left = (date.fromisoformat(standing.due) - date.today()).days
+    if (row["owner"], row["collection"]) not in readable:
+        standing.task = ""
+    return standing
 
 
 class Equipment(equipment_pb2_grpc.EquipmentServicer):
@@ -78,14 +92,14 @@ class Equipment(equipment_pb2_grpc.EquipmentServicer):
             skipped,
         )
         found = ListEquipmentResponse(next_page_token=page_token(skipped + size) if len(rows) > size else "")
-        for row in rows[:size]:
-            standing = EquipmentStanding.FromString(row["standing"])
-            if standing.due:
-                standing.days_left = (date.fromisoformat(standing.due) - today).days
-            if (row["owner"], row["collection"]) not in readable:
-                standing.task = ""
-            found.equipment.append(standing)
+        found.equipment.extend(_standing(row, readable) for row in rows[:size])
         return found
+
+    def inspections_of(self, tag: str) -> list[EquipmentStanding]:
+        """Newest first."""
+        readable, recorded = self._scopes()
+        rows = self._store.rows(_OF_TAG, json.dumps(list(readable | recorded)), tag_key(tag))
+        return [_standing(row, readable) for row in rows]
 
     def _scopes(self) -> tuple[set[tuple[str, str]], set[tuple[str, str]]]:
         """Whose tasks the user may read; and whose results they keep the record of, as engineers do.

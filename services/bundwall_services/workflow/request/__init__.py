@@ -7,6 +7,7 @@ from bundwall.v1.outlines_pb2_grpc import OutlinesStub
 from bundwall.v1.requests_pb2_grpc import add_RequestsServicer_to_server
 from bundwall_services.workflow.answers import Answerer
 from bundwall_services.workflow.deliverables import Publisher
+from bundwall_services.workflow.drawings import Library
 from bundwall_services.workflow.guide import Guides
 from bundwall_services.workflow.request.job import RequestJob
 from bundwall_services.workflow.request.planning.naming import Catalogue
@@ -21,7 +22,7 @@ from bundwall_services.workflow.tools.gate import ToolGate
 __all__ = ["RequestJob", "offer"]
 
 
-def offer(node: Node, desk: Desk, sign_off: SignOff, guides: Guides) -> RequestJob:
+def offer(node: Node, desk: Desk, sign_off: SignOff, guides: Guides, drawings: Library) -> RequestJob:
     """Serves the RPCs, and gives the job."""
     retrieval, intake = node.channel("retrieval"), IntakeStub(node.channel("intake"))
     answerer = Answerer.over(retrieval, node.channel("inference"))
@@ -35,6 +36,7 @@ def offer(node: Node, desk: Desk, sign_off: SignOff, guides: Guides) -> RequestJ
         planner=Planner(answerer.inference),
         publisher=Publisher(node.channel("artifact"), desk.files),
         guides=guides,
+        drawings=drawings,
     )
     servicer = RequestsServicer(desk, catalogue, intake, node.settings)
     node.offer(add_RequestsServicer_to_server, servicer, to=["gateway"])

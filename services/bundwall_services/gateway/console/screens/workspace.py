@@ -5,6 +5,8 @@ from fastapi.concurrency import run_in_threadpool
 
 from bundwall.v1.documents_pb2 import ListDocumentsRequest
 from bundwall.v1.documents_pb2_grpc import DocumentsStub
+from bundwall.v1.drawings_pb2 import ListDrawingsRequest
+from bundwall.v1.drawings_pb2_grpc import DrawingsStub
 from bundwall.v1.equipment_pb2 import ListEquipmentRequest
 from bundwall.v1.equipment_pb2_grpc import EquipmentStub
 from bundwall.v1.tasks_pb2 import ListTasksRequest, StartInspectionRequest
@@ -24,6 +26,7 @@ def workspace(visit: Visitor, find: str = "", state: str = "", after: str = "") 
         "tasks": visit.api(TasksStub).ListTasks(request),
         "due": None,
         "documents": None,
+        "drawings": None,
     }
     if find and not after:
         found["due"] = visit.api(EquipmentStub).ListEquipment(
@@ -31,6 +34,9 @@ def workspace(visit: Visitor, find: str = "", state: str = "", after: str = "") 
         )
         found["documents"] = visit.api(DocumentsStub).ListDocuments(
             ListDocumentsRequest(page_size=PAGE_SIZE, containing=find)
+        )
+        found["drawings"] = visit.api(DrawingsStub).ListDrawings(
+            ListDrawingsRequest(page_size=_FEW, containing=find)
         )
     return visit.page("workspace.html", find=find, state=state, limits=visit.site.settings, **found)
 

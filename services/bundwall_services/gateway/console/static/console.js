@@ -16,5 +16,5 @@ document.addEventListener("keydown", (event) => {
     event.preventDefault();
     finder.select();
   }
-  if (event.key === "Escape") document.querySelector(".account")?.removeAttribute("open");
+  if (event.key === "Escape") document.querySelector("#screens [open]")?.removeAttribute("open");
 });

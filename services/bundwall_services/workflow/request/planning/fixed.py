@@ -6,13 +6,13 @@ from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 
-from bundwall.errors import Denied, InvalidInput, NotReady
+from bundwall.errors import Denied, InvalidInput
 from bundwall.v1.documents_pb2 import StoredDocument
 from bundwall_services.workflow.request.planning.conversions import wanted_unit
 from bundwall_services.workflow.request.planning.naming import Catalogue, age, not_among
 from bundwall_services.workflow.request.planning.sums import known_sum
 from bundwall_services.workflow.request.planning.wishes import topic, wanted_formats
-from bundwall_services.workflow.request.state import KINDS, Attachment, PlanStep, Request, Unclear
+from bundwall_services.workflow.request.state import Attachment, PlanStep, Request, Unclear
 from bundwall_services.workflow.tools.units import amounts, fits
 
 _PHOTOGRAPH = r"\b(?:describe|what (?:is|do you see|can you see) in|what.s in|looks? like|shown? in)\b"
@@ -133,6 +133,16 @@ def _data(asked: Asked) -> list[PlanStep]:
     return [PlanStep(tool="query_data", input=" ".join(wanted_formats(asked.request.words)))]
 
 
+def _drawing(asked: Asked) -> list[PlanStep]:
+    ways = [way for way, cue in _WAYS.items() if asked.says(cue)]
+    tool = next(
+        (tool for tool, cue in _ON_A_DRAWING.items() if asked.says(cue)), "trace" if ways else "list_symbols"
+    )
+    if not asked.says(r"\d") and (tool in ("trace", "isolate") or not asked.request.attachments):
+        raise Unclear("Which tag, line or drawing? Give it as it is printed, such as P-101A.")
+    return [PlanStep(tool=tool, input=" and ".join(ways or _WAYS) * (tool == "trace")), *asked.writes()]
+
+
 def _other(asked: Asked) -> list[PlanStep]:
     """Empty if no recipe fits, so that the model plans it. It also writes a step marked `by_model`."""
     programs = [each for each in asked.request.attachments if each.name.endswith(".py")]
@@ -172,6 +182,15 @@ def _sum(request: Request) -> PlanStep | None:
         return known_sum(re.sub(r"\d", "", request.text) + "; " + request.additions[-1])
 
 
+_WAYS = {
+    "upstream": r"up-?stream|what (?:feeds|supplies)|comes? from",
+    "downstream": r"down-?stream|does .* (?:feed|go|lead)",
+}
+_ON_A_DRAWING = {
+    "isolate": r"isolat|\b(?:close[ds]?|shut|block(?:ed)? in|lock(?:ed)? ?out|out of service)\b",
+    "compare_drawings": r"compar|differ|change[ds]",
+    "trace": r"\b(?:trace|path|between|connect|bypass)",
+}
 _ON_A_FILE = {"plot": _PLOT, "tables": _TABLES, "quote": f"{_TEXT}|{_PHOTOGRAPH}"}
 PLANS: dict[str, Callable[[Asked], list[PlanStep]]] = {
     "inspection": _inspection,
@@ -181,19 +200,13 @@ PLANS: dict[str, Callable[[Asked], list[PlanStep]]] = {
     "guide": lambda asked: [PlanStep(tool="guide")],
     "code": _code,
     "data": _data,
+    "drawing": _drawing,
     "other": _other,
 }
 
 
 def fixed_plan(asked: Asked) -> list[PlanStep]:
-    kind = asked.request.kind
-    if kind not in PLANS:
-        raise NotReady(
-            "NO_JOB_FOR_KIND",
-            f"This was taken as “{KINDS[kind]}”, which `run` has no job for. Nothing was done.",
-            f"If it is something else, ask again with --kind {'|'.join(PLANS)}.",
-        )
-    return PLANS[kind](asked)
+    return PLANS[asked.request.kind](asked)
 
 
 def _name(document: StoredDocument) -> str:

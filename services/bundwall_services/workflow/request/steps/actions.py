@@ -19,6 +19,7 @@ from bundwall_services.workflow.request.state import CAVEATS, WORDS
 from bundwall_services.workflow.request.steps import (
     chart,
     comparison,
+    drawings,
     programs,
     questions,
     read,
@@ -144,4 +145,8 @@ _ACTIONS: dict[str, Callable[[Work], str]] = {
     "query_data": _query_data,
     "change_code": _change_code,
     "guide": _guide,
+    "trace": drawings.trace_tags,
+    "isolate": drawings.isolate_tags,
+    "list_symbols": drawings.list_symbols,
+    "compare_drawings": drawings.compare_drawings,
 }

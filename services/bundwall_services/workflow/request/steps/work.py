@@ -10,6 +10,7 @@ from bundwall.v1.outlines_pb2 import Outline
 from bundwall.v1.outlines_pb2_grpc import OutlinesStub
 from bundwall_services.workflow.answers import Answerer
 from bundwall_services.workflow.deliverables import Claim, Publisher
+from bundwall_services.workflow.drawings import Library
 from bundwall_services.workflow.guide import Guides
 from bundwall_services.workflow.request.planning.planner import Planner
 from bundwall_services.workflow.request.state import CAVEATS, Finding, PlanStep, RequestTask
@@ -31,6 +32,7 @@ class Services:
     planner: Planner
     publisher: Publisher
     guides: Guides
+    drawings: Library
 
 
 @dataclass(frozen=True)
