@@ -1,5 +1,6 @@
 """Taking a snapshot of a folder, and writing a change into it."""
 
+import multiprocessing
 import os
 import subprocess
 from pathlib import Path
@@ -9,7 +10,7 @@ import pytest
 from bundwall.errors import BundwallError, NotReady
 from bundwall.records import sha256
 from bundwall.repository import rules
-from bundwall.repository.applying import apply_change
+from bundwall.repository.applying import apply_change, finish_change
 from bundwall.repository.package import unified_diff
 from bundwall.repository.snapshot import take_snapshot
 from tests.code.repositories import write
@@ -97,3 +98,19 @@ def test_a_refusal_or_a_failure_half_way_leaves_the_folder_as_it_was(tmp_path, m
     with pytest.raises(OSError, match="disk"):
         apply_change(tmp_path, BASE, NEW, lambda digest: None)
     assert contents(tmp_path) == OLD
+
+
+def test_a_change_that_a_crash_cut_short_is_finished_once(tmp_path):
+    write(tmp_path, OLD)
+
+    def die_after_the_first_file():
+        replace = Path.replace
+        Path.replace = lambda staged, file: replace(staged, file) and os._exit(0)
+        apply_change(tmp_path, BASE, NEW, lambda digest: None)
+
+    (crash := multiprocessing.get_context("fork").Process(target=die_after_the_first_file)).start()
+    crash.join()
+    assert [(tmp_path / name).read_bytes() for name in ("a.py", "my tool.py")] == [NEW["a.py"], b"z = 1"]
+    assert finish_change(tmp_path, BASE, NEW)
+    assert contents(tmp_path) == OLD | NEW | {"new": False}
+    assert not finish_change(tmp_path, BASE, NEW)

@@ -1,8 +1,10 @@
 """Runs programs inside a running appliance's real namespaces."""
 
+import os
+import signal
 import subprocess
 import sys
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from bundwall.launcher.locks import supervisor_pid
@@ -62,3 +64,13 @@ def alive(pids):
         return False
 
     return [pid for pid in pids if runs(pid)]
+
+
+@contextmanager
+def stopped(pid):
+    os.kill(pid, signal.SIGSTOP)
+    try:
+        yield
+    finally:
+        with suppress(ProcessLookupError):
+            os.kill(pid, signal.SIGCONT)

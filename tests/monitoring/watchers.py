@@ -40,10 +40,10 @@ def free_port():
 
 
 @contextmanager
-def prometheus(folder, metrics_url):
+def prometheus(folder, metrics_url, seconds=1):
     """Runs the shipped configuration, hastened and on this appliance's port. Yields its query function."""
     shipped = (MONITORING / "prometheus.yml").read_text()
-    hastened = re.sub(r"(_interval|_timeout): \d+s", r"\1: 1s", shipped)
+    hastened = re.sub(r"(_interval|_timeout): \d+s", rf"\1: {seconds}s", shipped)
     (folder / "prometheus.yml").write_text(hastened.replace("127.0.0.1:9464", urlsplit(metrics_url).netloc))
     (folder / "alerts.yml").symlink_to(MONITORING / "alerts.yml")
     address = f"127.0.0.1:{free_port()}"

@@ -24,6 +24,7 @@ _AS_GOOD_AS_FULL = 1_000_000  # Bytes.
 class StorageFaults:
     service = "appliance"  # The Node says which.
     store_is_damaged = False
+    halted = False  # The damage has stopped work that calls depend on.
 
     def behind(self, error: BaseException) -> BundwallError | None:
         code = getattr(error, "sqlite_errorcode", 0) & 0xFF  # Without the extended part.
@@ -31,11 +32,14 @@ class StorageFaults:
             if not self.store_is_damaged:
                 log.error("the store is damaged")
             self.store_is_damaged = True
-            return Corrupt("STORE_DAMAGED", f"The {self.service} service's store is damaged.", MEND_STORE)
+            return self.damage()
         # The indexes' libraries, and SQLite at times, report a failed write without its cause.
         if code == sqlite3.SQLITE_FULL or getattr(error, "errno", None) in _NO_ROOM or disk_is_full():
             return disk_full()
         return None
+
+    def damage(self) -> Corrupt:
+        return Corrupt("STORE_DAMAGED", f"The {self.service} service's store is damaged.", MEND_STORE)
 
 
 def disk_is_full() -> bool:

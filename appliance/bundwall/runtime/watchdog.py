@@ -53,5 +53,5 @@ def _keep_asking(service: str, sockets: Iterable[Path], answers: threading.Event
                 check(health_pb2.HealthCheckRequest(), timeout=period * _PERIODS_TO_ANSWER)
             answers.set()
         except BundwallError:
-            log.error("the service does not answer its own health check")
+            log.warning("the service does not answer its own health check")
             answers.clear()
