@@ -305,6 +305,27 @@ def test_a_rollback_keeps_the_work_that_the_earlier_release_can_read(server, mak
     assert "no earlier release" in server.refusal("bundwall", "rollback")
 
 
+def test_a_backup_is_restored_to_the_services_own_users(server, signed):
+    (server.medium / "passphrase").write_text("seven tall columns hum\n")
+    (server.medium / "passphrase").chmod(0o644)
+    secret, as_operator = ("--passphrase-file", f"{STICK}/passphrase"), ("runuser", "-u", "olga", "--")
+    assert "sudo" in server.refusal(*as_operator, "bundwall", "backup", "--out", "/tmp/b.age", *secret)
+    earlier = task_ids(server)
+    server.json("backup", "--out", "/root/b.age", *secret)
+    server.sh("bundwall users add belated; bundwall audit checkpoint --out /root/later.json")
+    restore = ("bundwall", "restore", "/root/b.age", *secret, "--set-aside")
+    assert "systemctl stop" in server.refusal(*restore)
+    server.run("systemctl", "stop", "bundwall.target")
+    server.run(*restore)
+    server.run("systemctl", "start", "bundwall.target")
+    all_well(server)
+    assert task_ids(server) == earlier and verified(server, signed)["verified"]
+    assert "belated" not in server.run(*as_operator, "bundwall", "users", "list").stdout
+    assert server.json("audit", "verify", "--checkpoint", "/root/later.json")["restores"][0]["lost"] > 0
+    assert server.sh("find /var/lib/bundwall/services -mindepth 1 -user root").stdout == ""
+    assert SERVER[4] in server.sh("cat /etc/bundwall/settings.toml").stdout
+
+
 @pytest.mark.soak
 def test_a_rollback_past_a_migration_asks_first_and_keeps_the_ledger(server, make_release, signed):
     make_release("92", releases.MIGRATES)

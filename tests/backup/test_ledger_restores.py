@@ -4,9 +4,11 @@ import io
 import json
 import sqlite3
 from contextlib import closing
+from datetime import datetime
 from itertools import count
 
 import pytest
+from prometheus_client import REGISTRY
 
 from bundwall.backup.notice import Restored
 from bundwall.keys import fingerprint
@@ -16,6 +18,7 @@ from bundwall.proof.export import check_export
 from bundwall.records import timestamp
 from bundwall.runtime.calls import current_call
 from bundwall.runtime.store import Store
+from bundwall.v1.backups_pb2 import FinishBackupRequest
 from bundwall_services.ledger.backups import Backups
 from bundwall_services.ledger.log import Log
 from bundwall_services.ledger.rows import MIGRATIONS
@@ -128,6 +131,17 @@ def test_a_checkpoint_that_knows_of_no_backup_confirms_no_restore(ledger):
 def test_an_appliance_that_carried_on_beside_its_restored_copy_is_a_fork(ledger):
     again = restored(*ledger.back_up())
     assert again.damage(ledger.work(3).checkpoint()) == "FORKED"
+
+
+def test_only_a_finished_backup_counts_in_the_metrics(ledger):
+    def metrics():
+        names = ("bundwall_last_backup_timestamp_seconds", "bundwall_backup_age_seconds")
+        return list(map(REGISTRY.get_sample_value, names))
+
+    begun = ledger.backups.BeginBackup(None, None)
+    assert metrics()[0] == 0 < metrics()[1]
+    done = ledger.backups.FinishBackup(FinishBackupRequest(id=begun.id, bytes=9, sha256="a" * 64), None)
+    assert metrics()[0] == datetime.fromisoformat(done.finished).timestamp()
 
 
 def test_an_export_names_its_restore_but_is_not_passed(ledger):

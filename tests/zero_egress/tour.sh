@@ -52,6 +52,7 @@ bundwall review $task --set 'points[P01].current_mm=8.0' --why retest
 bundwall --as senior-inspection-engineer reject $task --why 'Measure again'
 bundwall inspect sample/reports/r01.pdf --no-summary --out typed --json
 bundwall tasks cancel $task
+bundwall tasks rm $task
 
 # Code that looks for a network finds none, and the wall sees no attempt.
 echo 'import socket; socket.socket()' > reach.py && ! bundwall exec reach.py
@@ -79,6 +80,19 @@ bundwall --as viewer guide show
 bundwall --as viewer guide list
 bundwall --as viewer guide handover --encrypt-to "$(python -c 'import pyrage; print(pyrage.x25519.Identity.generate().to_public())')"
 
+bundwall pid sample --collection sheets --out sheets
+bundwall pid read sheets/TBR-PID-4500_rev1_crude_heater.xml --collection sheets
+bundwall pid list
+bundwall pid show TBR-PID-4100
+bundwall pid trace P-4410A
+bundwall pid isolate P-4410A
+bundwall pid find P-4410A
+bundwall pid diff TBR-PID-4400
+bundwall pid correct TBR-PID-4100 --node GV-4104 --label LO
+bundwall pid export TBR-PID-4100 --out drum
+bundwall pid rm TBR-PID-4500
+bundwall guide rm $(bundwall guide start help --json | sed 's/^{"guide": "\([^"]*\)".*/\1/')
+
 bundwall data sample --collection optics
 printf 'pump,starts\nP-1,3\nP-2,5\n' > pumps.csv && bundwall data add pumps.csv
 bundwall data list
@@ -92,6 +106,7 @@ bundwall data trend
 bundwall data ask 'Why did yield drop on line 2, and what does the manual say?' --json > figures.json
 bundwall data snapshot $(sed 's/^{"id": "\([^"]*\)".*/\1/' figures.json)
 bundwall data report $(sed 's/^{"id": "\([^"]*\)".*/\1/' figures.json) --format xlsx
+bundwall retention erase data-answer $(sed 's/^{"id": "\([^"]*\)".*/\1/' figures.json)
 
 bundwall rules show
 bundwall rules draft
@@ -161,6 +176,9 @@ bundwall audit export --out ledger.jsonl
 bundwall audit checkpoint --out checkpoint.json
 bundwall key rotate
 bundwall audit verify --checkpoint checkpoint.json
+bundwall retention set guides 365 && bundwall retention show
+bundwall backup --out backup.age --passphrase-file password
+BUNDWALL_STATE=restored bundwall restore backup.age --passphrase-file password
 
 # What it finds depends on the machine.
 bundwall doctor --json | grep -q checks

@@ -97,6 +97,7 @@ def _give_to_owners(staged: Home, owners: dict[Path, str]) -> None:
         with suppress(LookupError):  # That operator has no account on this machine.
             shutil.chown(path, owners[path])
     with suppress(FileNotFoundError):
+        shutil.chown(staged.credential(ADMIN), "root")
         staged.credential(ADMIN).chmod(0o640)
 
 
@@ -142,7 +143,7 @@ def _installation_stopped() -> Iterator[None]:
     with preflight.in_charge():
         if systemctl("show", "--value", "--property=ActiveState", places.TARGET).strip() == "active":
             raise _running(f"systemctl stop {places.TARGET}")
-        systemctl("stop", places.TARGET)  # Waits for any service that is still ending.
+        units.stop()  # Waits for any service that is still ending.
         yield
 
 

@@ -28,6 +28,7 @@ from bundwall_services.ledger.log import Log
 from bundwall_services.ledger.rows import END
 
 AGE = Gauge("bundwall_backup_age_seconds", "Since the last whole backup or, with none, the first start.")
+LAST = Gauge("bundwall_last_backup_timestamp_seconds", "When the last whole backup was made, or 0.")
 STARTED, FINISHED, RESTORED = "backup.started", "backup.finished", "backup.restored"
 MOST_LANDMARKS = 100
 # An entry's id begins with its kind, so the index of ids finds them.
@@ -45,6 +46,7 @@ class Backups(backups_pb2_grpc.BackupsServicer):
         self._store = store
         self._log = log
         AGE.set_function(self._age)
+        LAST.set_function(self._last_made)
 
     def BeginBackup(self, request: pb.BeginBackupRequest, context: object) -> pb.Backup:
         backup = secrets.token_hex(6)
@@ -146,12 +148,18 @@ class Backups(backups_pb2_grpc.BackupsServicer):
         described.restored = restored[0]["time"] if restored else ""
         return described
 
-    def _age(self) -> float:
+    def _last_made(self) -> float:
         whole = [entry["time"] for entry in self._newest(FINISHED, 1)]
         whole += [entry["facts"]["taken"] for entry in self._newest(RESTORED, 1)]
+        return max(map(_seconds, whole), default=0)
+
+    def _age(self) -> float:
         first = "SELECT json_extract(body, '$.recorded') FROM entries WHERE position = 0 AND json_valid(body)"
-        since = max(whole, default=None) or self._store.value(first) or timestamp()
-        return max(time.time() - datetime.fromisoformat(since).timestamp(), 0)
+        return max(time.time() - (self._last_made() or _seconds(self._store.value(first) or timestamp())), 0)
+
+
+def _seconds(moment: str) -> float:
+    return datetime.fromisoformat(moment).timestamp()
 
 
 def _restore(entry: Entry) -> LedgerVerdict.Restore:
