@@ -11,8 +11,11 @@ from hypothesis import strategies as st
 
 from bundwall.sample import optical_line
 from bundwall.v1.data_answer_pb2 import DataAnswer
+from bundwall_services.workflow.data.asking.accounting import unaccounted
+from bundwall_services.workflow.data.asking.periods import cut_periods
 from bundwall_services.workflow.data.asking.question import understand
 from bundwall_services.workflow.data.asking.vocabulary import Vocabulary
+from bundwall_services.workflow.data.asking.words import normalised, tokens
 from bundwall_services.workflow.data.change import look_into
 from bundwall_services.workflow.data.findings import set_rows
 from bundwall_services.workflow.data.job import deliverable
@@ -23,6 +26,7 @@ LOTS = pd.read_csv(io.BytesIO(optical_line.tables(NOW.date())["production.csv"])
 PHRASES = """
 yield by line 2 3 lot shift not night and or top most lowest average total cycle_time failed above 95 %
 defects scratch how many rows which day weekly in August since yesterday down machine status trend
+vs difference days second worst weekends 以外 all sorted only September
 pareto share of list control limits between to summary 良率 每 二號線 的 最高 上週 '; B0412
 """
 
@@ -52,6 +56,16 @@ def one_table(bench, text, **answers):
         ("9月1到15日的良率", "'2026-09-01' <= time < '2026-09-16'"),
         ("first pass yield from 1 to 15 August", "'2026-08-01' <= time < '2026-08-16'"),
         ("yield from 2026-09-01 06:00 to 2026-09-02 06:00", "'2026-09-01 06' <= time < '2026-09-02 06'"),
+        ("夜班之外的良率", "shift != 'Night'"),
+        ("yield excluding August", "time < '2026-08-01' or time >= '2026-09-01'"),
+        ("overall yield across all shifts", "passed >= 0"),
+        ("yield Aug 1-15", "'2026-08-01' <= time < '2026-08-16'"),
+        ("yield in week 37", "'2026-09-07' <= time < '2026-09-14'"),
+        ("yield last Monday", "'2026-09-28' <= time < '2026-09-29'"),
+        ("yield last weekend", "'2026-09-26' <= time < '2026-09-28'"),
+        ("上週一的良率", "'2026-09-21' <= time < '2026-09-22'"),
+        ("今年九月中旬的良率", "'2026-09-11' <= time < '2026-09-21'"),
+        ("到9月10日為止的良率", "time < '2026-09-11'"),
         ("total yield of lines 1 and 3", "line != 'Line 2'"),
         ("yield for everything except filters", "product != 'Filter'"),
         ("yield of lenses from 1 Aug to 15 Aug", "product == 'Lens' and '2026-08-01' <= time < '2026-08-16'"),
@@ -68,8 +82,21 @@ def test_a_yield_is_pooled_over_the_rows_that_the_question_names(bench, line, qu
         ("average humidity", "humidity"),
         ("How many cycle time failures?", "Which|measurement"),
         ("downtime trend", "two kinds"),
-        ("How many days had a yield below 95%?", "count days"),
-        ("average rejects per lot", "single rows"),
+        ("average rejects per shift", "single rows"),
+        ("yield on line 2 vs overall", "“vs” join"),
+        ("What is the yield on line 2? And overall?", "“and” join"),
+        ("line 2 vs night shift yield", "“vs” join"),
+        ("yield on line 1 and night shift rejects", "Which condition"),
+        ("yield excluding line 2 night shift", "reach"),
+        ("what percentage of lots had cracks", "For each lot"),
+        ("lots with only scratches", "“only”"),
+        ("percentage of defects by month", "“percentage”"),
+        ("每日累計產量", "“cumulative”"),
+        ("top 10% of defects", "“10”"),
+        ("top 3 lines", "By which figure"),
+        ("which line has the longest cycle time", "average cycle_time"),
+        ("how many records have rejects", "“how many”"),
+        ("yield on 9/1", "day first"),
         ("What was the longest downtime on AOI-3?", "one interval"),
         ("How many lots had no cracks?", "never had Crack"),
         ("沒有刮傷的批號", "never had Scratch"),
@@ -78,7 +105,7 @@ def test_a_yield_is_pooled_over_the_rows_that_the_question_names(bench, line, qu
         ("下雨天的不良率", "下雨"),
         ("yield on 03/08/2026", "day first"),
         ("lots with a cycle time above 3 hours", "is in s"),
-        ("yield in July and September", "one period"),
+        ("yield in Q3 and September", "overlap"),
         ("What percentage of rejects are on line 2?", "share of the total"),
     ],
 )
@@ -114,6 +141,49 @@ def test_groups_are_those_that_were_asked_for(bench, line):
     assert rows(bench, line, "二號線的批號有幾個") == [[len(LOTS) - len(both)]]
     daily = LOTS.groupby(LOTS.time.str[:10]).inspected.sum().mean()
     assert rows(bench, line, "Average number of units inspected per day") == [[pytest.approx(daily)]]
+
+
+def test_groups_are_counted_averaged_and_ranked_in_a_second_step(bench, line):
+    days = LOTS.groupby(LOTS.time.str[:10]).failed.sum()
+    assert rows(bench, line, "how many days had more than 120 rejects") == [[(days > 120).sum()]]
+    assert rows(bench, line, "平均每天的不良數") == [[pytest.approx(days.mean())]]
+    assert rows(bench, line, "second worst day for rejects")[0][1] == sorted(set(days))[-2]
+    assert [row[1] for row in rows(bench, line, "各線最常見的缺陷")] == ["Scratch", "Low contrast", "Scratch"]
+    log = one_table(bench, "date,defect\n2026-03-01,Dent\n2026-03-01,Dent\n2026-03-02,Chip\n")
+    assert rows(bench, log, "average number of dents per day") == [[1]]
+
+
+def test_two_periods_stand_side_by_side_with_their_difference(bench, line):
+    table, query = understand("compare rejects between August and September", line, NOW)
+    answer, months = DataAnswer(), LOTS.groupby(LOTS.time.str[5:7]).failed.sum()
+    set_rows(answer, query, table, bench.run(query, table))
+    assert [row.values[1].number for row in answer.rows] == [months["08"], months["09"]]
+    assert f"is {months['09'] - months['08']:,} below" in answer.calculated[0]
+
+
+def test_a_reader_that_drops_any_part_is_caught(line):
+    question = "top 2 shifts by reject rate in August, except line 2, with cycle time above 4"
+    table, query = understand(question, line, NOW)
+    items = line[0].read(tokens(cut_periods(normalised(question))[0]))
+    assert not unaccounted(items, query, table)
+    unnegated = [each.model_copy(update={"negated": False}) for each in query.where]
+    faults = [{"where": query.where[:1]}, {"where": query.where[1:]}, {"where": unnegated}, {"by": []}]
+    for fault in [*faults, {"limit": 1}, {"order": ""}, {"start": None, "end": None}, {"measures": []}]:
+        assert unaccounted(items, query.model_copy(update=fault), table), fault
+
+
+def test_a_value_is_not_lost_among_everyday_words_or_synonyms(bench):
+    log = one_table(bench, "pump,mode,fate,flow\nP1,On,Scrap,30\nP1,Off,Reject,35\nP2,On,Kept,3040\n")
+    assert rows(bench, log, "how many rows on P1 with mode on") == [[1]]
+    assert rows(bench, log, "how many rows with flow 30-40") == [[2]]
+    for question in ("how many rows are on", "how many scrap"):
+        with pytest.raises(Unclear, match="Is “"):
+            understand(question, log, NOW)
+
+
+def test_the_rate_of_a_defect_is_of_all_units(bench):
+    log = one_table(bench, "result,defect\nOK,\nOK,\nNG,Dent\nNG,Chip\n")
+    assert rows(bench, log, "dent reject rate") == [[25]]
 
 
 def test_an_interval_counts_on_each_day_that_it_lasts_into(bench):

@@ -8,10 +8,11 @@ from datetime import datetime, timedelta
 from itertools import accumulate, pairwise
 
 from bundwall.v1.data_answer_pb2 import DataAnswer
-from bundwall_services.workflow.data.findings import figure, period_words, set_rows
+from bundwall_services.workflow.data.findings import figure, set_rows
 from bundwall_services.workflow.data.query import Measure, Query, check
 from bundwall_services.workflow.data.running import Rows
 from bundwall_services.workflow.data.schema import Table
+from bundwall_services.workflow.data.sql import period_words
 
 Run = Callable[[Query, Table], Rows]
 _LOOK_BACK = timedelta(28)

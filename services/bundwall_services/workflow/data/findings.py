@@ -1,13 +1,13 @@
 """Puts a query and its rows into words and a chart, and says what the figures leave out."""
 
-from datetime import datetime, time, timedelta
+from datetime import datetime, timedelta
 from typing import Any
 
 from bundwall.v1.data_answer_pb2 import DataAnswer, DataChart, DataRow, DataSeries, DataValue
-from bundwall_services.workflow.data.query import MOST_ROWS, RATES, Query, column_of
+from bundwall_services.workflow.data.query import BY_PERIOD, MOST_ROWS, RATES, Query, column_of
 from bundwall_services.workflow.data.running import Rows
 from bundwall_services.workflow.data.schema import Table
-from bundwall_services.workflow.data.sql import CONFLICTING, UNKNOWN, label
+from bundwall_services.workflow.data.sql import CONFLICTING, UNKNOWN, label, period_words
 
 _MOST_BARS, _MOST_SERIES = 40, 8
 _TOOLS = {
@@ -22,29 +22,29 @@ _TOOLS = {
 def in_words(query: Query, table: Table) -> str:
     what = _TOOLS.get(query.tool, "") + ", ".join(label(measure, table) for measure in query.measures)
     parts = [f"{what} in {table.name}"]
-    if groups := [query.grain] * bool(query.grain) + query.by:
-        parts.append(f"by {' and '.join(groups)}")
+    if query.groups:
+        parts.append(f"by {' and '.join(query.groups)}")
     if query.where:
         parts.append("where " + (" or " if query.either else " and ").join(map(str, query.where)))
     if query.start or query.end:
         when = "at any time" if query.lasting else f"with {query.time}"
         parts.append(f"{when} {period_words(query.start, query.end)}")
+    if query.periods:
+        parts.append(f"with {query.time} {' or '.join(period_words(*each) for each in query.periods)}")
     parts += [
         f"keeping {label(each.measure, table)} {each.test.replace('in', '=')} {each.value:g}"
         for each in query.having
     ]
     if query.order:
         end = "highest" if query.order == "descending" else "lowest"
-        parts.append(f"the {query.limit} {end}, with any ties" if query.limit else f"{end} first")
+        kept = f"place {query.limit} from the {end}" if query.nth else f"the {query.limit} {end}"
+        kept += f" in each {query.within}" * bool(query.within)
+        parts.append(f"{kept}, with any ties" if query.limit else f"{end} first")
+    if query.across:
+        step = {"count": "counted", "mean": "averaged", "sum": "added up"}[query.across]
+        parts.append(f"then {step} over each {query.over} that has records")
     sentence = ", ".join(parts)
     return f"{sentence[0].upper()}{sentence[1:]}."
-
-
-def period_words(start: datetime | None, end: datetime | None) -> str:
-    if any(at and at.time() != time() for at in (start, end)):
-        return " ".join(f"{word} {at:%Y-%m-%d %H:%M}" for word, at in (("from", start), ("until", end)) if at)
-    last = end and end - timedelta(1)
-    return " ".join(f"{word} {at:%Y-%m-%d}" for word, at in (("from", start), ("through", last)) if at)
 
 
 def figure(number: float) -> str:
@@ -82,6 +82,12 @@ def _calculated(query: Query, found: Rows) -> list[str]:
         ]
     if query.tool == "pareto" and rows and rows[0]["share [%]"]:
         return [f"{found.rows[0][0]} comes first, with {figure(rows[0]['share [%]'])} % of the total."]
+    if query.compared and len(query.groups) == 1 and len(found.rows) == 2 and not query.across:
+        (first, a, *_), (second, b, *_) = found.rows
+        if a is not None and b is not None:
+            gap = f"{figure(abs(a - b))}{' points' * found.columns[1].endswith('[%]')}"
+            stands = "the same as" if a == b else f"{gap} {'above' if a > b else 'below'}"
+            return [f"For {found.columns[1]}, “{first}” is {stands} “{second}”."]
     return []
 
 
@@ -111,9 +117,10 @@ def _missing(query: Query, table: Table, found: Rows) -> list[str]:
 
 def _gaps(query: Query, table: Table, found: Rows) -> list[str]:
     notes = []
-    if (query.start or query.end) and not table.inline and (held := column_of(table, query.time)).low:
+    ends = [at for period in [(query.start, query.end), *query.periods] for at in period if at]
+    if ends and not table.inline and (held := column_of(table, query.time)).low:
         low, high = (datetime.fromisoformat(end) for end in (held.low, held.high))
-        if (query.start or low) < low - timedelta(1) or (query.end or high) > high + timedelta(2):
+        if min(ends) < low - timedelta(1) or max(ends) > high + timedelta(2):
             notes.append(f"The table only runs from {low:%Y-%m-%d} to {high:%Y-%m-%d}.")
     if query.tool == "status":
         if any(
@@ -129,7 +136,7 @@ def _gaps(query: Query, table: Table, found: Rows) -> list[str]:
 
 def _chart(query: Query, found: Rows) -> DataChart | None:
     rows, names = found.rows, found.columns
-    groups = len(query.by) + bool(query.grain) + ("share [%]" in names and query.tool == "status")
+    groups = len(query.groups) - bool(query.across) + ("share [%]" in names and query.tool == "status")
     if query.tool == "rows" or not rows or groups not in (1, 2):
         return None
     plotted = [next((n for n in range(groups, len(names)) if names[n] == "yield [%]"), groups)]
@@ -139,7 +146,7 @@ def _chart(query: Query, found: Rows) -> DataChart | None:
     for row in rows:
         for place in plotted:
             series.setdefault(str(row[1]) if groups == 2 else names[place], {})[str(row[0])] = row[place]
-    kind = "line" if query.grain and not query.order else "bar"
+    kind = "line" if query.grain not in ("", BY_PERIOD, query.over) and not query.order else "bar"
     if query.tool == "pareto" and not query.limit and all(row[1] and row[1] > 0 for row in rows):
         kind = "pareto"
     if len(series) > _MOST_SERIES or (kind != "line" and len(categories) > _MOST_BARS):

@@ -1,5 +1,6 @@
 """The typed query that every question and fixed tool becomes, and its check against a table."""
 
+import calendar
 from datetime import datetime
 from typing import Literal
 
@@ -8,7 +9,9 @@ from pydantic import BaseModel
 from bundwall_services.workflow.data.schema import Column, Role, Table
 
 GRAINS = ("hour", "day", "week", "month", "quarter", "year")
+BY_PERIOD = "period"  # As a grain: one group for each of the query's periods.
 MOST_ROWS = 2000
+Period = tuple[datetime | None, datetime | None]
 Comparison = Literal["<", "<=", ">", ">=", "in"]
 RATES = ("yield", "reject_rate")
 OF_A_COLUMN = ("sum", "mean", "median", "min", "max", "stdev", "correlation")
@@ -20,8 +23,8 @@ class Unclear(Exception):
 
 class Condition(BaseModel):
     column: str
-    # is_code: equal but for case and punctuation. is_defect: it names a defect.
-    test: Literal[Comparison, "between", "is_code", "is_defect"]
+    # is_code: equal but for case and punctuation. is_defect: it names a defect. weekday: 1 is Monday.
+    test: Literal[Comparison, "between", "is_code", "is_defect", "weekday"]
     values: list[float] | list[str] = []
     negated: bool = False
 
@@ -33,7 +36,11 @@ class Condition(BaseModel):
 
     def __str__(self) -> str:
         values = [value if isinstance(value, str) else f"{value:.15g}" for value in self.values]
-        test = {"in": "", "is_code": "", "is_defect": "a defect"}.get(self.test, f"{self.test} ")
+        if self.test == "weekday":
+            values = [calendar.day_name[int(day) - 1] for day in values]
+        test = {"in": "", "weekday": "a ", "is_code": "", "is_defect": "a defect"}.get(
+            self.test, f"{self.test} "
+        )
         listed = (" and " if self.test == "between" else " or ").join(values)
         return f"{self.column} is {'not ' * self.negated}{test}{listed}"
 
@@ -67,10 +74,26 @@ class Query(BaseModel):
     time: str = ""  # The column that the grain and the period are of.
     start: datetime | None = None
     end: datetime | None = None  # Not included.
+    periods: list[Period] = []  # In place of start and end: rows in any of these.
     lasting: bool = False  # Intervals that began before the period count too, if they last into it.
     order: Literal["", "ascending", "descending"] = ""  # By the first measure.
     limit: int = 0  # Ties are kept.
+    nth: bool = False  # Only that place of the ranking, and not those above it.
+    within: str = ""  # The group or grain in each of which the ranking starts again.
+    # A second step: the groups of `over`, a column or the grain, are counted, averaged or added up.
+    across: Literal["", "count", "mean", "sum"] = ""
+    over: str = ""
+    compared: bool = False  # The question sets its groups against each other.
     claimed: str = ""  # Of "change": "fall" or "rise", if the question takes one for granted.
+
+    @property
+    def groups(self) -> list[str]:
+        return [self.grain] * bool(self.grain) + self.by
+
+    @property
+    def leaves_out_a_period(self) -> bool:
+        open_ended = len(self.periods) == 2 and self.periods[0][0] is self.periods[1][1] is None
+        return open_ended and self.periods[0][1] != self.periods[1][0]
 
 
 def summary_measures(table: Table) -> list[Measure]:
@@ -106,13 +129,19 @@ def check(query: Query, table: Table) -> None:
         if measure.column in query.by:
             raise Unclear(f"{measure.column} is both measured and grouped by. Which is it to be?")
     by_day = query.tool == "change" or any(measure.kind == "throughput" for measure in query.measures)
-    if query.grain or query.start or query.end or by_day:
+    if query.grain or query.start or query.end or query.periods or by_day:
         time = column_of(table, query.time or needed(table, "time").name)
         query.time = time.name
         if query.grain == "hour" and time.type == "date":
             raise Unclear(f"{time.name} holds days, not hours. By day?")
     if query.having and (query.tool != "figures" or not (query.by or query.grain)):
         raise Unclear("For which groups is that limit meant? As in “lots with a yield below 90%”.")
+    by_date = query.periods or any(each.test == "weekday" for each in query.where)
+    if by_date and query.tool in ("status", "change"):
+        raise Unclear("Ask for that over one unbroken period at a time.")
+    stepped = query.within or query.grain == BY_PERIOD or query.across in ("count", "mean")
+    if (stepped and query.tool != "figures") or (query.across and query.order):
+        raise Unclear("That asks for two kinds of analysis. Which one first?")
     _check_tool(query, table)
 
 
@@ -136,6 +165,7 @@ def _check_tool(query: Query, table: Table) -> None:
             or len(query.by) > 1
             or query.grain
             or query.order == "ascending"
+            or query.nth
         ):
             raise Unclear("A distribution is of one count or total, by one column. Which?")
     elif query.tool == "status":

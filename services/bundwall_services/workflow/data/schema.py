@@ -102,6 +102,10 @@ class Table(BaseModel):
         named = (each for each in self.columns if each.name.lower() == name.lower())
         return next(named, None) or next((each for each in self.families if each.name == name), None)
 
+    def is_key(self, column: Column) -> bool:
+        """Whether each of its values names one row."""
+        return len(column.values or []) == self.rows > 12
+
     def playing(self, role: Role) -> Column | None:
         return next((column for column in [*self.families, *self.columns] if column.role == role), None)
 

@@ -2,10 +2,19 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from datetime import datetime
+from datetime import datetime, time, timedelta
 
 from bundwall_services.workflow.data.asking.words import words
-from bundwall_services.workflow.data.query import MOST_ROWS, Condition, Measure, Query, column_of, needed
+from bundwall_services.workflow.data.query import (
+    BY_PERIOD,
+    MOST_ROWS,
+    Condition,
+    Measure,
+    Period,
+    Query,
+    column_of,
+    needed,
+)
 from bundwall_services.workflow.data.roles import BAD, GOOD, verdicts
 from bundwall_services.workflow.data.schema import WEIGHT, Column, Table, literal, quoted
 
@@ -33,6 +42,7 @@ def compile_query(query: Query, table: Table) -> Statement:
         "control": compiler.control,
     }
     sql = tools.get(query.tool, compiler.figures)()
+    sql = _second_step(sql, query, table) if query.across else sql
     return Statement(f"{sql}\nLIMIT {MOST_ROWS + 1}", compiler.view, compiler.by_day)
 
 
@@ -55,10 +65,30 @@ def label(measure: Measure, table: Table) -> str:
     }.get(measure.kind, measure.kind)
 
 
+def period_words(start: datetime | None, end: datetime | None) -> str:
+    if any(at and at.time() != time() for at in (start, end)):
+        return " ".join(f"{word} {at:%Y-%m-%d %H:%M}" for word, at in (("from", start), ("until", end)) if at)
+    last = end and end - timedelta(1)
+    return " ".join(f"{word} {at:%Y-%m-%d}" for word, at in (("from", start), ("through", last)) if at)
+
+
+def _second_step(sql: str, query: Query, table: Table) -> str:
+    kept = [quoted(name) for name in query.groups if name != query.over]
+    if query.across == "count":
+        figures = [f"count({quoted(query.over)}) AS {quoted(f'different {query.over}')}"]
+    elif query.across == "sum":
+        figures = [f"sum({name}) AS {name}" for name in ("hours", quoted(f"{UNKNOWN} hours"))]
+    else:
+        names = [label(each, table) for each in query.measures]
+        figures = [f"avg({quoted(name)}) AS {quoted(f'mean {name} per {query.over}')}" for name in names]
+    order = "\nGROUP BY ALL ORDER BY ALL" * bool(kept)
+    return f"SELECT {', '.join(kept + figures)} FROM (\n{sql}){order}"
+
+
 def _summaries_suffice(query: Query, table: Table) -> bool:
     summaries = [set(batch.summary_columns) for batch in table.batches if batch.summary]
     whole_days = not query.lasting and all(
-        not end or end.time() == datetime.min.time() for end in (query.start, query.end)
+        not end or end.time() == time() for ends in [(query.start, query.end), *query.periods] for end in ends
     )
     if not summaries or query.tool in ("rows", "status") or query.grain == "hour" or not whole_days:
         return False
@@ -104,7 +134,8 @@ class _Compiler:
             ]
             lines.append(f"HAVING {' AND '.join(tests)}")
         places = [str(place + 1) for place in range(len(groups))]
-        return "\n".join(lines + self._ranked(measures[0][0], places))
+        within = next((sql for sql, name in groups if name == query.within), "")
+        return "\n".join(lines + self._ranked(measures[0][0], places, within))
 
     def rows(self) -> str:
         query, columns = self._query, self._table.columns
@@ -210,10 +241,13 @@ states AS (
         zone = self._table.time_zone
         return f"epoch(timezone({literal(zone)}, {local}))" if zone else f"epoch({local})"
 
-    def _ranked(self, figure: str, otherwise: list[str]) -> list[str]:
+    def _ranked(self, figure: str, otherwise: list[str], within: str = "") -> list[str]:
         query = self._query
         order = [f"{figure} {'DESC' if query.order == 'descending' else 'ASC'}"] * bool(query.order)
-        kept = [f"QUALIFY rank() OVER (ORDER BY {order[0]}) <= {query.limit}"] if query.limit else []
+        window = f"OVER ({f'PARTITION BY {within} ' * bool(within)}ORDER BY {''.join(order)})"
+        test = f"dense_rank() {window} =" if query.nth else f"rank() {window} <="
+        kept = [f"QUALIFY {test} {query.limit}"] * bool(query.limit)
+        order = [within] * bool(within) + order
         return kept + [f"ORDER BY {', '.join(order + otherwise)}"] * bool(order + otherwise)
 
     def _source(self, where: list[Condition], more: list[str] | None = None) -> str:
@@ -229,18 +263,23 @@ states AS (
             tests.append(f"{quoted(family.name)} IS NOT NULL")
         own = [self._condition(each) for each in where]
         tests += [f"({' OR '.join(own)})"] if query.either else own
-        time = quoted(query.time)
-        begun = f"{quoted(needed(self._table, 'end').name)} >" if query.lasting else f"{time} >="
-        tests += [
-            f"{test} TIMESTAMP '{at}'" for test, at in ((begun, query.start), (f"{time} <", query.end)) if at
-        ]
+        tests += [self._in((query.start, query.end))] * bool(query.start or query.end)
+        tests += [f"({' OR '.join(map(self._in, query.periods))})"] * bool(query.periods)
         return source + f"\nWHERE {' AND '.join(tests)}" * bool(tests)
+
+    def _in(self, period: Period) -> str:
+        column = quoted(self._query.time)
+        begun = f"{quoted(needed(self._table, 'end').name)} >" if self._query.lasting else f"{column} >="
+        ends = zip((begun, f"{column} <"), period, strict=True)
+        return " AND ".join(f"{test} TIMESTAMP '{at}'" for test, at in ends if at)
 
     def _condition(self, condition: Condition) -> str:
         column = column_of(self._table, condition.column)
         name = quoted(column.name)
         if condition.test == "is_defect":
             test = _is_defect(column)
+        elif condition.test == "weekday":
+            test = _compared(f"isodow({name})", "in", condition.values)
         elif condition.test == "is_code":
             test = _compared(f"regexp_replace(lower({name}), '[-_/. ]', '', 'g')", "in", condition.values)
         else:
@@ -250,17 +289,23 @@ states AS (
         return f"({test}) IS NOT TRUE" if column.type == "text" else f"NOT ({test})"
 
     def _bucket(self) -> str:
+        if self._query.grain == BY_PERIOD:
+            cases = (f"WHEN {self._in(each)} THEN '{period_words(*each)}'" for each in self._query.periods)
+            return f"CASE {' '.join(cases)} END"
         return f"date_trunc('{self._query.grain}', {quoted(self._query.time)})"
 
     def _bucket_label(self) -> str:
         bucket, form = self._bucket(), _LABELS.get(self._query.grain)
+        if self._query.grain == BY_PERIOD:
+            return bucket
         return f"strftime({bucket}, '{form}')" if form else f"year({bucket}) || '-Q' || quarter({bucket})"
 
     def _conditions_that_may_find_nothing(self) -> list[Condition]:
         """The line with the fewest cracks may have none, so it must not be filtered out."""
         query = self._query
         fewest = query.order == "ascending" or any(each.test[0] != ">" for each in query.having)
-        if not fewest or query.either or any(each.kind not in ("rows", "units") for each in query.measures):
+        counts = all(each.kind in ("rows", "units") for each in query.measures)
+        if not (fewest or query.across == "mean" or query.compared) or query.either or not counts:
             return []
         tested = [
             (each, column_of(self._table, each.column)) for each in query.where if each.column not in query.by

@@ -5,12 +5,13 @@ from collections.abc import Callable
 from dataclasses import replace
 
 from bundwall_services.workflow.data.asking.vocabulary import Item, Vocabulary
-from bundwall_services.workflow.data.asking.words import unit_words
+from bundwall_services.workflow.data.asking.words import as_number, unit_words
 from bundwall_services.workflow.data.query import Condition, Having, Measure, Unclear
 from bundwall_services.workflow.data.schema import Column
 
 Rule = Callable[[list[Item]], list[Item]]
 _FIGURE = "9[ug%]?"
+_REACH = "How far does the “not” reach? Put each negated condition last, or ask in two steps."
 
 
 class Sentence:
@@ -37,31 +38,68 @@ def only(items: list[Item], codes: str) -> list[Item]:
     return [item for item in items if item.code in codes]
 
 
+def not_fitted(items: list[Item]) -> Unclear:
+    return Unclear(
+        f"I could not fit “{'”, “'.join(item.text for item in items)}” into the query. Say it another way?"
+    )
+
+
+def counts_joined(items: list[Item]) -> list[Item]:
+    """Marks the “how many” that counts rows: “how many records”, or “how many downtime events”."""
+    sentence = Sentence(items)
+    sentence.rewrite(
+        "#[vfD]*o|o#",
+        lambda found: (
+            [replace(item, value="rows") if item.code == "#" else item for item in found]
+            if only(found, "o")[0].value == "rows"
+            else found
+        ),
+    )
+    return sentence.items
+
+
 def fold_conditions(sentence: Sentence, vocabulary: Vocabulary) -> None:
     table = vocabulary.table
     sentence.rewrite(r"c!?<?\*", _settled_by_column)
     if several := only(sentence.items, "*"):
         names = [each.value[0].name if each.code == "v" else each.value.name for each in several[0].value]
         raise Unclear(f"“{several[0].text}” fits {' and '.join(names)}. Which do you mean?")
-    sentence.rewrite(rf"(m|anu?)<{_FIGURE}|m{_FIGURE}>", _having)
+    if hidden := only(sentence.items, "x"):
+        column, values = hidden[0].value
+        raise Unclear(
+            f"Is “{hidden[0].text}” the {column.name} {' or '.join(values)}? "
+            f"If so, put “{column.name}” before it, or use a fixed tool's --where. If not, leave it out."
+        )
+    sentence.rewrite(r"(?<=[nbm])i|(?<=nu)i", _range)
+    sentence.rewrite(r"(?<=a)u|(?<![9n])u(?=[<b])", lambda items: [_measured_in(items[0], table.columns)])
+    sentence.rewrite(r"mb?9%?[&~]9%?", _having_between)
+    sentence.rewrite(r"n#(?=!?<|9|b)", lambda items: items[:1])  # 不良數超過 40
+    sentence.rewrite(rf"(m|anu?)<{_FIGURE}|m{_FIGURE}>|<9%m(?!<)|9%>m", _having)
+    sentence.rewrite(r"(<9|9>)[vD]|[vD]#?(<9|9>)(?![ug%n])", _so_many_defects)
+    sentence.rewrite(r"[vf]m", _rate_of_a_defect)
     bounds = rf"(<{_FIGURE}(&<{_FIGURE})?|b?{_FIGURE}~{_FIGURE}|b{_FIGURE}&{_FIGURE}|{_FIGURE}>)"
     sentence.rewrite(rf"[nfc]u?!?{bounds}", _comparison)
     sentence.rewrite(rf"{bounds}o?n", _comparison)
+    sentence.rewrite(r"9[no]?>n|9n>", _comparison)
     sentence.rewrite(r"<9u", lambda items: _comparison([_measured_in(items[2], table.columns), *items]))
     sentence.rewrite(r"[nfc]!?9u?([&|]9u?)*", _comparison)
     sentence.rewrite(r"c!?<?i", _identifier)
     open_ended = [Item("c", each) for each in table.columns if each.type == "text" and each.values is None]
     if len(open_ended) == 1:
         sentence.rewrite("i", lambda items: _identifier([*open_ended, *items]))
+    sentence.rewrite(r"g(?=[&|]v)|(?<=v[&|])g", lambda items: _as_value(items[0], sentence, vocabulary))
     sentence.rewrite(r"v([&|][9v])+", lambda items: _several(items, vocabulary))
+    sentence.rewrite(r"w([&|]w)*", lambda items: _weekdays(items, table.playing("time")))
     sentence.rewrite(r"(?<![BW])c!?<?v", _value_after_its_column)
     if "!ff" in sentence.shape:
         raise Unclear("Does the “not” hold for both flags? Put the negated one last.")
     sentence.rewrite(r"[vf][Dfn]", _kind_of_defect)
     sentence.rewrite("v", lambda items: [_made(items, items[0].value[0], "in", items[0].value[1])])
     sentence.rewrite(r"(?<![BW])(?<!Bc&)f", lambda items: [_made(items, items[0].value, "in", [1.0])])
-    if re.search("!o?F[&|]F|FF*\\|F*!", sentence.shape):
-        raise Unclear("How far does the “not” reach? Put each negated condition last, or ask in two steps.")
+    sentence.rewrite("!o?FF|!o?F&F", _one_negated)
+    if re.search(r"!o?F\|F|FF*\|F*!|F[&|]FE?[oD]?X", sentence.shape):
+        raise Unclear(_REACH)
+    sentence.rewrite("FE?[oD]?X", lambda items: [_negated(items[0], items[0].lead), *only(items, "EoD")])
     sentence.rewrite("!o?F", lambda items: [_negated(items[-1], items[0].lead)])
 
 
@@ -79,6 +117,51 @@ def _made(items: list[Item], column: Column, test: str, values: list[str] | list
 
 def _negated(item: Item, lead: str) -> Item:
     return replace(item, value=item.value.model_copy(update={"negated": not item.value.negated}), lead=lead)
+
+
+def _one_negated(items: list[Item]) -> list[Item]:
+    """“Except line 2 night shift” may leave out either, or only the two together."""
+    joined = only(items, "&")
+    apart = joined[0].value == "," if joined else items[-1].lead or items[0].value == "non"
+    if not apart or (joined and items[-1].value.column == items[-3].value.column):
+        raise Unclear(_REACH)
+    return items
+
+
+def _range(items: list[Item]) -> list[Item]:
+    ends = re.fullmatch(r"([\d.]+)-([\d.]+)", items[0].text)
+    figures = [Item("9", as_number(end), end) for end in ends.groups()] if ends else []
+    return (
+        [figures[0], Item("~"), figures[1]] if figures and None not in [f.value for f in figures] else items
+    )
+
+
+def _so_many_defects(items: list[Item]) -> list[Item]:
+    """“More than 5 scratches” is a limit on their count."""
+    kind = only(items, "vD")[0]
+    if kind.code == "v" and kind.value[0].role != "defect":
+        return items
+    test, figure = only(items, "<>")[0].value, only(items, "9")[0].value
+    return [Item("H", Having(measure=Measure(kind="units"), test=test, value=figure), kind.text), kind]
+
+
+def _rate_of_a_defect(items: list[Item]) -> list[Item]:
+    """“HDF failure rate” is of all units, and not of those that had HDF."""
+    column = items[0].value[0] if items[0].code == "v" else items[0].value
+    fits = column.role == "defect" and items[1].value == "reject_rate" and not items[1].lead
+    return [items[0], Item("%", "rate", items[1].text)] if fits else items
+
+
+def _as_value(word: Item, sentence: Sentence, vocabulary: Vocabulary) -> list[Item]:
+    """The “day” of “day and night shift”."""
+    found = (vocabulary.value_of(item.value[0], word.text) for item in only(sentence.items, "v"))
+    return [replace(next(filter(None, found), word), text=word.text, lead=word.lead)]
+
+
+def _weekdays(items: list[Item], column: Column | None) -> list[Item]:
+    if column is None or any(item.value == "vs" for item in items):
+        return items
+    return [_made(items, column, "weekday", [float(day) for item in only(items, "w") for day in item.value])]
 
 
 def _settled_by_column(items: list[Item]) -> list[Item]:
@@ -104,12 +187,22 @@ def _comparison(items: list[Item]) -> list[Item]:
 
 def _having(items: list[Item]) -> list[Item]:
     figure, column = only(items, "9")[0].value, next((item.value for item in only(items, "n")), None)
+    word = only(items, "ma")[0]
     for unit in only(items, "ug%") if column else only(items, "ug"):
-        check_unit(unit, column or Column(name=items[0].text, type="number", unit="%"))
-    if items[0].value in ("yield", "reject_rate") and 0 < figure <= 1 and not only(items, "%"):
+        check_unit(unit, column or Column(name=word.text, type="number", unit="%"))
+    if word.value in ("yield", "reject_rate") and 0 < figure <= 1 and not only(items, "%"):
         raise Unclear(f"Is {figure:g} a fraction or a percentage? Write it with %.")
-    measure = Measure(kind=items[0].value, column=column.name if column else "")
+    measure = Measure(kind=word.value, column=column.name if column else "")
     return [Item("H", Having(measure=measure, test=only(items, "<>")[0].value, value=figure), items[0].text)]
+
+
+def _having_between(items: list[Item]) -> list[Item]:
+    if not only(items, "b~"):
+        return items
+    ends = zip((">=", "<="), sorted(only(items, "9"), key=lambda item: item.value), strict=True)
+    return [
+        made for test, end in ends for made in _having([items[0], Item("<", test), end, *only(items, "%")])
+    ]
 
 
 def _measured_in(unit: Item, columns: list[Column]) -> Item:
@@ -125,7 +218,7 @@ def _identifier(items: list[Item]) -> list[Item]:
     column: Column = items[0].value
     if column.values is not None or column.type != "text":
         raise no_such_value(column, items[-1].text)
-    return [_made(items, column, "is_code", [items[-1].text])]
+    return [_made(items, column, "is_code", [re.sub(r"[-_/.]", "", items[-1].text)])]
 
 
 def no_such_value(column: Column, text: str) -> Unclear:
@@ -136,12 +229,16 @@ def no_such_value(column: Column, text: str) -> Unclear:
 
 def _several(items: list[Item], vocabulary: Vocabulary) -> list[Item]:
     column, values = items[0].value[0], list[str]()
-    for item in only(items, "v9"):
+    for place, item in list(enumerate(items))[::2]:
         found = item if item.code == "v" else vocabulary.value_of(column, item.text)
         if found is None:
             raise no_such_value(column, item.text)
         if found.value[0] != column:
-            return items
+            return [
+                *_several(items[: place - 1], vocabulary),
+                items[place - 1],
+                *_several(items[place:], vocabulary),
+            ]
         values += found.value[1]
     return [replace(items[0], value=(column, values)), *_grouping(items, column)]
 

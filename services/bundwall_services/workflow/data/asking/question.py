@@ -5,7 +5,8 @@ from collections.abc import Sequence
 from datetime import datetime
 from zoneinfo import ZoneInfo
 
-from bundwall_services.workflow.data.asking.conditions import only
+from bundwall_services.workflow.data.asking.accounting import unaccounted
+from bundwall_services.workflow.data.asking.conditions import counts_joined, not_fitted, only
 from bundwall_services.workflow.data.asking.periods import cut_periods
 from bundwall_services.workflow.data.asking.reader import Reader
 from bundwall_services.workflow.data.asking.vocabulary import Item, Vocabulary
@@ -50,7 +51,7 @@ def understand(question: str, vocabularies: Sequence[Vocabulary], now: datetime)
     asked = tokens(text)
     readings, doubts = [], []
     for vocabulary in vocabularies:
-        table, items = vocabulary.table, vocabulary.read(asked)
+        table, items = vocabulary.table, counts_joined(vocabulary.read(asked))
         fit, unknown = _fit(table, items, asked), only(items, "?")
         try:
             if unknown:
@@ -58,6 +59,9 @@ def understand(question: str, vocabularies: Sequence[Vocabulary], now: datetime)
             local = now.astimezone(ZoneInfo(table.time_zone)) if table.time_zone else now
             query = Reader(vocabulary, items).query(periods, local.replace(tzinfo=None))
             check(query, table)
+            if left := unaccounted(items, query, table):
+                fit += 1  # It nearly fits, so a table that fits no better does not answer in its place.
+                raise not_fitted(left)
             readings.append((fit, table, query))
         except Unclear as doubt:
             doubts.append(((-len(unknown), fit), doubt))
@@ -71,11 +75,18 @@ def understand(question: str, vocabularies: Sequence[Vocabulary], now: datetime)
 
 def _fit(table: Table, items: list[Item], asked: list[str]) -> int:
     """How many of the question's words are the table's own."""
-    own = sum(len(item.text.split()) for item in only(items, "cnftDv*"))
+    own = sum(len(item.text.split()) for item in only(items, "cnftDvx*"))
     has_yield = any(column.role in ("inspected", "passed", "result") for column in table.columns)
     named = set(name_words(table.name)) & set(asked) - {"fail", "machine"}
     of_yield = any(item.text != "fail rate" for item in only(items, "m")) or "unit" in asked
-    return own + len(named) + (named == set(name_words(table.name))) + (has_yield and of_yield)
+    of_defects = "defect" in table.name and any(item.text.startswith("fail ") for item in only(items, "c"))
+    return (
+        own
+        + (of_defects and "defect" not in named)
+        + len(named)
+        + (named == set(name_words(table.name)))
+        + (has_yield and of_yield)
+    )
 
 
 def _the_one(readings: list[tuple[Table, Query]]) -> tuple[Table, Query]:

@@ -3,17 +3,36 @@
 import re
 from dataclasses import replace
 from datetime import datetime
+from itertools import pairwise
 
-from bundwall_services.workflow.data.asking.conditions import Sentence, check_unit, fold_conditions, only
+from bundwall_services.workflow.data.asking.conditions import (
+    Sentence,
+    check_unit,
+    fold_conditions,
+    not_fitted,
+    only,
+)
 from bundwall_services.workflow.data.asking.periods import Calendar
 from bundwall_services.workflow.data.asking.subjects import settle_subjects
 from bundwall_services.workflow.data.asking.vocabulary import Item, Vocabulary
 from bundwall_services.workflow.data.asking.words import name_words
-from bundwall_services.workflow.data.query import Condition, Measure, Query, Unclear, summary_measures
+from bundwall_services.workflow.data.query import (
+    BY_PERIOD,
+    Condition,
+    Measure,
+    Query,
+    Unclear,
+    has_verdicts,
+    needed,
+    summary_measures,
+)
 from bundwall_services.workflow.data.schema import Column
 
 _ADDING_UP = {"cost", "amount", "quantity", "count", "downtime", "output", "spend", "sale", "defect", "fail"}
 _DOWNWARDS = ("min", "least", "rare")
+_FEW = 12  # Values of a column that a table can show side by side.
+# What may stand on both sides of an “and”: conditions, groups, or measures.
+_JOINED = re.compile(r"[FEHP_][oD]?&[o_]?[FEHP]|[cgGtfD]&[BcgGtfD]|([nmu#%a]|#d?[cD]|#o)&_?[anm#%d]")
 
 
 class Reader:
@@ -23,45 +42,115 @@ class Reader:
         self._vocabulary, self._table = vocabulary, vocabulary.table
         self._sentence, self._query = Sentence(list(items)), Query()
         self._cues = {item.value for item in only(items, "K")}
-        self._cues |= {"status" for item in items if item.text in ("downtime", "uptime")}
-        self._counts_rows = any(item.value == "rows" for item in only(items, "o#"))
+        self._counts_rows = any(item.value == "rows" for item in only(items, "#"))
+        if not self._counts_rows and not {"count", "number", "how many"} & {item.text for item in items}:
+            self._cues |= {"status" for item in items if item.text in ("downtime", "uptime", "runtime")}
         self._subjects = 0  # How many groups were named as the thing asked for, and not after “by”.
         self._bare: list[Column] = []  # Numbers that came with no word for what to do with them.
         self._rank = ""
+        self._each: list[str] = []  # The groups that were named after “by”.
         self._said = {item.text for item in items}
 
     def query(self, periods: list[re.Match[str]], now: datetime) -> Query:
         self._sentence.rewrite("K", lambda items: [Item("_")] if items[0].value == "correlation" else [])
+        self._sentence.rewrite("&(?=#$)|(?<=m)#", lambda items: [])  # “and their counts”, “yield numbers”
+        self._comparisons()
+        self._hours()
         self._period(periods, now)
         self._ranking()
         fold_conditions(self._sentence, self._vocabulary)
+        self._conjunctions()
         self._conditions()
         self._groups()
-        self._daily_output()
+        self._count_of_groups()
+        self._mean_of_totals()
         self._measures()
         self._loose_columns()
         self._tool()
         settle_subjects(self._query, self._table, bool(self._subjects))
-        if left := [item.text for item in self._sentence.items if item.code not in "_&o2"]:
-            raise Unclear(f"I could not fit “{'”, “'.join(left)}” into the query. Say it another way?")
+        if left := [item for item in self._sentence.items if item.code not in "_&o2"]:
+            raise not_fitted(left)
         return self._query
 
+    def _comparisons(self) -> None:
+        sentence = self._sentence
+        sentence.rewrite("<(?=[vP])", lambda items: [Item("&", "vs", items[0].text)])
+        if self._cues & {"difference", "compare", "correlation"}:
+            sentence.rewrite("b(?!9|i)", lambda items: [])
+        if any(item.value == "vs" for item in only(sentence.items, "&")):
+            self._cues = self._cues - {"fall", "rise"} | {"compare"}
+            sentence.rewrite("S", lambda items: items * items[0].text.endswith("st"))  # Not “higher”.
+        self._cues |= {"compare"} if "difference" in self._cues else set()
+        if "compare" in self._cues:
+            sentence.rewrite(r"([vP])[mn#oaD]+&\1", _side_by_side)
+
+    def _hours(self) -> None:
+        """In a table of states, “hours” asks for them, and “hour” after “by” or a figure does not."""
+        if self._table.playing("end") and self._table.playing("state"):
+            before = len(self._sentence.items)
+            self._sentence.rewrite("(?<![BW9])g", lambda items: items * (items[0].value != "hour"))
+            self._cues |= {"status"} if len(self._sentence.items) < before else set()
+
+    def _conjunctions(self) -> None:
+        """In “yield on line 2 and overall”, or “line 2 against the night shift”, a second question hides."""
+        sentence, shape = self._sentence, self._sentence.shape
+        if re.search("[mn%].*(F.*&|&.*F).*[mn%]", shape):
+            raise Unclear("Which condition goes with which figure? Ask for one thing at a time.")
+        for place, item in enumerate(sentence.items):
+            if item.code != "&" or item.value == ",":
+                continue
+            starts = range(max(0, place - 3), place)
+            fits = [found[0] for start in starts if (found := _JOINED.match(shape, start))]
+            fits = [each for each in fits if "&" in each and (item.value != "vs" or each[0] in "nmu")]
+            if not fits:
+                raise Unclear(f"What does “{item.text}” join? Ask for one thing at a time.")
+
     def _period(self, periods: list[re.Match[str]], now: datetime) -> None:
-        named = only(self._sentence.take("t?P"), "t")
-        named = named or [item for item in only(self._sentence.items, "t") if item.value.role != "time"][:1]
+        sentence, query = self._sentence, self._query
+        if len(periods) > 1 and not re.fullmatch("[^P]*P([&|]P)+[^P]*", sentence.shape):
+            raise Unclear("Name the periods side by side, as in “August and September”.")
+        taken = sentence.take("!?t?P([&|]P)*X?")
+        named = only(taken, "t") or [item for item in only(sentence.items, "t") if item.value.role != "time"]
         column = named[0].value if named else self._table.playing("time")
-        self._query.time = column.name if column else ""
-        if len(periods) > 1:
-            raise Unclear("Ask about one period at a time, or for the figures by day, week or month.")
-        if periods and not column:
+        query.time = column.name if column else ""
+        if not periods:
+            if any(len(item.value) == 1 for item in only(sentence.items, "w")):
+                raise Unclear("Which one, or all of them? Give a date, or a period such as “in August”.")
+            return
+        if not column:
             raise Unclear(
                 f"{self._table.name} has no dates, so “{periods[0][0]}” cannot be used. Leave it out?"
             )
-        if periods and column:
-            if periods[0]["first"] == "overdue" and "due" not in name_words(column.name):
-                raise Unclear("Which date says when it is due?")
-            calendar = Calendar(now, column, self._table.looks_ahead and column.role == "time")
-            self._query.start, self._query.end = calendar.period(periods[0])
+        if periods[0]["first"] == "overdue" and "due" not in name_words(column.name):
+            raise Unclear("Which date says when it is due?")
+        if periods[0]["first"] in ("now", "currently") and not (
+            periods[0]["lead"] or self._table.playing("end")
+        ):
+            raise Unclear("For which period? Say today, yesterday or this week.")
+        calendar = Calendar(now, column, self._table.looks_ahead and column.role == "time")
+        apart = (
+            "compare" in self._cues
+            and periods[0]["join"] == "and"
+            and not re.search("[Bc]|v&", sentence.shape)
+        )
+        spans = [span for each in periods for span in calendar.periods(each, apart)]
+        spans.sort(key=lambda span: span[0] or datetime.min)
+        if any((a[1] or datetime.max) > (b[0] or datetime.min) for a, b in pairwise(spans)):
+            raise Unclear("Those periods overlap. Ask about one period at a time.")
+        if only(taken, "!X"):
+            if len(spans) > 1 or None in spans[0]:
+                raise Unclear("Which period is wanted? Say “before”, “since” or “from … to …”.")
+            query.periods = [(None, spans[0][0]), (spans[0][1], None)]
+        elif len(spans) > 1:
+            query.periods = spans
+            pooled = self._together() or (only(taken, "|") and "S" not in sentence.shape)
+            if "compare" in self._cues or not (pooled or re.search("Bg|G", sentence.shape)):
+                query.grain, query.compared = BY_PERIOD, True
+        else:
+            query.start, query.end = spans[0]
+
+    def _together(self) -> bool:
+        return ("total" in self._said or "together" in self._cues) and "apart" not in self._cues
 
     def _ranking(self) -> None:
         def as_superlative(items: list[Item]) -> list[Item]:
@@ -69,12 +158,15 @@ class Reader:
 
         sentence = self._sentence
         sentence.rewrite("a" if "W" in sentence.shape else "a(?=[m#a])|(?<=9)a", as_superlative)
-        counted = r"(?<=T)9|(?<![<b~&nfc])9(?=S|[cDog].*S)|(?<=S)9(?=[cDogn])"
+        counted = r"(?<=[TN])9(?![%u])|(?<![<b~&nfc])9(?=S|[cDog].*S)|(?<=S)9(?=[cDogn])"
         figures = only(sentence.take(counted), "9")
         words = {"S": sentence.take("S"), "T": sentence.take("T")}
-        if len(figures) > 1 or len(words["S"]) > 1 or any(f.value < 1 or f.value % 1 for f in figures):
+        self._query.nth = bool(sentence.take("N"))
+        twice = len(figures) > 1 or len(words["S"]) > 1 or len({item.value for item in words["T"]}) > 1
+        if twice or any(f.value < 1 or f.value % 1 for f in figures):
             raise Unclear("Ask for one ranking at a time, such as the top 5.")
         self._rank = next((item.value for item in words["S"] + words["T"]), "max" * ("rank" in self._cues))
+        self._rank = self._by_pace() if self._rank in ("slow", "fast") else self._rank
         self._query.limit = int(figures[0].value) if figures else 0
         sentence.rewrite("_(?=[9nmDa#])|(?<=W)_+", lambda items: [])
         if words["T"] or figures or "rank" in self._cues:  # “top 5 lots by yield”
@@ -82,6 +174,15 @@ class Reader:
             by_figure = f"B(?=[nmDa#f{'v' * ('status' in self._cues)}])"
             if re.search(f"[cDog].*{by_figure}", sentence.shape):
                 sentence.rewrite(by_figure, lambda items: [])
+        if self._rank:
+            sentence.rewrite("B(?=m)", lambda items: [])
+
+    def _by_pace(self) -> str:
+        """The slowest time is the highest, and the slowest speed is the lowest."""
+        named = {word for item in only(self._sentence.items, "n") for word in name_words(item.value.name)}
+        if len(named & {"time", "speed"}) != 1:
+            raise Unclear("By which figure, and is that its highest or its lowest?")
+        return "max" if (self._rank == "slow") == ("time" in named) else "min"
 
     def _conditions(self) -> None:
         sentence, query = self._sentence, self._query
@@ -90,29 +191,40 @@ class Reader:
             sentence.take(r"\|")
         for found in re.finditer("F(?=&F)", sentence.shape if "2" not in sentence.shape else ""):
             pair = sentence.items[found.start() : found.start() + 3 : 2]
-            if all(self._column(item.value.column).type == "flag" for item in pair):
+            flags = all(self._column(item.value.column).type == "flag" for item in pair)
+            if flags and not all(item.value.negated for item in pair):
                 raise Unclear(f"“{pair[0].text} and {pair[1].text}”: say “both”, or “or”, or ask for each.")
-        sentence.rewrite("FZ", lambda items: [replace(items[0], lead="link")])
+        sentence.rewrite("Fo*D?Z", lambda items: [replace(items[0], lead="link"), *items[1:-1]])
         items = sentence.take("F")
         if shares := sentence.take("%"):
             items = self._share(shares[0], items)
         query.where = [item.value for item in items]
-        chosen = [each.column for each in query.where if each.test in ("in", "is_code")]
+        chosen = [each.column for each in query.where if each.test in ("in", "is_code") and not each.negated]
         if len(set(chosen)) < len(chosen) and not query.either:
             raise Unclear("One column has two conditions. Ask for each, or for the figures by that column.")
         excluded = {each.column for each in query.where if each.negated}
-        side_by_side = [item.value.name for item in sentence.take("E") if item.value.name not in excluded]
+        sides = [item for item in sentence.take("E") if item.value.name not in excluded]
         # “Lines 1 and 3 by shift” and “the total of lines 1 and 3” are of both together.
-        compared = "compare" in self._cues or self._said & {"vs", "versus", "against"}
-        pooled = re.search("[BW]o?[cD]", sentence.shape) or "total" in self._said
-        query.by = side_by_side if compared or not pooled else []
+        pooled = re.search("[BW]o?[cD]", sentence.shape) or self._together()
+        apart = self._cues & {"compare", "apart"} or not pooled
+        query.by = [item.value.name for item in sides if apart]
+        query.compared |= bool(query.by) and "compare" in self._cues
         query.having = [item.value for item in sentence.take("H")]
+        self._rate_of_its_own_rows()
+
+    def _rate_of_its_own_rows(self) -> None:
+        """Among the rows that failed, the reject rate is 100 %, which nobody asks."""
+        rated = any(item.value != "throughput" for item in only(self._sentence.items, "m"))
+        for each in self._query.where if rated else []:
+            column = self._column(each.column)
+            if column.role in ("defect", "result") or (column.role, column.type) == ("failed", "flag"):
+                raise Unclear(f"A rate of what? Ask as in “what share of all rows have {each.column}”.")
 
     def _share(self, word: Item, items: list[Item]) -> list[Item]:
         """Takes the condition that is the part, and leaves those that make the whole."""
         sentence = self._sentence
         if [item.value.role for item in only(sentence.items, "n")] in (["passed"], ["failed"]):
-            of_them = "_n" in sentence.shape and only(sentence.items, "n")[0].lead == "in"
+            of_them = "_n" in sentence.shape and only(sentence.items, "n")[0].lead in ("in", "all")
             if of_them and (items or "B" in sentence.shape):
                 raise Unclear(
                     "The rate, or a share of the total? Ask for the reject rate, or for the totals."
@@ -122,7 +234,8 @@ class Reader:
             return items
         flags = [item for item in items if self._column(item.value.column).type == "flag"]
         if word.value == "rate":
-            parts = flags
+            counts_all = has_verdicts(self._table)  # A list of defects has no sound units to divide by.
+            parts = flags + [i for i in items if i not in flags and counts_all and self._is_defect(i.value)]
         elif not items and ("B" in sentence.shape or "D" in sentence.shape):
             self._cues.add("pareto")
             return items
@@ -142,17 +255,35 @@ class Reader:
     def _groups(self) -> None:
         sentence = self._sentence
         # In Chinese, and after “by”, “of the …” leaves nothing between a group and the measure.
+        for item in sentence.take(
+            "(?<=_)G" if self._rank and not re.search("[WcD]", sentence.shape) else "$^"
+        ):
+            self._subjects += self._group(item)  # “the highest daily yield”
         for item in sentence.take(r"Bo?[cnftgD](&B?o?[cftgD](?![a]))*|G"):
             self._group(item)
+        self._each = self._query.groups
         for item in sentence.take(r"Wo?[ctgD]"):
             self._subjects += self._group(item)
         if sentence.take("W"):
             self._cues.add("which")
+            query = self._query
+            choices = [
+                each.column
+                for each in query.where
+                if each.test == "in" and each.values[1:] and not each.negated
+            ]
+            if (
+                self._rank
+                and len(choices) == 1
+                and not re.search("[cg]", sentence.shape)
+                and query.groups in ([], choices)
+            ):
+                query.by, self._subjects = choices, 1  # “Which is better, line 1 or line 3?”
 
     def _group(self, item: Item) -> bool:
         query = self._query
         if item.code in "gGt":
-            if query.grain:
+            if query.grain not in ("", item.value):
                 raise Unclear("Group by one of hour, day, week, month, quarter and year.")
             query.grain = "day" if item.code == "t" else item.value
             query.time = item.value.name if item.code == "t" else query.time
@@ -160,30 +291,70 @@ class Reader:
             query.by.append(item.value.name)
         return item.code in "gGtcnfD"
 
-    def _daily_output(self) -> None:
-        """“Average units inspected per day” is the throughput."""
-        if self._query.grain != "day" or self._subjects or not self._said & {"per", "daily"}:
+    def _count_of_groups(self) -> None:
+        """“How many lots had a yield below 95 %” first finds the lots."""
+        sentence, query = self._sentence, self._query
+        if self._said & {"how many", "how much"}:  # In Chinese it may come last.
+            sentence.rewrite("c[^c#]*#c", lambda items: items[items[0].value == items[-1].value :])
+            sentence.rewrite("c#o?$", lambda items: [items[1], items[0]])
+        sentence.rewrite("c#", lambda items: items[::-1] if items[1].text == "count" else items)
+        found = re.search("#d?o?([cg])", sentence.shape)
+        if not found:
             return
-        named = only(self._sentence.items, "an")
-        if [item.value.role if item.code == "n" else item.value for item in named] == ["mean", "inspected"]:
-            self._sentence.take("[an#]")
-            self._query.grain = ""
-            self._query.measures.append(Measure(kind="throughput"))
+        counted = sentence.items[found.start(1)]
+        if counted.code == "c" and name_words(counted.value.name) == ("shift",) and "d" not in found[0]:
+            raise Unclear(
+                "Shifts that were worked, or different names of shifts? Ask for rows, or “different”."
+            )
+        on_totals = any(self._is_amount(each.column) for each in query.where)
+        if counted.code == "g" and self._table.playing("end"):
+            raise Unclear("An interval may last for days. Ask for the hours, or how many times.")
+        if counted.code == "g" or query.having or on_totals:
+            sentence.take(re.escape(found[0]))
+            self._subjects += self._group(counted)
+            query.across, query.over = "count", counted.value if counted.code == "g" else counted.value.name
+
+    def _mean_of_totals(self) -> None:
+        """“Average rejects per day” is the mean of the days' totals, and not of the rows."""
+        sentence, query = self._sentence, self._query
+        words, numbers = only(sentence.items, "a"), [item.value for item in only(sentence.items, "n")]
+        if (
+            [word.value for word in words] != ["mean"]
+            or self._subjects
+            or not self._said & {"per", "daily", "by", "each"}
+        ):
+            return
+        if "m" in sentence.shape or query.measures or query.having or not all(map(_adds_up, numbers)):
+            return
+        many = [name for name in query.by if len(self._column(name).values or range(99)) > _FEW]
+        over = ["day"] * (query.grain == "day") + many
+        if len(over) != 1 or "status" in self._cues:
+            return
+        sentence.take("a")
+        if over == ["day"] and [column.role for column in numbers] == ["inspected"]:
+            sentence.take("[n#]")
+            query.grain = ""
+            query.measures.append(Measure(kind="throughput"))
+        else:
+            query.across, query.over = "mean", over[0]
 
     def _measures(self) -> None:
         sentence, measures = self._sentence, self._query.measures
-        if "#g" in sentence.shape:
-            raise Unclear("I cannot count days or weeks. Ask which ones, or for the figures by them.")
-        if "how many" in self._said:  # In Chinese it may come last.
-            sentence.rewrite("c#$", lambda items: items[::-1])
-        for found in [r"#d?o?c", r"#?d[nc]"]:
-            for item in only(sentence.take(found), "nc"):
+        for found in [r"#d?o?c", r"#?d[ncD]"]:
+            for item in only(sentence.take(found), "ncD"):
                 measures.append(Measure(kind="distinct", column=item.value.name))
+        if "&" not in sentence.shape and (
+            self._query.across == "count" or [m.kind for m in measures] == ["distinct"]
+        ):
+            sentence.rewrite(
+                "n", lambda items: items * (items[0].value.role != "inspected")
+            )  # “were inspected”
+        sentence.rewrite("a#(?=n)", lambda items: items[:1] if items[0].value != "sum" else items)
         sentence.rewrite("a(?=[#m])", lambda items: self._plain_total(items[0]))
         sentence.rewrite("(?<!a)a(&a)*o?n(u?&n)*|(?<!a)n(&n)*a(&a)*", self._aggregates)
         sentence.rewrite("a", lambda items: [Item("#")] if items[0].value == "sum" else items)
         measures += [item.value for item in sentence.take("M")]
-        measures += [Measure(kind=item.value) for item in sentence.take("m")]
+        measures += [Measure(kind=kind) for kind in dict.fromkeys(item.value for item in sentence.take("m"))]
         numbers = [item.value for item in sentence.take("n")]
         if len(numbers) > 1 and "&" not in sentence.shape and "correlation" not in self._cues:
             raise Unclear(f"Which do you want: {' or '.join(column.name for column in numbers)}?")
@@ -194,11 +365,14 @@ class Reader:
         measures += [Measure(kind="sum", column=each.name) for each in numbers if _adds_up(each)]
         self._bare = [column for column in numbers if not _adds_up(column)]
         counting = sentence.take("#")
+        if measures or self._rank:  # 良率多少 is “what is the yield”.
+            counting = [item for item in counting if item.text != "how much"]
         if counting and self._bare:
             raise Unclear(
                 f"{self._bare[0].name} is a measurement. Do you want its average, or rows over a limit?"
             )
-        if counting and not numbers and "status" not in self._cues:
+        if counting and not numbers and "status" not in self._cues and self._query.across != "count":
+            self._check_what_is_counted()
             if measures and self._query.where and "&" in sentence.shape:
                 raise Unclear("Do the conditions hold for the count alone, or for all? Ask one at a time.")
             self._cues.add("count")
@@ -207,9 +381,16 @@ class Reader:
             for column in measured or [Column(name="The result", type="number")]:
                 check_unit(unit, column)
 
+    def _check_what_is_counted(self) -> None:
+        limited = any(self._column(each.column).is_numeric for each in self._query.where)
+        named = self._counts_rows or self._said & {"unit", "part", "board"}
+        if limited and not named and self._table.playing("inspected"):
+            raise Unclear("How many rows, or how many units?")
+
     def _plain_total(self, word: Item) -> list[Item]:
         """“Total number” and “average yield” say no more than “number” and “yield”."""
-        pooled = word.value == "mean" and "#" not in self._sentence.shape and not self._query.grain
+        pooled = word.value == "mean" and "am" in self._sentence.shape and "daily" not in self._said
+        pooled &= self._query.grain in ("", BY_PERIOD) or "per" not in self._said
         if word.value != "sum" and not pooled:
             raise Unclear(
                 f"I cannot take the {word.text} of a count or a rate. Ask for it by day, or in total?"
@@ -218,7 +399,9 @@ class Reader:
 
     def _aggregates(self, items: list[Item]) -> list[Item]:
         pairs = [(word.value, column.value) for column in only(items, "n") for word in only(items, "a")]
-        each = self._query.grain or ("per" in self._said and " and ".join(self._query.by))
+        each = self._query.grain.replace(BY_PERIOD, "") or (
+            "per" in self._said and " and ".join(self._query.by)
+        )
         if each and any(kind != "sum" and _adds_up(column) for kind, column in pairs):
             raise Unclear(f"Of single rows, or of each {each}'s total? Ask for the totals by it.")
         return [Item("M", Measure(kind=kind, column=column.name)) for kind, column in pairs] + only(
@@ -231,10 +414,13 @@ class Reader:
         for item in sentence.take("c|g" if self._rank or query.having else "c"):
             if item.code == "c" and item.value.role == "state" and self._table.playing("end"):
                 self._cues.add("status")
+            elif item.code == "c" and self._is_only_scope(item):
+                continue
             else:
                 self._subjects += self._group(item)
         for item in sentence.take("D"):
-            by_kind = self._rank in ("common", "rare") or not (
+            ranked = self._rank in ("common", "rare") or (self._rank and not (query.groups or self._bare))
+            by_kind = ranked or not (
                 query.by
                 or query.grain
                 or query.measures
@@ -252,6 +438,26 @@ class Reader:
             and not (query.start or query.end)
         ):
             raise Unclear("For which period, or by day, week or month?")
+
+    def _is_only_scope(self, item: Item) -> bool:
+        """“The average of all lots” is one figure, and “the yield of the lines” is one for each."""
+        query, column = self._query, item.value
+        if self._rank or query.having or not item.lead or self._table.inline or column.name in query.by:
+            return False
+        if self._cues & {"compare", "apart", "list", "pareto"} or item.lead == "link":
+            return False
+        whole = self._together() or bool(self._said & {"average", "median", "maximum", "minimum"})
+        shared = any(each.kind == "share" for each in query.measures)
+        few = len(column.values or range(99)) <= _FEW
+        on_totals = any(self._is_amount(each.column) for each in query.where)
+        measured = bool(query.measures or self._cues & {"count", "status"})
+        if whole and not shared and (self._table.is_key(column) or (item.lead == "all" and not on_totals)):
+            return measured
+        if shared or (measured and (whole or not few)):
+            raise Unclear(
+                f"For each {column.name}, or for all together? Say “by {column.name}”, or leave it out."
+            )
+        return False
 
     def _tool(self) -> None:
         query, cues = self._query, self._cues
@@ -278,10 +484,17 @@ class Reader:
         if cues & {"trend", "history"} and query.measures and query.tool != "change":
             query.grain = query.grain or "day"
         self._order()
+        chosen = any(self._column(each.column).role == "state" for each in query.where)
+        if query.tool == "status" and chosen and self._together() and not query.by and not query.order:
+            query.across, query.over = "sum", needed(self._table, "equipment").name
         defect = self._table.playing("defect")
         counted = [each.kind for each in query.measures] == ["units"]
         if query.tool == "figures" and defect and query.by == [defect.name] and counted and not query.grain:
-            query.tool = "figures" if query.having or query.order == "ascending" else "pareto"
+            query.tool = (
+                "figures"
+                if query.having or query.order == "ascending" or query.nth or query.compared or query.across
+                else "pareto"
+            )
 
     def _fill_in_measures(self) -> None:
         query, cues, bare = self._query, self._cues, self._bare
@@ -289,7 +502,8 @@ class Reader:
         query.measures += summary_measures(self._table) if "summary" in cues else []
         query.measures += [count] * ("count" in cues)
         self._totals_as_having()
-        query.measures += [each.measure for each in query.having if each.measure not in query.measures]
+        for each in query.having:
+            query.measures += [each.measure] * (each.measure not in query.measures)
         grouped = bool(query.by or query.grain)
         if "correlation" in cues:
             if len(bare) != 2:
@@ -298,6 +512,11 @@ class Reader:
         elif bare and cues & {"trend", "control"}:
             query.measures += [Measure(kind="mean", column=column.name) for column in bare]
         elif bare and self._rank in ("max", "min") and (grouped or not cues & {"top", "which"}):
+            kinds = [name for name in query.by if len(self._column(name).values or range(99)) <= _FEW]
+            if kinds and self._subjects:
+                raise Unclear(
+                    f"By each {kinds[0]}'s average {bare[0].name}, or by its single {self._rank}imum?"
+                )
             query.measures += [Measure.model_validate({"kind": self._rank, "column": c.name}) for c in bare]
         elif bare and (
             query.measures or (grouped and not self._table.inline) or not (query.where or self._rank or cues)
@@ -308,9 +527,21 @@ class Reader:
 
     def _without_a_measure(self, count: Measure, grouped: bool) -> None:
         query, cues = self._query, self._cues
-        if query.tool != "figures" or "trend" in cues or (grouped and not self._table.inline):
+        keys = [name for name in query.by if self._table.is_key(self._column(name))]
+        if (
+            keys
+            and query.groups == keys
+            and query.where
+            and not (self._rank or self._bare or cues - {"which", "list"})
+        ):
+            query.tool, query.by, query.shown = "rows", [], keys
+        elif query.tool != "figures" or "trend" in cues or (grouped and not self._table.inline):
             if self._bare:
                 raise Unclear(f"For {self._bare[0].name}, ask for its average, minimum, maximum or trend.")
+            named = [each.column for each in query.where] + query.by
+            events = any(self._column(name).role in ("defect", "state", "failed", "result") for name in named)
+            if self._rank in ("max", "min") and not (events or "o" in self._sentence.shape):
+                raise Unclear("By which figure? As in “top 3 lots by yield”.")
             query.measures.append(count)
         elif (
             query.grain
@@ -324,10 +555,9 @@ class Reader:
     def _totals_as_having(self) -> None:
         """“Lots with more than 30 rejects” is about each lot's total."""
         query = self._query
-        for each in [each for each in query.where if self._subjects and _adds_up(self._column(each.column))]:
-            if self._column(each.column).type == "number":
-                query.where.remove(each)
-                query.having.append(each.on_total())
+        for each in [each for each in query.where if self._subjects and self._is_amount(each.column)]:
+            query.where.remove(each)
+            query.having.append(each.on_total())
 
     def _order(self) -> None:
         query, rank = self._query, self._rank
@@ -335,10 +565,15 @@ class Reader:
             return
         kinds = [measure.kind for measure in query.measures]
         if rank in ("best", "worst"):
-            if kinds not in (["yield"], ["reject_rate"], ["throughput"]):
+            harmful = len(kinds) == 1 and self._is_harm(query.measures[0])
+            if kinds not in (["yield"], ["throughput"]) and not harmful:
                 raise Unclear(f"By which figure is it {rank}, and is that the highest or the lowest?")
-            rank = "max" if (rank == "best") != (kinds == ["reject_rate"]) else "min"
-        groups = len(query.by) + bool(query.grain)
+            rank = "max" if (rank == "best") != harmful else "min"
+        if not query.groups and "when" in self._cues and query.tool == "figures":
+            query.grain, self._subjects = "day", 1
+        if len(query.groups) == 2 and len(self._each) == 1 and self._subjects:
+            query.within = self._each[0]  # “the most common defect on each line”
+        groups = len(query.groups) - bool(query.within)
         if query.tool == "figures" and not groups and kinds and set(kinds) == {rank} and not query.limit:
             return
         one_figure = (
@@ -354,10 +589,31 @@ class Reader:
         singled_out = (self._subjects or query.tool == "rows") and "top" not in self._cues
         query.limit = query.limit or (1 if singled_out else 0)
 
+    def _is_harm(self, measure: Measure) -> bool:
+        """Whether more of it is worse."""
+        if measure.kind == "units":
+            named = [each.column for each in self._query.where if not each.negated] + self._query.by
+            return any(self._column(name).role == "defect" for name in named)
+        return measure.kind == "reject_rate" or (
+            measure.kind == "sum" and self._column(measure.column).role == "failed"
+        )
+
+    def _is_defect(self, condition: Condition) -> bool:
+        return self._column(condition.column).role == "defect"
+
+    def _is_amount(self, name: str) -> bool:
+        return self._column(name).type == "number" and _adds_up(self._column(name))
+
     def _column(self, name: str) -> Column:
         column = self._table.column(name)
         assert column
         return column
+
+
+def _side_by_side(items: list[Item]) -> list[Item]:
+    """“Line 1's yield against line 2” is “the yield of line 1 against line 2”."""
+    alike = items[0].code == "P" or items[0].value[0] == items[-1].value[0]
+    return [*items[1:-2], items[0], *items[-2:]] if alike else items
 
 
 def _adds_up(column: Column) -> bool:

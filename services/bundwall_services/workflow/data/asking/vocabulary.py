@@ -1,5 +1,6 @@
 """What each word of a question stands for: a part of the grammar, or a table's column or value."""
 
+import calendar
 import re
 from dataclasses import dataclass, replace
 from typing import Any
@@ -17,84 +18,126 @@ class Item:
     """`code` is one letter, so that a question's shape can be matched as a string.
 
     Of the table: c category, n number, f flag, t time, D “defects”, v value, u unit, o noun for its rows.
-    Of the grammar: see _GRAMMAR. Also 9 figure, i identifier, P period, * several meanings, ? unknown.
+    Of the grammar: see _GRAMMAR. Also 9 figure, i identifier, P period, * several meanings, ? unknown,
+    x an everyday word that is also a value.
     Made from those: F condition, H condition on a measure, M measure.
     """
 
     code: str
     value: Any = None
     text: str = ""
-    lead: str = ""  # "link" if a verb stands before it, "in" if a preposition does.
+    lead: str = ""  # "link" if a verb stands before it, "in" if a preposition does, or "all".
 
 
+_EACH = {"day": "daily", "week": "weekly", "month": "monthly"}
 # Code, then each value with its phrases.
 _GRAMMAR: dict[str, dict[str, str]] = {
+    # Only these may leave no mark on the query, so none may be able to change a figure.
     " ": {
-        "": "the,an,what,whats,please,show,me,give,tell,get,find,found,display,us,i,we,our,want,would,"
-        "like,know,see,can,could,you,there,do,doe,did,how,all,overall,value,calculate,compute,occur,"
-        "occurred,happen,happened,recorded,observed,seen,run,ran,made,go,went,been,be,it,its,their,only,"
-        "just,chart,plot,graph,draw,report,altogether,so far,ever,look,detected,analysis,any,table,dataset,"
-        "everything,make",
-        "link": "is,are,was,were,has,have,had,that,having,got",
-        "in": "in,on,at,for,of,from,with,among,where,when,whose,during,across,within,if,out of,in total",
+        "": "the,an,what,whats,please,show,me,give,tell,get,find,found,display,us,i,we,our,want,would,my,"
+        "like,know,see,can,could,you,there,do,doe,did,how,value,calculate,compute,occur,thank,hi,hello,need,"
+        "occurred,happen,happened,recorded,observed,seen,run,ran,made,go,went,been,be,it,its,their,saw,"
+        "just,chart,plot,graph,draw,report,so far,ever,look,looking,detected,analysis,any,table,dataset,let,"
+        "everything,make,spent,spend,come in,came in,come,came,doing,perform,performed,performing,figure,"
+        "logged,reported,caught,pull,pull up,check,bar chart,line chart,how high,how low,how good,to know,"
+        "to see,whether,also,done,show up,showed,showed up,experience,experienced,stay,stayed,sit,sat,"
+        "built,processed,being,appear,appeared,take,took,available,whole,entire,wise,was there,is there",
+        "link": "is,are,was,were,has,have,had,that,having,got,due to,caused by,contain,containing,showing",
+        "in": "in,on,at,for,of,from,with,among,where,when,whose,during,across,within,if,out of,while,"
+        "in term of,throughout,through,regarding",
+        "all": "all,all of,across all,over all",
     },
     "<": {
-        ">": "above,over,greater than,more than,higher than,larger than,longer than,exceed,"
-        "exceeded,exceeding,>",
-        "<": "below,under,less than,fewer than,lower than,smaller than,shorter than,<",
-        ">=": "at least,no less than,greater than or equal to,>=",
-        "<=": "at most,no more than,up to,less than or equal to,<=",
-        "in": "equal,equal to,exactly,=",
+        ">": "above,over,greater than,more than,higher than,larger than,longer than,exceed,bigger than,"
+        "exceeded,exceeding,>,rise above,beyond,in excess of",
+        "<": "below,under,less than,fewer than,lower than,smaller than,shorter than,<,fall below,fall under",
+        ">=": "at least,no less than,greater than or equal to,>=,no fewer than,no lower than,at or above",
+        "<=": "at most,no more than,up to,less than or equal to,<=,no higher than,no greater than,"
+        "at or below",
+        "in": "equal,equal to,exactly,=,= =",
     },
     ">": {
-        ">=": "or more,or above,or higher,or greater",
-        "<=": "or less,or below,or lower",
+        ">=": "or more,or above,or higher,or greater,or over,or longer,and above,and up,and over,+",
+        "<=": "or less,or below,or lower,or fewer,or under,and below,and under",
     },
     "b": {"": "between"},
     "~": {"": "to,~"},
-    "&": {"": "and,&,versus,vs,against,compared to,compared with", ",": ""},
+    "&": {
+        "": "and,&,as well as,along with",
+        "vs": "versus,vs,against,compared to,compared with,compare to,compare with,than,better than,"
+        "worse than,relative to",
+        ",": "",
+    },
     "|": {"": "or"},
-    "!": {"": "not,no,non,without,except,excluding,other than,apart from,but not,all but,!="},
+    "!": {
+        "": "not,no,without,except,excluding,exclude,other than,apart from,but not,all but,!=,except for,"
+        "everything but,leaving out,leave out,ignoring,ignore,not counting,not including,aside from,outside",
+        "non": "non",
+    },
+    "X": {"": "excluded,aside"},
     "2": {"": "both"},
-    "Z": {"": "account for,make up"},
-    "B": {"": "by,per,each,every,grouped by,group by,split by,broken down by"},
-    "W": {"": "which"},
+    "Z": {"": "account for,make up,accounted for,made up"},
+    "B": {"": "by,per,each,every,grouped by,group by,split by,broken down by,broken out by"},
+    "W": {"": "which,which 1"},
     "g": {grain: grain for grain in ("hour", "day", "week", "month", "quarter", "year")},
-    "G": {"hour": "hourly", "day": "daily", "week": "weekly", "month": "monthly", "year": "yearly,annual"}
-    | {"quarter": "quarterly"},
-    "a": {"mean": "average", "sum": "total", "max": "maximum", "min": "minimum", "median": "median"}
-    | {"stdev": "stdev,standard deviation"},
-    "#": {"": "how many,how much,number,count", "rows": "how many time,how often,number of time"},
+    "G": {"hour": "hourly", "quarter": "quarterly", "year": "yearly,annual"}
+    | {span: f"{word},{span} by {span}" for span, word in _EACH.items()},
+    "w": {"67": "weekend,saturday and sunday", "12345": "weekday"}
+    | {str(place): name.lower() for place, name in enumerate(calendar.day_name, 1)},
+    "a": {"mean": "average,on average", "sum": "total", "max": "maximum", "min": "minimum"}
+    | {"median": "median", "stdev": "stdev,standard deviation,stdev dev,standard dev"},
+    "#": {
+        "": "how many,how much,number,count,amount,no of,#,quantity",
+        "rows": "how many time,how often,number of time,how many run,number of run",
+    },
     "d": {"": "distinct,different,unique"},
     "%": {"": "percentage,%", "rate": "rate"},
     "m": {
-        "yield": "yield,first pass yield,yield rate,pass rate,yield %,yield percentage",
-        "reject_rate": "fail rate,defect rate",
+        "yield": "yield,first pass yield,yield rate,pass rate,yield %,yield percentage,pass ratio",
+        "reject_rate": "fail rate,defect rate,fail ratio,rate of fail",
         "throughput": "throughput",
     },
     "S": {
-        "max": "highest,largest,biggest,greatest,longest",
-        "min": "lowest,smallest,shortest",
-        "most": "most",
-        "least": "least,fewest",
-        "common": "most common,most frequent,most often,commonest,main",
-        "rare": "least common,least frequent,rarest",
-        "best": "best",
-        "worst": "worst,poorest",
+        "max": "highest,largest,biggest,greatest,longest,higher,larger,longer",
+        "min": "lowest,smallest,shortest,lower,smaller,shorter",
+        "most": "most,more,output the most",
+        "least": "least,fewest,fewer,less,output the least,output the fewest",
+        "common": "most common,most frequent,most often,commonest,main,most frequently,leading,dominant,"
+        "more common,more often",
+        "rare": "least common,least frequent,rarest,least often",
+        "best": "best,better",
+        "worst": "worst,poorest,worse",
+        "slow": "slowest",
+        "fast": "fastest,quickest",
     },
-    "T": {"max": "top", "min": "bottom"},
-    "o": {"rows": "row,record,entry,observation,sample,case,instance,event,data point", "": "data,item"},
+    "T": {
+        "max": "top,descending,descending order,high to low,highest to lowest,highest first",
+        "min": "bottom,ascending,ascending order,low to high,lowest to highest,lowest first",
+        "best": "best to worst,best first",
+        "worst": "worst to best,worst first",
+    },
+    "N": {"": "nth"},
+    "o": {
+        "rows": "row,record,entry,observation,sample,case,instance,event,data point,occurrence,incident",
+        "": "data,item",
+    },
     "K": {
         "list": "list",
-        "compare": "compare,comparison,breakdown,break down",
-        "rank": "rank,ranking,ranked",
+        "compare": "compare,comparison,compared",
+        "apart": "separately,respectively,side by side,breakdown,break down,split,individually",
+        "difference": "difference,differ,gap",
+        "together": "overall,in total,altogether,combined,together,in all,plant wide",
+        "cumulative": "cumulative",
+        "only": "only,alone",
+        "rank": "rank,ranking,ranked,sort,sorted,ordered",
         "trend": "trend,over time,trended,trending",
         "history": "history",
-        "pareto": "pareto,distribution",
+        "when": "when was,when were,when did,when is,when doe,when are",
+        "pareto": "pareto,distribution,mix",
         "control": "control limit,control chart,spc,in control,out of control",
         "summary": "summary,production summary,summarise,summarize,overview",
-        "status": "how long,how many hour,how much time,utilisation",
-        "correlation": "correlation",
+        "status": "how long,how many hour,how much hour,how much time,utilisation,duration",
+        "correlation": "correlation,correlation coefficient",
         "why": "why,what caused,explain",
         "fall": "fall,low,so low,go down,went down",
         "rise": "rise,high,so high,go up,went up",
@@ -121,6 +164,7 @@ _LABELS = {
     "week",
 }
 _STATES = {"downtime": {"down", "breakdown", "defect", "fail", "stopped"}, "uptime": {"running", "run", "up"}}
+_SPELLINGS = {"downtime": "downtime,go down,went down,stoppage,outage", "uptime": "uptime,runtime,run,ran"}
 _LONGEST = 12
 
 
@@ -133,10 +177,15 @@ class Vocabulary:
         self._learn([(name, _of_column(column)) for column in columns for name in _names(column)])
         self._learn(self._concepts())
         self._learn(list(_FIXED.items()))
-        self._learn([each for column in columns for each in _values(column)])
+        values = [each for column in columns for each in _values(column)]
+        self._hidden = {phrase: item for phrase, item in values if _FIXED.get(phrase, item).code == " "}
+        self._learn(values)
         self._learn([(unit, Item("u", unit)) for column in columns if (unit := unit_words(column.unit))])
         self._learn([((word,), Item("o", "table")) for word in name_words(table.name)])
+        self._learn([(name, _of_column(column)) for column in columns for name in _longer_names(column)])
         self._learn([(part, _of_column(column)) for column in table.columns for part in _parts(column)])
+        if (defect := table.playing("defect")) and not has_verdicts(table):  # “scratch rejects”
+            self._learn([((*phrase, "fail"), item) for phrase, item in _values(defect)])
         named = {word for column in columns for word in name_words(column.name)}
         nouns = {"machine", "product", "plate"} & named
         nouns |= {"unit", "part", "board"} if has_verdicts(table) or table.playing("defect") else set()
@@ -150,6 +199,10 @@ class Vocabulary:
             phrase = next((each for each in phrases if each in self._known), (question[place],))
             item = self._item(phrase)
             place += len(phrase)
+            if item.code == " " and phrase in self._hidden:  # A state called Run, or On.
+                after = self._item(tuple(question[place : place + 1]) or (PERIOD,))
+                governs = item.value and after.code not in "PB&" and (after.code != " " or not after.value)
+                item = item if governs else replace(self._hidden[phrase], code="x")
             if item.code == " ":
                 lead = item.value or lead
             else:
@@ -184,7 +237,8 @@ class Vocabulary:
             "failed": "fail" if table.playing("defect") else "fail,defect",
             "equipment": "machine",
             "state": "state,machine state",
-            "defect": "defect type,type of defect,fail type,type of fail,fail mode",
+            "defect": "defect type,type of defect,fail type,type of fail,fail mode,fail item,defect item,"
+            "fail reason,defect reason,defect mode,defect code",
         }
         for role, phrases in roles.items():
             if column := table.playing(role):
@@ -198,8 +252,9 @@ class Vocabulary:
         if (state := table.playing("state")) and table.playing("end"):
             for word, names in _STATES.items():
                 if states := [value for value in state.values or [] if " ".join(words(value)) in names]:
-                    spellings = [(word,)] + [("go", "down"), ("went", "down")] * (word == "downtime")
+                    spellings = [tuple(each.split()) for each in _SPELLINGS[word].split(",")]
                     entries += [(phrase, Item("v", (state, states))) for phrase in spellings]
+            entries += [((word,), Item("K", "status")) for word in ["time"] if not table.column(word)]
         return entries
 
 
@@ -215,6 +270,13 @@ def _names(column: Column) -> list[Phrase]:
     name = name_words(column.name)
     turned = [(name[2], name[0])] if name[1:2] == ("of",) and len(name) == 3 else []
     return [name, words(column.name), *turned, *map(words, re.split("[,，、]", column.meaning))]
+
+
+def _longer_names(column: Column) -> list[Phrase]:
+    """“Lot number” and “production line”."""
+    name = name_words(column.name)
+    more = [(*name, word) for word in ("type", "id", "name", "code")] + [("production", *name)]
+    return [*more, ("type", "of", *name)] * (column.type == "text")
 
 
 def _parts(column: Column) -> list[Phrase]:
@@ -236,7 +298,9 @@ def _values(column: Column) -> list[tuple[Phrase, Item]]:
     for member, label in column.members.items():
         entries += [(name_words(label), Item("f", Column(name=member, type="flag", role=column.role)))]
     for phrase, values in spelled.items():
-        item = Item("v", (column, values))
+        alike = len({re.sub(r"\W|_|e?s$", "", value.lower()) for value in values}) == 1
+        # Scrap and Reject are one word to the glossary, but a table that has both tells them apart.
+        item = Item("v" if alike or column.role == "result" else "x", (column, values))
         if len(phrase) > 1 or (phrase and as_number(phrase[0]) is None):
             entries.append((phrase, item))
         entries += [

@@ -12,6 +12,8 @@ PERIOD = "§"  # Stands where periods.py has cut one out.
 _DIGITS = dict(zip("零一二三四五六七八九兩", [*range(10), 2], strict=True))
 _TENS = {"十": 10, "百": 100, "千": 1000}
 _NUMERAL = "[零一二三四五六七八九兩十百千]+"
+_ORDINALS = {"second": 2, "2nd": 2, "third": 3, "3rd": 3, "fourth": 4, "4th": 4, "fifth": 5, "5th": 5}
+_WEEKDAYS = dict(zip("一二三四五六日", calendar.day_name, strict=True))
 _SPANS = {"天": "day", "日": "day", "週": "week", "周": "week", "星期": "week", "月": "month", "年": "year"}
 _TOKEN = re.compile(
     r"(?<![\w.-])-?(?:\d{1,3}(?:,\d{3})+(?!\d)|\d*\.\d+|\d+)(?:\.\d+)?(?![-_/.]?\d|[a-z]*[-_/]\w|[a-z]+\d)"
@@ -22,9 +24,23 @@ _ORDER = [
     (r"(?:第 ?)?(\d+) ?(?:號|條)?(?:生產|產)?線", r" line \1 "),
     (r"(\d+) ?號機(?:台|器)?", r" machine \1 "),
     (r"([a-z]) ?型(?!號)", r" type \1 "),
-    (r"前 ?(\d+) ?[名大個]", r" top \1 "),
+    (r"(?<![a-z\d.-])(\d|[一二三四五六七八九]) ?號?(?=[和與跟及或,] line)", r" line \1 "),
+    (r"前 ?(\d+) ?[名大]", r" top \1 "),
+    (r"(?:倒數|後) ?(\d+) ?名", r" bottom \1 "),
+    (r"倒數第 ?(\d+) ?名?", r" nth \1 bottom "),
+    (r"第 ?(\d+) ?名", r" nth \1 top "),
+    (r"第 ?(\d+) ?(?=[高低多少差好大小長短])", r" nth \1 最"),
+    (r"第 ?(\d\d?) ?[週周]", r" week \1 "),
+    (r"([a-z]) ?班(?![別次])", r" shift \1 "),
+    (r"除了?([^,的]*?)(?:以外|之外|外)", r" except \1 , "),
+    (r"[跟和與]([^,跟和與]{1,14}?)(?:相比|比)(?![率例較重])", r" vs \1 , "),
+    (r"(?<=[a-z\d]) ?這(?:個批次|[個批台條])", " "),
+    (r"(top \d+ )不良(?![率數品類項原])", r"\1缺陷"),
+    (r"生產(?=了|多少|幾|數|量|總|最)", "產出"),
     (r"(?:(\d{4}) ?年 ?)?第 ?([1-4]) ?季度?", r" q\2 \1 "),
     (r"(\d{4}) ?年", r" in \1 "),
+    (r"(?<=[a-z\d週月年天日]) *(?:起|開始)(?:[到至](?:今天|現在|目前|今)(?:為止)?)?", " onwards "),
+    (r"(?<=[a-z\d週月年天日]) *(?:至今|到現在|到目前)(?:為止)?", " onwards "),
     (r"哪(天|月|週|年)", r" which \1"),
 ]
 
@@ -32,10 +48,16 @@ _ORDER = [
 def normalised(text: str) -> str:
     text = unicodedata.normalize("NFKC", text).replace("’", "'").replace("−", "-").replace("、", ",")
     text = re.sub(
-        r"(?:^A|\ba) (?=[a-z]{3}|[A-Z])(?!(?:and|for|the|last|this|shift|with|line)\b)", "", text
+        r"(?:^A|(?<!shift )(?<!type )(?<!line )(?<!grade )(?<!class )\ba)"
+        r" (?=[a-z]{3}|[A-Z])(?!(?:and|for|the|last|this|shift|with|line)\b)",
+        "",
+        text,
     ).lower()
     text = re.sub(r"n't\b", " not", re.sub(r"'s\b", "", text)).replace("≥", ">=").replace("≤", "<=")
     text = re.sub(r"(?<=\d) ?min\b", " minute", text)
+    text = re.sub(r"(?<=\b(?:avg|min|max))/", ",", text)
+    text = re.sub(r"[?;。] *(?=\w)(?!and\b|thank|謝)", " and ", text)  # A second question.
+    text = re.sub(rf"\b({'|'.join(_ORDINALS)})[ -](?=\w+st\b)(?!last|past)", _ordinal, text)
     text = re.sub(rf"\b({'|'.join(COUNTS)})\b", lambda found: str(COUNTS[found[1]]), text)
     return " ".join((_translated(text) if re.search("[\u4e00-\u9fff]", text) else text).split())
 
@@ -64,30 +86,56 @@ def as_number(word: str) -> float | None:
 def _plain(word: str) -> str:
     if re.search(r"\d", word):
         figure = word.replace(",", "")
-        return figure if as_number(figure) is not None else re.sub(r"[-_/.]", "", word)
+        if as_number(figure) is not None:
+            return figure
+        return re.sub(r"[-_/.]", "", word) if re.search("[a-z]", word) else word  # 30-40 is not 3040.
     glossary = _glossary()
     single = re.sub(r"(?<=\w\w)ies$", "y", word)
     single = re.sub(r"(?<=ch|sh|ss)es$|(?<=\wx)es$|(?<=\w\w[^sui])s$", "", single)
     return glossary.get(word) or glossary.get(single, single)
 
 
+def _ordinal(found: re.Match[str]) -> str:
+    return f"nth {_ORDINALS[found[1]]} "
+
+
 def _translated(text: str) -> str:
-    text = re.sub(r"(?<=[哪每])一", "", text)
+    text = re.sub(r"(?<=[哪每])一", "", text).replace("禮拜", "星期").replace("臺", "台")
+    text = re.sub(
+        r"([上本這下]個?)?(週|周|星期)([一二三四五六日])(?![號線條共班個大名批種項台十]|[,和與跟及][一二三四五六])",
+        _weekday,
+        text,
+    )
+    text = re.sub(r"([一二三四五六七八九兩])成(?![\d一二三四五六七八九])", r" \1十 % ", text)
+    text = re.sub(rf"百分之 ?([\d.]+|{_NUMERAL})", r" \1 % ", text)
+    text = re.sub(r"(?<![\d/.-])(1[0-2]|0?[1-9])/(\d\d?)(?![\d/])", r"\1月\2日", text)
     # 前三天 is “the top three days” only after a superlative. Otherwise it is the days before today.
     if not re.search("最(?!近)", text):
         text = re.sub(rf"(?<![之以])前 ?(\d+|{_NUMERAL}) ?個?({'|'.join(_SPANS)})", _previous, text)
-    counted = rf"{_NUMERAL}(?=[號線月日天週周個名大筆季年條台]|小時|星期)|(?<=[線前第]){_NUMERAL}"
+    else:
+        text = re.sub(rf"(?<![之以])前 ?(\d+|{_NUMERAL}) ?[個種項]?", r"前\1名", text)
+    counted = rf"{_NUMERAL}(?=[號線月日天週周個名大筆季年條台]|小時|星期)|(?<=[線前第後]){_NUMERAL}"
     text = re.sub(rf"(?<!上)(?:{counted})", lambda found: str(_numeral(found[0])), text)
     text = re.sub(r"((\d+ ?月) ?\d+ ?[日號]? ?[到至~-] ?)(?=\d+ ?[日號](?!線))", r"\1\2", text)
     text = re.sub(r"(?<=月)(\d\d?)(?= ?[到至~-] ?\d+ ?月)", r"\1日", text)
+    text = re.sub(r"([今去]年)(\d+ ?月份?(?: ?\d\d? ?[日號](?!線))?)(?! ?[到至~-])", r"\2\1", text)
     text = re.sub(r"(?:(\d{4}) ?年 ?)?(?<!\d)(1[0-2]|0?[1-9]) ?月份?(?: ?(\d\d?) ?[日號](?!線))?", _day, text)
-    text = re.sub(rf"(最近|過去|近|未來) ?(\d+) ?個?({'|'.join(_SPANS)})內?", _span, text)
+    text = re.sub(rf"(?<![近去來\d])(\d+ ?個?(?:{'|'.join(_SPANS)}))[以之]?內", r"近\1", text)
+    text = re.sub(rf"(最近|過去|近|這|未來) ?(\d+) ?個?({'|'.join(_SPANS)})內?", _span, text)
     for pattern, replacement in _ORDER:
         text = re.sub(pattern, replacement, text)
     text = re.sub(r"(?<=[a-z\d週月年天]) *(?:之|以)?前(?! ?\d|天)", " hitherto ", text)
     text = re.sub(r"(?<=[a-z\d週月年天]) *(?:之|以)?後", " thereafter ", text).replace("以來", " onwards ")
     text = _chinese().sub(lambda found: f" {_glossary()[found[0]]} ", text)
+    # 一百五 is 150, so a figure that ends like that is left to be asked about.
+    text = re.sub(
+        _NUMERAL, lambda n: n[0] if re.search("[百千][^十]$", n[0]) else f" {_numeral(n[0])} ", text
+    )
     return re.sub(r"([\u2e80-\u9fff])", r" \1 ", text)
+
+
+def _weekday(found: re.Match[str]) -> str:
+    return f"{found[1] + found[2] if found[1] else ''} {_WEEKDAYS[found[3]].lower()} "
 
 
 def _day(found: re.Match[str]) -> str:
