@@ -69,14 +69,15 @@ class Sheet:
         SubElement(extent, "Min", X="0", Y="0")
         SubElement(extent, "Max", X="420", Y="297")
         _stroke(self._drawing, [(8, 8), (412, 8), (412, 289), (8, 289), (8, 8)])
-        _stroke(self._drawing, [(292, 8), (292, 40), (412, 40)])
-        block = (
-            "TAMARIND BAY REFINERY (FICTIONAL)",
-            f"TITLE: {title}",
-            f"DRAWING NO: {number}    REV: {revision}",
-        )
-        for row, text in enumerate(block):
-            _letter(self._drawing, text, (352, 33 - 9 * row), 4)
+        for heading, text, (left, bottom, right, top) in (
+            ("", "TAMARIND BAY REFINERY (FICTIONAL)", (292, 36, 412, 46)),
+            ("TITLE", title, (292, 22, 412, 36)),
+            ("DRAWING NO.", number, (292, 8, 382, 22)),
+            ("REV", revision, (382, 8, 412, 22)),
+        ):
+            _stroke(self._drawing, [(left, bottom), (left, top), (right, top)])
+            _letter(self._drawing, heading, (left + 2 + 0.8 * len(heading), top - 2.5), 2.6)
+            _letter(self._drawing, text, ((left + right) / 2, bottom + 5), 4.5)
 
     def put(self, kind: str, name: str, x: float, y: float, *, upright: bool = False) -> None:
         """A name in lower case is no tag, and is not lettered."""

@@ -64,7 +64,7 @@ def reading_doubts(places: Collection[Place], steps: Iterable[Step]) -> Iterator
 
 
 def sheet_doubts(plant: Plant, sheet: KeptSheet) -> list[DrawingDoubt]:
-    unchecked = [*sheet.sheet.warnings, *[_UNCHECKED] * (sheet.sheet.source != "dexpi")]
+    unchecked = [*sheet.sheet.warnings, *[_UNCHECKED] * (not sheet.exact)]
     return [
         doubt(sheet, text) for text in plant.shelf.status_cautions(sheet) + unchecked * (not sheet.checked)
     ]

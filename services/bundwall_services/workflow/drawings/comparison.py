@@ -113,10 +113,11 @@ def _connections(kind: str, drawing: Kept, other: Pairs) -> Iterator[DrawingChan
 
 
 def _reversed(newer: Kept, back: Pairs) -> Iterator[DrawingChange]:
+    theirs = set(back.values())
     for place in filter(back.__contains__, symbols(newer)):
-        before = joined(back[place], pipes=True, among=set(back.values()))
+        before = joined(back[place], pipes=True, among=theirs)
         now = joined(place, pipes=True, among=back)
-        if ends := [end for end, way in now.items() if way == 1 and before.get(back[end]) == -1]:
+        if ends := [end for end, ways in now.items() if ways == {1} and before.get(back[end]) == {-1}]:
             text = (
                 f"The flow is reversed: it now leaves {place.name} towards {listed([e.name for e in ends])}."
             )
@@ -137,5 +138,5 @@ def _cautions(shelf: Shelf, older: Kept, newer: Kept) -> Iterator[str]:
     if not any(each.drawing is older for sheet in newer.sheets for each in shelf.editions(sheet)):
         yield "They are not known to be revisions of one sheet."
     for sheet in (*older.sheets, *newer.sheets):
-        if sheet.sheet.source != "dexpi" and not sheet.checked:
-            yield f"{sheet.name} was read from a picture and is unchecked, so a difference may be a misreading."
+        if not (sheet.exact or sheet.checked):
+            yield f"{sheet.name} is an unchecked reading of a picture, so a difference may be a misreading."

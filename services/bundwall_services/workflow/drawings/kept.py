@@ -28,6 +28,7 @@ class KeptSheet:
     def __init__(self, drawing: Kept, sheet: Sheet) -> None:
         self.drawing, self.sheet = drawing, sheet
         self.page, self.block = sheet.page, sheet.title_block
+        self.exact = bool(sheet.source == "dexpi")
         self.corrections = [each for each in drawing.content.corrections if each.page == sheet.page]
 
     @cached_property

@@ -9,7 +9,7 @@ from bundwall.v1.sheets_pb2 import SheetEdge
 from bundwall_services.workflow.deliverables.wording import width_of
 from bundwall_services.workflow.drawings.kept import Kept, KeptSheet
 from bundwall_services.workflow.drawings.narrative import neighbours
-from bundwall_services.workflow.drawings.sheet_graph import far_end
+from bundwall_services.workflow.drawings.sheet_graph import SheetGraph, far_end
 
 _NOTICE = "Read from a drawing. Check it against the sheet before use."
 Rows = Iterator[list[str]]
@@ -88,10 +88,16 @@ def _lines(sheet: KeptSheet) -> Rows:
             for end in (edge.source, edge.target):
                 flows[end].append(graph.flow(edge, end))
         ends = {node: ways[0] for node, ways in flows.items() if len(ways) == 1 or graph.is_equipment(node)}
-        by_way = [", ".join(sorted(graph.name(n) for n in ends if ends[n] == way)) for way in (1, -1, 0)]
+        names = {node: _line_end(graph, node, edges[0].line_number) for node in ends}
+        by_way = [", ".join(sorted(names[n] for n in ends if ends[n] == way)) for way in (1, -1, 0)]
         valves = sorted(graph.tag(node) or node for node in flows if graph.nodes[node].kind == "valve")
         doubts = " ".join(dict.fromkeys(edge.doubt for edge in edges if edge.doubt))
         yield [edges[0].line_number, *by_way, ", ".join(valves), doubts]
+
+
+def _line_end(graph: SheetGraph, node: str, line: str) -> str:
+    others = sorted({edge.line_number for edge in graph.pipes(node)} - {line, ""})
+    return " and ".join(others) if others and graph.nodes[node].kind == "junction" else graph.name(node)
 
 
 _LISTS = {

@@ -21,22 +21,27 @@ def symbols(drawing: Kept) -> list[Place]:
     ]
 
 
-def joined(start: Place, *, pipes: bool, among: Container[Place] | None = None) -> dict[Place, int]:
-    """The nearest symbols along pipes, or along the other links, each with the flow as it leaves `start`.
-    A symbol that is not `among` those given is passed through."""
-    graph, seen, waiting, found = start.sheet.graph, {start.id}, [(start.id, 0)], {}
+def joined(start: Place, *, pipes: bool, among: Container[Place] | None = None) -> dict[Place, set[int]]:
+    """The nearest symbols along pipes, or along the other links, each with the flows that lead to it as
+    they leave `start`. A symbol that is not `among` those given is passed through."""
+    graph, found = start.sheet.graph, defaultdict(set)
+    waiting: list[tuple[str, int]] = [(start.id, 0)]
+    seen = set(waiting)
     for node, flow in waiting:
         for edge in graph.links[node]:
-            if (edge.id in graph.runs) == pipes and (end := far_end(edge, node)) not in seen:
-                seen.add(end)
-                way = graph.flow(edge, node) if pipes and node == start.id else flow
+            end, way = (
+                far_end(edge, node),
+                graph.flow(edge, node) if node == start.id and edge.id in graph.runs else flow,
+            )
+            if (edge.id in graph.runs) == pipes and end != start.id and (end, way) not in seen:
+                seen.add((end, way))
                 place = Place(start.sheet, end)
                 is_symbol = place.node.kind != "junction" and end not in graph.named_valves
                 if is_symbol and (among is None or place in among):
-                    found[place] = way
+                    found[place].add(way)
                 else:
                     waiting.append((end, way))
-    return found
+    return dict(found)
 
 
 def pair(older: Kept, newer: Kept) -> dict[Place, Place]:

@@ -34,12 +34,19 @@ class Shelf:
         )
 
     def current(self) -> list[KeptSheet]:
-        """A file that is in two collections counts once, as it was last corrected."""
+        """A file that is in two collections counts once, as it was last corrected. Of a sheet that is
+        there both as data and as a picture, the data counts."""
         files: dict[str, Kept] = {}
         for drawing in sorted(self.drawings, key=_last_corrected):
             files[drawing.about.sha256] = drawing
         used = (each for each in self.drawings if files[each.about.sha256] is each)
-        return [sheet for drawing in used for sheet in drawing.sheets if not self.successor(sheet)]
+        sheets = [sheet for drawing in used for sheet in drawing.sheets if not self.successor(sheet)]
+        return [
+            sheet for sheet in sheets if not any(each.exact > sheet.exact for each in self._rivals(sheet))
+        ]
+
+    def _rivals(self, sheet: KeptSheet) -> list[KeptSheet]:
+        return [other for other in self.editions(sheet) if not self.successor(other)]
 
     def editions(self, sheet: KeptSheet) -> list[KeptSheet]:
         """The same sheet in other files."""
@@ -60,8 +67,7 @@ class Shelf:
         return [
             f"{other.drawing.about.name} ({other.drawing.id}) is the same sheet, and neither has the newer "
             "revision. Remove one, or correct a revision."
-            for other in self.editions(sheet)
-            if not self.successor(other)
+            for other in self._rivals(sheet)
         ]
 
     def describe(self, drawing: Kept) -> StoredDrawing:
