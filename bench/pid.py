@@ -31,7 +31,7 @@ def read(appliance: Appliance, sheet: str) -> Reading:
     intake = [appliance.pid("intake")]
     started, cpu, peak = time.perf_counter(), cpu_ms(intake), 0.0
     with ThreadPoolExecutor(1) as beside:
-        command = beside.submit(appliance.json, "pid", "read", DATA / f"{sheet}.png", account="engineer")
+        command = beside.submit(appliance.json, "pid", "read", DATA / f"{sheet}.png")
         while wait([command], 0.05).not_done:  # A large worker is retired as soon as it has answered.
             peak = max(peak, peak_megabytes(intake))
     seconds, cpu = time.perf_counter() - started, cpu_ms(intake) - cpu

@@ -86,7 +86,9 @@ class Reading:
         self.pairs = {"".join(sorted(self.names[end] for end in pair)) for pair in pairs}
         self.doubted = any(item.doubt for item in (*nodes, *self.edges))
         self.kinds = sorted(edge.kind for edge in self.edges)
-        self.flows = {self.names[e.source] + self.names[e.target] for e in self.edges if e.directed}
+        self.flows = {
+            self.names.get(e.source, "+") + self.names.get(e.target, "+") for e in self.edges if e.directed
+        }
 
 
 @pytest.fixture(params=["clean", "scan", "vector"])
@@ -179,6 +181,16 @@ def test_a_bubble_hangs_on_a_leader(piped, read):
     piped.line((350, 200), (350, 250), width=1)
     found = read(piped)
     assert (found.kinds, found.doubted) == (["leader", "process", "process"], False)
+
+
+def test_a_slanting_leader_goes_and_a_square_one_is_doubted(sketch, read):
+    sketch.line((112, 250), (588, 250), width=4)
+    sketch.words += [("NOTE 1", 175, 175), ("NOTE 2", 395, 175)]
+    sketch.line((205, 182), (260, 250), width=1)
+    sketch.line((420, 182), (420, 250), width=1)
+    found = read(sketch)
+    assert found.kinds == ["leader", "process", "process"]
+    assert [edge.kind for edge in found.edges if edge.doubt] == ["leader"]
 
 
 def test_a_pipe_through_the_edge_of_a_box_does_not_join_its_symbol(piped, read):
@@ -285,6 +297,45 @@ def test_a_loop_of_bare_pipe_is_no_equipment_and_is_never_lost_in_silence(piped,
     found = read(piped)
     assert not found.added
     assert found.pairs == {"ab"} or found.doubted
+
+
+def test_a_pipe_under_its_number_is_no_underline(sketch, read):
+    sketch.symbols["v"] = Symbol("vessel", "", (400, 330, 460, 420), 1)
+    sketch.box(400, 330, 460, 420)
+    sketch.line((300, 380), (400, 380))
+    sketch.words.append(("6-P-1042-A1-HC", 296, 375))
+    assert len(read(sketch).open_ends) == 1
+
+
+def test_supports_between_vessels_are_doubted(sketch, read):
+    for name, y in (("u", 120), ("v", 240)):
+        sketch.symbols[name] = Symbol("vessel", "", (250, y, 450, y + 70), 1)
+        sketch.box(250, y, 450, y + 70)
+    for x in (310, 390):
+        sketch.line((x, 190), (x, 240), width=1)
+    assert [bool(edge.doubt) for edge in read(sketch).edges] == [True, True]
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_any_tangle_gives_a_sound_graph(read, seed):
+    tangle, chance = Sketch(), np.random.default_rng(seed)
+    for number in range(60):
+        x, y = (chance.integers(2, (34, 24)) * 20).tolist()
+        dx, dy = (chance.integers(-12, 12, 2) * chance.choice([1, 4, 20])).tolist()
+        tangle.line((x, y), (x + dx, y), (x + dx * (number % 3), y + dy), width=1 + number % 2)
+        match number % 10:
+            case 0:
+                tangle.valves(**{f"v{number}": (x, y)})
+            case 1:
+                tangle.bubble(f"b{number}", x, y)
+            case 2:
+                tangle.arrow(x, y, 1)
+            case 3:
+                tangle.words.append(("N1 80", x, y))
+    found = read(tangle)
+    assert found.edges
+    assert all(edge.source != edge.target and len(edge.path) >= 4 for edge in found.edges)
+    assert all(end.doubt for end in found.open_ends)
 
 
 def test_a_blank_sheet_has_no_lines():

@@ -26,14 +26,8 @@ def paint_bodies(ink: Pixels, symbols: Sequence[Symbol], unit: float) -> Pixels:
         if hull is not None and symbol.kind not in ("instrument", "off_page"):
             hull = _stretched(hull, box, 0.06 * unit)
         if hull is None and symbol.kind == "instrument":
-            hull = cv2.ellipse2Poly(
-                ((box.x0 + box.x1) // 2, (box.y0 + box.y1) // 2),
-                (box.width // 2 - 1, box.height // 2 - 1),
-                0,
-                0,
-                360,
-                15,
-            )
+            radii = box.width // 2, box.height // 2
+            hull = np.array(cv2.ellipse2Poly((0, 0), [r - 1 for r in radii], 0, 0, 360, 15)) + box[:2] + radii
         if hull is None:
             window(symbol.box, 0.02 * unit).of(bodies)[:] = index + 1
         else:

@@ -15,11 +15,9 @@ from bundwall_services.intake.pid.lines.web import (
     Web,
     cut,
     flows,
-    follow,
     is_free,
     is_port,
     loose_runs,
-    mean,
 )
 
 LONGEST_WHISKER = 0.42  # In units, as are the other lengths.
@@ -96,7 +94,7 @@ def remove_outlines(web: Web, drawing: Drawing) -> None:
 
 
 def remove_trimmings(web: Web, drawing: Drawing) -> None:
-    """Underlines, and the legs and brackets that stay within a vessel's box."""
+    """Underlines that touch nothing, and the legs and brackets that stay within a vessel's box."""
     for run in loose_runs(web):
         if run[0] not in web:
             continue
@@ -104,13 +102,7 @@ def remove_trimmings(web: Web, drawing: Drawing) -> None:
         x0, y0, x1, y1 = (0, 0, 0, 0) if symbol is None else drawing.symbols[symbol].box
         large = min(x1 - x0, y1 - y0) > 0.8 * drawing.unit
         within = large and all(x0 - 1 <= x <= x1 + 1 and y0 - 1 <= y <= y1 + 1 for x, y in run)
-        if within or ((large or is_free(web, run[-1])) and _is_underline(run, drawing)):
-            cut(web, run)
-
-
-def remove_note_leaders(web: Web, drawing: Drawing) -> None:
-    for run in loose_runs(web):
-        if run[0] in web and _is_note_leader(web, run, drawing):
+        if within or (is_free(web, run[-1]) and _is_underline(run, drawing)):
             cut(web, run)
 
 
@@ -121,20 +113,24 @@ def _is_underline(run: Run, drawing: Drawing) -> bool:
     return level and drawing.lettered([(x, y - 0.25 * drawing.unit) for x, y in run]) > 0.85
 
 
-def _is_note_leader(web: Web, run: Run, drawing: Drawing) -> bool:
-    """It starts at lettering, and either slants or is a hairline that points at a far heavier line.
+def remove_note_leaders(web: Web, drawing: Drawing) -> None:
+    """They start at lettering and slant. A square one may be a labelled branch, so it stays."""
+    for run in loose_runs(web):
+        labelled = window(run[0] + run[0], 0.5 * drawing.unit).of(drawing.lettering).any()
+        if run[0] not in web or not labelled or False in flows(web, run):
+            continue
+        slanting = sum(math.dist(a, b) for a, b in pairwise(run) if oblique(heading(a, b)))
+        if slanting > max(0.4 * length(run), 0.5 * drawing.unit):
+            cut(web, run)
+        elif not is_free(web, run[-1]) and _is_hairline(web, run):
+            for piece in pieces(web, run):
+                piece["leader"] = True
 
-    Anything less clear may be a branch that is labelled at its end, and stays as an open end.
-    """
-    labelled = window(run[0] + run[0], 0.5 * drawing.unit).of(drawing.lettering).any()
-    if not labelled or False in flows(web, run):
-        return False
-    slanting = sum(math.dist(a, b) for a, b in pairwise(run) if oblique(heading(a, b)))
-    if slanting > max(0.4 * length(run), 0.5 * drawing.unit):
-        return True
+
+def _is_hairline(web: Web, run: Run) -> bool:
+    """Whether it is far lighter than the line that it ends on."""
     met = max(mean(web, follow(web, run[-1], first), "width") for first in web[run[-1]])
-    own = web.edges[max(pairwise(run), key=length)]["width"]
-    return bool(flows(web, run)) and own < 0.4 * met
+    return bool(web.edges[max(pairwise(run), key=length)]["width"] < 0.4 * met)
 
 
 def remove_strays(web: Web) -> None:

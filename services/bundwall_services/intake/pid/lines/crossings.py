@@ -131,9 +131,10 @@ def _arms(web: Web, point: Point) -> list[Run]:
 
 
 def _alike(web: Web, cross: Cross) -> bool:
-    """A signal does not join a pipe in a cross."""
-    one, other = (any(mean(web, arm, "dashed") > 0.5 for arm in _arms(web, point)) for point in cross.points)
-    return one == other
+    """Neither a signal nor a note's leader joins a pipe in a cross."""
+    arms = [_arms(web, point) for point in cross.points]
+    dashed = {any(mean(web, arm, "dashed") > 0.5 for arm in line) for line in arms}
+    return len(dashed) == 1 and not any(mean(web, arm, "leader") for line in arms for arm in line)
 
 
 def _has_dot(web: Web, cross: Cross, drawing: Drawing) -> bool:

@@ -13,7 +13,8 @@ from bundwall_services.intake.pid.lines.strokes import Point, cross, dot, headin
 from bundwall_services.intake.pid.lines.web import Run, Web, cut, flows, mean, pieces, runs
 
 Node = int | Point  # A symbol's index, or a junction's place.
-MAY_BE_PIPE = "It was taken for an instrument's leader, but may be a pipe."
+MAY_BE_PIPE = "It was taken for a leader, but may be a pipe."
+MAY_BE_WALL = "It closes a loop with no valve or arrow, so it may be a wall or a support, and no pipe."
 
 
 @dataclass(eq=False)
@@ -28,6 +29,14 @@ class Link:
 
     def other(self, node: Node) -> Node:
         return self.target if node == self.source else self.source
+
+    def add_doubt(self, reason: str) -> None:
+        self.doubt = f"{self.doubt} {reason}".strip()
+
+    def take_for_leader(self, sure: bool) -> None:
+        self.kind = "leader"
+        if not sure:
+            self.add_doubt(MAY_BE_PIPE)
 
     def end_at(self, node: Node) -> Point:
         return self.path[0 if node == self.source else -1]
@@ -62,13 +71,17 @@ def read_links(web: Web, drawing: Drawing) -> list[Link]:
         facts = pieces(web, run)
         signal = mean(web, run, "dashed") > 0.4 or _is_slashed(web, run)
         doubt = " ".join(dict.fromkeys(piece["doubt"] for piece in facts if piece.get("doubt")))
+        link = Link(source, target, run, "signal" if signal else "process", doubt, flows(web, run))
+        if mean(web, run, "leader") > 0.5 and not signal:
+            link.take_for_leader(sure=False)
         if source != target:
-            links.append(Link(source, target, run, "signal" if signal else "process", doubt, flows(web, run)))
+            links.append(link)
     joined = nx.Graph((link.source, link.target) for link in links)
     joined.add_edges_from(pairwise(range(drawing.recognised)))
     anchored = nx.node_connected_component(joined, 0) if 0 in joined else set()
     links = [link for link in links if link.source in anchored]  # Bare outlines alone are a table or a logo.
     _mark_leaders(links, drawing)
+    _doubt_bare_loops(links, drawing)
     return links
 
 
@@ -107,6 +120,18 @@ def _mark_leaders(links: list[Link], drawing: Drawing) -> None:
         ]
         for link in around[bubble]:
             if link not in through:
-                link.kind = "leader"
-                if link in piped and (len(piped) > 1 or link.arrows):
-                    link.doubt = f"{link.doubt} {MAY_BE_PIPE}".strip()
+                link.take_for_leader(sure=link not in piped or (len(piped) == 1 and not link.arrows))
+
+
+def _doubt_bare_loops(links: list[Link], drawing: Drawing) -> None:
+    bare: nx.Graph[Link | Node] = nx.Graph()
+    for link in links:
+        if link.kind == "process" and not link.arrows:
+            bare.add_edges_from([(link, link.source), (link, link.target)])
+    bare.remove_nodes_from(
+        n for n, s in enumerate(drawing.symbols) if s.kind in ("valve", "pump", "instrument")
+    )
+    for loop in nx.biconnected_components(bare):
+        for link in loop:
+            if len(loop) > 2 and isinstance(link, Link):
+                link.add_doubt(MAY_BE_WALL)

@@ -1,7 +1,7 @@
 """The strokes outside the symbols, as a graph of points that the later steps mend and thin out.
 
 A point with a "symbol" is a port: a line ends on that symbol there. A piece has a "width", and may be
-"dashed", carry a "doubt", or bear "arrows", each a place and the way that it points.
+"dashed" or a note's "leader", carry a "doubt", or bear "arrows", each a place and the way that it points.
 """
 
 import math
