@@ -6,21 +6,24 @@ import os
 import shutil
 import signal
 import sqlite3
+import time
 import zipfile
-from contextlib import closing, contextmanager, suppress
+from contextlib import ExitStack, closing, contextmanager, suppress
 
 import pytest
 
 from bundwall.client import Upload
 from bundwall.errors import BundwallError
+from bundwall.launcher.locks import supervisor_pid
 from bundwall.proof import verify_packet
 from bundwall.proof.kinds import RECEIPT
+from bundwall.topology import SERVICES
 from bundwall.v1.documents_pb2 import DocumentRequest, ListDocumentsRequest
 from bundwall.v1.ledger_pb2 import GetKeyRequest
 from bundwall.v1.search_pb2 import SearchRequest
 from bundwall.v1.tasks_pb2 import GetTaskRequest
 from tests.driver import eventually
-from tests.launcher.namespaces import alive, stopped
+from tests.launcher.namespaces import alive, family, stopped
 from tests.soak.crash_work import SIGNER, approve, document, start
 from tests.soak.frail import frail
 
@@ -204,6 +207,30 @@ def test_a_hung_service_is_named_and_replaced_and_its_task_goes_on(plant):
     assert client.follow(task.id).state == "approval"
     plant.await_alert("ServiceStalled")
     eventually(lambda: is_found(plant, "cobalt"))
+
+
+def test_a_machine_that_was_paused_kills_nothing_and_raises_no_doubt(plant):
+    supervisor, before = supervisor_pid(plant.outside), [plant.pid(name) for name in SERVICES]
+    with ExitStack() as pause:
+        for pid in reversed(family(supervisor)):  # The supervisor wakes first, to find them all silent.
+            pause.enter_context(stopped(pid))
+        time.sleep(75)
+    assert receipt(sign(plant, draft(plant, 1009)))["state"] == "AIR_GAPPED"
+    time.sleep(10)
+    assert [plant.pid(name) for name in SERVICES] == before
+
+
+def test_a_removed_store_does_not_pass_for_a_new_one(plant):
+    plant.run("down")
+    store = plant.outside.service_state("policy") / "policy.sqlite"
+    aside = store.rename(store.with_name("aside"))
+    try:
+        assert "policy.sqlite has been emptied or removed" in plant.refusal("up")
+        assert doctor(plant, "stores")["status"] == "fault"
+    finally:
+        aside.rename(store)
+        plant.run("up")
+    sign(plant, draft(plant, 1010))
 
 
 @pytest.mark.parametrize("days", [400, -400])

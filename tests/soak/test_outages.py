@@ -45,7 +45,7 @@ def test_without_the_ledger_every_writing_call_is_refused_and_people_may_still_l
     with stopped(pid_of(appliance, "ledger")), Client.local(home=appliance.home) as admin:
         assert reasons(appliance, routes, 30) == dict.fromkeys(routes, "LEDGER_UNAVAILABLE")
         admin.tasks.ListTasks(ListTasksRequest())
-    assert reasons(appliance, ["Tasks/ApproveTask"], 30) == {"Tasks/ApproveTask": "NO_SUCH_TASK"}
+    assert reasons(appliance, ["Users/CreateUser"], 30) == {"Users/CreateUser": "BAD_ACCOUNT_NAME"}
 
 
 def test_without_policy_every_writing_call_is_refused_even_just_after_a_yes(appliance):

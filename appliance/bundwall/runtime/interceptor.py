@@ -15,7 +15,7 @@ from bundwall.runtime.requests import parsed
 from bundwall.runtime.status import to_status
 from bundwall.runtime.storage_faults import STORAGE
 from bundwall.runtime.tracing import span
-from bundwall.topology import PLANT, SERVICES
+from bundwall.topology import LOCAL, PLANT, SERVICES
 
 log = logging.getLogger(__name__)
 # Watching the appliance would otherwise be most of what there is to watch.
@@ -61,14 +61,14 @@ class CallInterceptor(grpc.ServerInterceptor):
             "stream" if streams else "unary"
             for streams in (handler.request_streaming, handler.response_streaming)
         )
-        behaviour = getattr(handler, shape)
+        behaviour, public = getattr(handler, shape), self._caller in (LOCAL, PLANT)
 
         def respond(sent: Any, context: grpc.ServicerContext) -> Any:
-            with self._served(details.method, context), parsed(sent, handler) as request:
+            with self._served(details.method, context), parsed(sent, handler, public) as request:
                 return behaviour(request, context)
 
         def stream(sent: Any, context: grpc.ServicerContext) -> Iterator[Any]:
-            with self._served(details.method, context), parsed(sent, handler) as request:
+            with self._served(details.method, context), parsed(sent, handler, public) as request:
                 yield from behaviour(request, context)
 
         return getattr(grpc, f"{shape}_rpc_method_handler")(
@@ -93,6 +93,8 @@ class CallInterceptor(grpc.ServerInterceptor):
         with serving(call):
             try:
                 with span(method, **{"rpc.system": "grpc", "bundwall.caller": self._caller}):
+                    if STORAGE.halted:
+                        raise STORAGE.damage()
                     yield
             except grpc.RpcError:  # The caller hung up while sending.
                 status = reason = "CANCELLED"

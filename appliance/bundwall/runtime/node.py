@@ -1,5 +1,6 @@
 """One service's place in the appliance: its settings, state, credentials, peers and sockets."""
 
+import gc
 import logging
 import os
 import signal
@@ -18,6 +19,7 @@ from grpc_health.v1 import health, health_pb2, health_pb2_grpc
 
 from bundwall.errors import BundwallError, Corrupt
 from bundwall.files import write_private
+from bundwall.memory import trim_forever
 from bundwall.runtime.access import Access
 from bundwall.runtime.channel import open_channel, socket_address
 from bundwall.runtime.interceptor import CallInterceptor, explain
@@ -38,15 +40,19 @@ log = logging.getLogger(__name__)
 T = TypeVar("T")
 _THREADS = 128
 _GRACE_SECONDS = 1
+_SWITCH_SECONDS = 0.001  # Beside long work, a short call waits this long for the GIL after each row it reads.
 LARGEST_PUBLIC_MESSAGE = 8 * CHUNK_BYTES
 
 
 def run_service(name: str, assemble: Callable[["Node"], object]) -> None:
     """The whole of a service's `main`: `assemble` opens its store and offers its servicers."""
     configure_logging(name)
+    sys.setswitchinterval(_SWITCH_SECONDS)
     try:
         node = Node(name)
         assemble(node)
+        gc.freeze()  # A collection stops every call, so it skips what is there for good.
+        node.when_ready(trim_forever)
         node.serve()
     except Exception as error:
         sys.exit(f"{name} cannot start: {explain(error)}")
@@ -157,9 +163,11 @@ def _or_exit(work: Callable[[], object]) -> None:
     try:
         work()
     except Exception as error:
-        reason = error.reason if isinstance(error, BundwallError) else "unforeseen"
-        log.exception("background work failed: %s", reason)
-        os._exit(1)
+        reason = explain(error).reason
+        log.error("background work failed: %s", reason)
+        if reason != "STORE_DAMAGED" or not STORAGE.store_is_damaged:
+            os._exit(1)
+        STORAGE.halted = True  # A restart would not mend it, so the service stays up to say so.
 
 
 def _new_server(pool: ThreadPoolExecutor, caller: str) -> grpc.Server:
