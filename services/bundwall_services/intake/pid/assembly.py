@@ -4,11 +4,12 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from bundwall.v1.sheets_pb2 import Sheet, SheetEdge, SheetNode
-from bundwall_services.intake.pid.lettering.text import Text, gap, holds, share_within, top_to_bottom
+from bundwall_services.intake.pid.lettering.text import Text, gap, holds, middle, share_within, top_to_bottom
 from bundwall_services.intake.pid.lines import connect
 from bundwall_services.intake.pid.lines.strokes import Stroke
 from bundwall_services.intake.pid.marks import ARROW, Symbol
-from bundwall_services.intake.pid.tags.doubts import BY_ITS_TAG, SURE, doubt
+from bundwall_services.intake.pid.tags.doubts import BY_ITS_TAG, NO_TAG_READ, SURE, doubt
+from bundwall_services.intake.pid.tags.grammar import VALVE_TAG
 from bundwall_services.intake.pid.tags.instruments import name_instruments
 from bundwall_services.intake.pid.tags.line_numbers import number_lines
 from bundwall_services.intake.pid.tags.orphans import SHORTEST_TAG, missed_symbols
@@ -19,7 +20,7 @@ from bundwall_services.intake.pid.tags.symbols import (
     name_symbols,
     usual_height,
 )
-from bundwall_services.intake.pid.tags.title_block import read_title_block
+from bundwall_services.intake.pid.tags.title_block import read_title_block, title_labels
 from bundwall_services.intake.pid.view import View
 
 MOST_CONNECTOR_ROWS = 5
@@ -36,8 +37,10 @@ def assemble(
 ) -> Sheet:
     every = [*texts, *(row for rows in bubbles.values() for row in rows)]
     size = usual_height(texts, view.size)
-    symbols = [symbol for symbol in detected if not _is_lettering(symbol, texts)]
+    labels = title_labels(texts, view.grey)
+    symbols = [symbol for symbol in detected if not _is_lettering(symbol, texts, labels)]
     tags = find_tags(texts)
+    symbols = [symbol for symbol in symbols if not _is_loop_of_pipe(symbol, symbols, tags, size)]
     symbols = [replace(s, kind="vessel") if _is_named_equipment(s, tags, size) else s for s in symbols]
     connectors = [symbol.box for symbol in symbols if symbol.kind == "off_page"]
     tags = [tag for tag in tags if not any(holds(box, tag.box) for box in connectors)]
@@ -50,6 +53,8 @@ def assemble(
     name_instruments([(node_of[symbol], rows) for symbol, rows in bubbles.items()])
     used = letter_connectors(nodes, texts, size)
     used += name_symbols(nodes, tags, size)
+    for node in (node for node in nodes if node.kind == "instrument" and not node.tag):
+        doubt(node, NO_TAG_READ)
     words = {word for text in used for word in text.words}
     numbers = number_lines(nodes, edges, [t for t in texts if set(t.words) - words], view.grey, size)
     sheet = Sheet(nodes=_without_strays(nodes, edges, size), edges=edges)
@@ -73,6 +78,18 @@ def _warnings(sheet: Sheet, spare_tags: Sequence[Text], numbers: Sequence[Text],
     return [f"{warning}: {', '.join(sorted(names))}." for warning, names in kinds.items() if names]
 
 
+def _is_loop_of_pipe(symbol: Symbol, symbols: Sequence[Symbol], tags: Sequence[Text], size: float) -> bool:
+    """A bypass encloses paper as a tank does, but no valve stands in a tank's wall."""
+    if symbol.kind != "vessel" or any(
+        holds(symbol.box, t.box) and not VALVE_TAG.search(t.text) for t in tags
+    ):
+        return False
+    x0, y0, x1, y1 = symbol.box
+    walls = [(x0, y0, x1, y0), (x0, y1, x1, y1), (x0, y0, x0, y1), (x1, y0, x1, y1)]
+    valves = [middle(other.box) * 2 for other in symbols if other.kind == "valve"]
+    return sum(any(gap(valve, wall) < 0.4 * size for wall in walls) for valve in valves) > 1
+
+
 def _is_named_equipment(symbol: Symbol, tags: Sequence[Text], size: float) -> bool:
     """A long shell looks like a connector, but no connector is lettered in large type."""
     return symbol.kind == "off_page" and any(
@@ -80,8 +97,10 @@ def _is_named_equipment(symbol: Symbol, tags: Sequence[Text], size: float) -> bo
     )
 
 
-def _is_lettering(symbol: Symbol, texts: Sequence[Text]) -> bool:
-    """The detector may take a letter for a fitting, or a ruled table for a connector."""
+def _is_lettering(symbol: Symbol, texts: Sequence[Text], labels: Sequence[Text]) -> bool:
+    """The detector may take a letter for a fitting, or the cell of a table for a connector or a tank."""
+    if symbol.kind != "instrument" and any(holds(symbol.box, label.box) for label in labels):
+        return True
     if symbol.kind == "off_page":
         return sum(holds(symbol.box, text.box) for text in texts) > MOST_CONNECTOR_ROWS
     return symbol.kind != "instrument" and any(

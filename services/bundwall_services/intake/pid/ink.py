@@ -10,6 +10,8 @@ from bundwall_services.intake.scan.posture import MAX_SKEW, slant
 DARK, PALEST = 170, 248
 # Of a sheet without lettering: the usual height of its capitals, as a share of its longer side.
 USUAL_LETTER = 1 / 220
+# Pale lines that together cross the page this often are a grid, and no part of the drawing.
+GRID_LINES = 20
 LEAST_SKEW = 0.08
 
 
@@ -47,11 +49,8 @@ def _with_hairlines_darkened(grey: Pixels) -> Pixels:
         return grey
     pale = (grey < PALEST) & (closed(grey, 5, 5) >= 250)
     labels, parts = blobs(pale & (near == 0))
-    # A grid spans the page, and is no part of the drawing.
     wanted = np.zeros(len(parts) + 1, bool)
-    wanted[
-        [p.label for p in parts if p.area > 6 and min(p.rect.width, p.rect.height) < min(grey.shape) / 2]
-    ] = True
+    wanted[[part.label for part in parts if 6 < part.area < GRID_LINES * sum(grey.shape)]] = True
     hairlines = (grow(wanted[labels], 5, 5) > 0) & pale
     return np.where(hairlines, levels(grey, 215, 255), grey)
 

@@ -1,6 +1,7 @@
 """Turns a file's bytes into the sheets of a P&ID and their pictures."""
 
 import hashlib
+from collections.abc import Iterator
 
 import cv2
 
@@ -10,7 +11,7 @@ from bundwall_services.intake.pid.dexpi.model import is_proteus
 from bundwall_services.intake.pid.dexpi.sheet import import_sheet
 from bundwall_services.intake.pid.image_pages import image_pages
 from bundwall_services.intake.pid.ink import ink_of
-from bundwall_services.intake.pid.page import DrawingSource
+from bundwall_services.intake.pid.page import DrawingSource, Page
 from bundwall_services.intake.pid.pdf_pages import pdf_pages
 from bundwall_services.intake.pid.recognition import recognise
 from bundwall_services.intake.pid.symbols import MODEL_FILE
@@ -27,23 +28,29 @@ LARGEST_PICTURE = 8_000_000
 
 def read_sheets(file: Source) -> ReadSheetsResponse:
     source = DrawingSource(file.name, file.content, file.settings, password=file.password)
-    with source.parsing():
-        return _imported(source) if is_proteus(source.content) else _recognised(source)
+    return _imported(source) if is_proteus(source.content) else _recognised(source)
 
 
 def _imported(source: Source) -> ReadSheetsResponse:
-    if (imported := import_sheet(source)) is None:
+    with source.parsing():
+        imported = import_sheet(source)
+    if imported is None:
         cause = f"{source.name} is a DEXPI file without equipment, piping or instruments, so it is no P&ID."
         raise InvalidInput("NOT_A_DRAWING", cause, "Export the drawing again, with its plant items.")
     sheet, picture = imported
     return ReadSheetsResponse(sheets=[sheet], pictures=[_png(picture)])
 
 
+def _pages(source: Source) -> Iterator[Page]:
+    with source.parsing():
+        if (pages := PAGES.get(sniff(source))) is None:
+            raise InvalidInput("NOT_A_DRAWING", f"{source.name} is not a drawing of a P&ID.", FORMATS)
+        yield from pages(source)
+
+
 def _recognised(source: Source) -> ReadSheetsResponse:
-    if (pages := PAGES.get(sniff(source))) is None:
-        raise InvalidInput("NOT_A_DRAWING", f"{source.name} is not a drawing of a P&ID.", FORMATS)
     response, left_out = ReadSheetsResponse(), []
-    for number, page in enumerate(pages(source), 1):
+    for number, page in enumerate(_pages(source), 1):
         if (sheet := recognise(page)) is None:
             left_out.append(f"Page {number} is not a P&ID, and was left out.")
             continue

@@ -38,6 +38,8 @@ def recognise(page: Page) -> Sheet | None:
         strips = [strip.turned(turn, view.grey.shape) for strip in strips]
         view = view.turned(turn)
         symbols = find_symbols(view.grey)
+    if not symbols:
+        return None
     lettering = [*typed, *read_lines(load_models(True), _unclaimed(strips, symbols, view.size))]
     found = missed_bubbles(view.grey, symbols, lettering)
     symbols = [*found, *(s for s in symbols if not any(share_within(s.box, f.box) > 0.6 for f in found))]
@@ -82,7 +84,7 @@ def _bubbles(view: View, symbols: Sequence[Symbol], typed: Sequence[Text]) -> di
 
 def _unclaimed(strips: Sequence[Strip], symbols: Sequence[Symbol], size: float) -> list[Strip]:
     """A small symbol, such as a flange, would pass for a letter."""
-    small = [s.box for s in symbols if s.kind != "off_page" and longer_side(s.box) < 5 * size]
+    small = [s.box for s in symbols if s.kind != "off_page" and longer_side(s.box) < 3 * size]
     return [
         strip
         for strip in strips

@@ -11,7 +11,7 @@ from bundwall_services.intake.pid.lettering.text import Text
 from bundwall_services.intake.pid.lines.strokes import Stroke
 from bundwall_services.intake.pid.marks import Box
 from bundwall_services.intake.pid.page import MAX_WORKING_PIXELS, Page
-from bundwall_services.intake.scan.pixels import Pixels, turned, turning
+from bundwall_services.intake.scan.pixels import Pixels, opened, turned, turning
 
 # Capitals taller than the first are shrunk to the second, in pixels.
 TOO_TALL, TALL_ENOUGH = 22, 18
@@ -54,7 +54,7 @@ class View:
 
 
 def view_of(page: Page) -> View | None:
-    """Gives None for what is no line drawing: a blank, a photograph or noise."""
+    """Gives None for what is no line drawing: a blank, plain text, a photograph or noise."""
     height, width = page.image.shape[:2]
     if min(height, width) < SMALLEST_SIDE:
         return None
@@ -64,7 +64,9 @@ def view_of(page: Page) -> View | None:
     if (size := letter_height(grey)) > TOO_TALL and min(grey.shape) * TALL_ENOUGH / size > SMALLEST_SIDE:
         grey, size = _shrunk(grey, TALL_ENOUGH / size), TALL_ENOUGH
     view = View(grey, size, np.diag([grey.shape[1] / width, grey.shape[0] / height, 1]))
-    return view if page.vector else view.turned(skew_of(grey))
+    view = view if page.vector else view.turned(skew_of(grey))
+    ink, length = view.grey < 215, 4 * size
+    return view if opened(ink, length, 1).any() or opened(ink, 1, length).any() else None
 
 
 def _shrunk(image: Pixels, scale: float) -> Pixels:

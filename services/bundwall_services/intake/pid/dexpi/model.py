@@ -16,9 +16,13 @@ MAX_ELEMENTS = 1_000_000
 
 
 def is_proteus(content: bytes) -> bool:
-    # Without its zeros, the markup of a UTF-16 file reads as ASCII.
-    opening = content[:OPENING_BYTES].replace(b"\0", b"").lstrip(b"\xef\xbb\xbf\xff\xfe \t\r\n")
+    opening = _opening(content)
     return opening.startswith(b"<") and ROOT.search(opening) is not None
+
+
+def _opening(content: bytes) -> bytes:
+    # Without its zeros, the markup of a UTF-16 file reads as ASCII.
+    return content[:OPENING_BYTES].replace(b"\0", b"").lstrip(b"\xef\xbb\xbf\xff\xfe \t\r\n")
 
 
 def open_model(source: Source) -> Element:
@@ -29,6 +33,12 @@ def open_model(source: Source) -> Element:
             f"{source.name} has more than the limit of {MAX_ELEMENTS:,} XML tags.",
             "Export one drawing to each file.",
         )
+    if b"<!DOCTYPE" in _opening(source.content):
+        raise InvalidInput(
+            "UNSUPPORTED_FILE",
+            f"{source.name} has a DOCTYPE, which DEXPI does not use and which could pull in other files.",
+            "Remove the DOCTYPE, or export the drawing again.",
+        )
     parser = etree.XMLParser(resolve_entities=False, no_network=True, remove_comments=True, remove_pis=True)
     try:
         root = etree.fromstring(source.content.lstrip(b" \t\r\n"), parser)
@@ -38,12 +48,6 @@ def open_model(source: Source) -> Element:
             f"{source.name} is not well-formed XML at line {error.lineno}.",
             "Export it again from its source.",
         ) from error
-    if root.getroottree().docinfo.doctype:
-        raise InvalidInput(
-            "UNSUPPORTED_FILE",
-            f"{source.name} has a DOCTYPE, which DEXPI does not use and which could pull in other files.",
-            "Remove the DOCTYPE, or export the drawing again.",
-        )
     for element in root.iter():
         element.tag = etree.QName(element).localname
     return next(root.iter("PlantModel"))

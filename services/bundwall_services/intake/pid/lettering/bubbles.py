@@ -21,6 +21,8 @@ HEIGHT = 144
 BESIDE, ABOVE = 0.35, 0.12
 INK = 175
 LEAST_OUTLINE = 0.85
+# In characters. A lost one shifts the rest by a half.
+OFF_CENTRE = 0.33
 ROW = re.compile(r"[A-Z]+|[\d.-]+[A-Z]?")
 # A strip, and the weight of its reading.
 View = tuple[Strip, float]
@@ -48,26 +50,41 @@ class Ring:
 def read_bubbles(models: Models, grey: Pixels, boxes: Sequence[Box]) -> list[list[Text]]:
     """The rows of each. One that meets the outline is read in several ways, and is sure if they agree."""
     rows = [(index, *row) for index, box in enumerate(boxes) for row in _rows(grey, box, boxes)]
-    readings = iter(read_strips(models, [strip for _, _, views in rows for strip, _ in views]))
+    readings = iter(read_strips(models, [strip for *_, views in rows for strip, _ in views]))
     found: list[list[Text]] = [[] for _ in boxes]
-    for index, box, views in rows:
-        own = [(text, weight) for _, weight in views if (text := next(readings))]
+    for index, box, axis, views in rows:
+        own = [
+            (text, weight, _is_centred(text, strip, axis))
+            for strip, weight in views
+            if (text := next(readings))
+        ]
         if word := _agreed(own, box):
             found[index].append(Text((word,)))
     return found
 
 
-def _agreed(readings: list[tuple[Text, float]], box: Box) -> Word | None:
+def _is_centred(reading: Text, strip: Strip, axis: float) -> bool:
+    """A row is set in the middle of its bubble. One that seems not to be has lost an end to the outline."""
+    text = reading.text.replace(" ", "")
+    if not (kept := re.search(r"(?a)\w.+\w", text)):
+        return True
+    shares = np.linspace(reading.words[0].seen[0], reading.words[-1].seen[1], len(text))
+    places = strip.rect.x0 + strip.rect.width * shares[slice(*kept.span())]
+    return bool(abs(places.mean() - axis) < OFF_CENTRE * (places[1] - places[0]))
+
+
+def _agreed(readings: list[tuple[Text, float, bool]], box: Box) -> Word | None:
     votes: Counter[str] = Counter()
     certainties: dict[str, float] = {}
-    for reading, weight in readings:
+    for reading, weight, centred in readings:
         if text := re.sub(r"^[\W_]+|[\W_]+$|\s", "", reading.text.encode("ascii", "ignore").decode()):
-            votes[text] += round(100 * weight * reading.certainty * (1 if ROW.fullmatch(text) else 0.2)) + 1
-            certainties[text] = max(certainties.get(text, 0), reading.certainty)
+            certainty = reading.certainty * (1 if centred or len(readings) == 1 else 0.6)
+            votes[text] += round(100 * weight * certainty * (1 if ROW.fullmatch(text) else 0.2)) + 1
+            certainties[text] = max(certainties.get(text, 0), certainty)
     if not votes:
         return None
     best, support = votes.most_common(1)[0]
-    return Word(best, box, certainties[best] * (support / votes.total()) ** 0.5)
+    return Word(best, box, certainties[best] * (support / votes.total()) ** 0.75)
 
 
 def outline_near(grey: Pixels, box: Box) -> Box | None:
@@ -89,7 +106,8 @@ def _enlarged(grey: Pixels, box: Box) -> tuple[Pixels, Pixels, float, Ring]:
     return pixels, origin, scale, _fitted(pixels, (np.array(box) - origin) * scale)
 
 
-def _rows(grey: Pixels, box: Box, neighbours: Sequence[Box]) -> list[tuple[Box, list[View]]]:
+def _rows(grey: Pixels, box: Box, neighbours: Sequence[Box]) -> list[tuple[Box, float, list[View]]]:
+    """Each row's box, the middle of the enlarged bubble, and the ways in which to read the row."""
     height = box[3] - box[1]
     if height < 8 or not Rect(*map(round, box)).grown(0, 0).of(grey).size:
         return []
@@ -113,8 +131,9 @@ def _rows(grey: Pixels, box: Box, neighbours: Sequence[Box]) -> list[tuple[Box, 
             x0, y0, x1, y1 = (np.array((whole if touches else lifted).rect) / scale + origin).tolist()
             # With the outline's ends in sight, the recogniser tells them from strokes.
             wider = whole.rect.grown(0.2 * band.height, 0.15 * band.height)
-            several = [(whole, 1.0), (Strip(wider.of(pixels), wider), 0.8), (lifted, 0.6)]
-            rows.append(((x0, y0, x1, y1), several if touches else [(lifted, 1.0)]))
+            spread = Strip(cv2.resize(whole.pixels, None, fx=1.3, fy=1), whole.rect)
+            several = [(whole, 1.0), (spread, 0.8), (Strip(wider.of(pixels), wider), 0.8), (lifted, 0.6)]
+            rows.append(((x0, y0, x1, y1), ring.x, several if touches else [(lifted, 1.0)]))
     return rows
 
 

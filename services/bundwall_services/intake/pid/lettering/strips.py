@@ -13,7 +13,8 @@ from bundwall_services.intake.pid.marks import Box
 from bundwall_services.intake.scan.models import Character, Models
 from bundwall_services.intake.scan.pixels import Pixels, Rect, framed, grow, levels, runs
 
-INK = 200
+# Any ink, and the core of a stroke.
+INK, STROKE = 200, 160
 # In letter heights: the white around a strip, the longest that is read unsqueezed, and a sure space.
 MARGIN_ALONG, MARGIN_ACROSS, LONGEST, SPACE = 0.35, 0.25, 27, 0.8
 # Beside these, a gap is wide without being a space.
@@ -81,7 +82,7 @@ def read_strips(models: Models, strips: Sequence[Strip]) -> list[Text | None]:
 
 
 def _gaps(level: Pixels) -> list[tuple[int, int]]:
-    return runs(level.min(axis=0) >= INK)
+    return runs(level.min(axis=0) >= STROKE)
 
 
 def _spans(level: Pixels) -> list[tuple[int, int]]:
@@ -113,10 +114,12 @@ def _words(strip: Strip, start: int, end: int, characters: list[Character]) -> l
         between = [(a, b) for a, b in gaps if left < (a + b) / 2 < right]
         edges += max(between, key=lambda gap: gap[1] - gap[0], default=((left + right) / 2,) * 2)
     edges.append(end - start)
-    return [
-        Word(text, strip.box(start + left, start + right), certainty)
-        for (text, certainty), left, right in zip(map(spelt, groups), edges[::2], edges[1::2], strict=True)
-    ]
+    words, length = [], strip.level().shape[1]
+    for group, left, right in zip(groups, edges[::2], edges[1::2], strict=True):
+        text, certainty = spelt(group)
+        first, last = ((start + character.x - margin) / length for character in (group[0], group[-1]))
+        words.append(Word(text, strip.box(start + left, start + right), certainty, (first, last)))
+    return words
 
 
 def _parted(characters: list[Character], gaps: list[tuple[int, int]], height: int) -> list[list[Character]]:

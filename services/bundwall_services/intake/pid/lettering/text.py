@@ -13,6 +13,8 @@ class Word:
     box: Box
     # That of its least certain character.
     certainty: float = 1
+    # Where its first and last characters were seen, as shares of its strip's length.
+    seen: tuple[float, float] = (0, 1)
 
 
 @dataclass(frozen=True)

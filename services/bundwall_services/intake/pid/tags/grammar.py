@@ -28,7 +28,7 @@ LINE_NUMBER = re.compile(
     r"|\b[A-Z]{1,3}[a-z]? ?\d{4,6} ?\d{0,3}[A-Z]{1,3}\d{1,3} \d{2,4}( ?[A-Z] ?\d{2,3})?(?![\d.])"
 )
 NAMED_DRAWING = re.compile(
-    r"(P&?ID|DWG|DRG)(?![A-Z])[-. ]*(NO\b[. ]*)?[\w./-]*\d[\w./-]*( ?\([^)]{2,5}\))?", re.I
+    r"(\w+-)*(P&?ID|DWG|DRG)(?![A-Z])[-. ]*(NO\b[. ]*)?[\w./-]*\d[\w./-]*( ?\([^)]{2,5}\))?", re.I
 )
 DRAWING_NUMBER = re.compile(r"(?=\S*\d\S*\d)[A-Z\d]+([-/._][A-Z\d]+)+|\b[A-Z]*\d{4,}\b")
 # ISA-5.1: a measured variable, perhaps a modifier, and functions.
@@ -59,8 +59,8 @@ def line_number_in(text: Text) -> Text | None:
     words, start = [], 0
     for word in text.words:
         if start < found.end() and start + len(word.text) > found.start():
-            # A nozzle's mark may stand so close that it was read as part of the number.
-            joined = NOZZLE.fullmatch(word.text[found.end() - start :])
+            # A nozzle's mark or an arrow's tail may stand so close that it was read as part of the number.
+            joined = re.fullmatch(r"N\d+|\W+", word.text[found.end() - start :])
             words.append(replace(word, text=word.text[: found.end() - start]) if joined else word)
         start += len(word.text) + 1
     return Text(tuple(words), text.vertical)
@@ -69,4 +69,5 @@ def line_number_in(text: Text) -> Text | None:
 def drawing_in(lines: list[str]) -> str:
     """The drawing that a connector's or a title's lettering names."""
     found = (pattern.search(line) for pattern in (NAMED_DRAWING, DRAWING_NUMBER) for line in lines)
-    return next((match[0] for match in found if match), "")
+    named = next((match[0] for match in found if match), "")
+    return re.sub(r"(?<=^PID)(?=\d)|(?<=\S)(?=\()", " ", named)

@@ -32,6 +32,8 @@ def number_lines(
         distance, leg = _alongside(number, legs, size)
         if distance > BESIDE and (pointed := pointed_at(number, legs, grey, size)) is not None:
             distance, leg = BESIDE, pointed
+        if distance >= FARTHEST:
+            distance, leg = _at_either_end(number, legs, size)
         if distance < FARTHEST:
             claims.append((distance, leg, number))
     used = []
@@ -54,6 +56,16 @@ def _alongside(number: Text, legs: Pixels, size: float) -> tuple[float, int]:
     # Between two lines, lettering stands on the one under it.
     cost = np.where(parallel & (shared > 0.1), np.abs(off) + 0.3 * (off < 0) + 0.5 * (1 - shared), np.inf)
     return float(cost.min()), int(cost.argmin())
+
+
+def _at_either_end(number: Text, legs: Pixels, size: float) -> tuple[float, int]:
+    """Level lettering may stand beside an upright pipe. That is the weakest claim."""
+    x0, _, x1, _ = number.box
+    y = middle(number.box)[1]
+    passing = (np.abs(legs[:, 0] - legs[:, 2]) < size) & ((legs[:, 1] - y) * (legs[:, 3] - y) < 0)
+    off = np.where(passing, np.maximum(x0 - legs[:, 0], legs[:, 0] - x1) / size, np.inf)
+    off[off < 0] = np.inf
+    return (FARTHEST + float(off.min())) / 2, int(off.argmin())
 
 
 def _spread(nodes: Sequence[SheetNode], pipes: list[SheetEdge]) -> None:

@@ -16,9 +16,9 @@ from bundwall_services.intake.scan.pixels import Pixels, Rect, blobs, grow
 
 INK = 200
 # In letter heights: the largest patch of paper that a valve and a piece of equipment enclose.
-VALVE_CELL, EQUIPMENT_CELL = 2, 14
+VALVE_CELL, EQUIPMENT_CELL = 3, 14
 # And the least and the most that the whole symbol measures.
-VALVE_SIZE, EQUIPMENT_SIZE = (0.9, 5), (2.2, 25)
+VALVE_SIZE, EQUIPMENT_SIZE = (0.9, 6.5), (2.2, 25)
 CONFIDENCE, BUBBLE_CONFIDENCE = 0.5, 0.7
 SHORTEST_TAG = 4
 
@@ -26,13 +26,15 @@ SHORTEST_TAG = 4
 def missed_bubbles(grey: Pixels, symbols: Sequence[Symbol], texts: Sequence[Text]) -> list[Symbol]:
     """An instrument's letters over its number, with a round outline about them."""
     known = [symbol.box for symbol in symbols if symbol.kind == "instrument"]
-    rows = [text for text in texts if not text.vertical and not any(holds(box, text.box) for box in known)]
+    rows = [text for text in texts if not text.vertical]
     numbers = [row.box for row in rows if re.search(r"\d\d|XX", row.text)]
     found = []
     for letters in (row for row in rows if FUNCTION.fullmatch(row.text) and len(row.text) > 1):
         (x0, top, x1, y1), height = letters.box, letters.height
         for _, _, _, bottom in (box for box in numbers if holds((x0, y1, x1, y1 + 2 * height), box)):
             x, y, radius = (x0 + x1) / 2, (top + bottom) / 2, (bottom - top) / 2 + 0.55 * height
+            if any(share_within((x0, top, x1, bottom), box) > 0.9 for box in known):
+                break
             wide = max(radius, (x1 - x0) / 2 + height)
             if box := outline_near(grey, (x - wide, y - radius, x + wide, y + radius)):
                 found.append(Symbol("instrument", "", box, BUBBLE_CONFIDENCE))
@@ -88,7 +90,13 @@ def _nearest(
     paper = (window.of(grey) >= INK).view(np.uint8)
     _, labels, stats, _ = cv2.connectedComponentsWithStats(paper, connectivity=4)
     lettering = [text.box for text in texts if gap(text.box, window) == 0 and len(text.text) > 2]
-    taken = [symbol.box for symbol in known if symbol.kind != "other" or longer_side(symbol.box) > 4 * size]
+    # A loop of pipe may have been taken for a vessel, with its valve inside.
+    taken = [
+        symbol.box
+        for symbol in known
+        if (symbol.kind != "other" or longer_side(symbol.box) > 4 * size)
+        and (largest_cell > VALVE_CELL or symbol.kind != "vessel")
+    ]
     own = np.zeros(len(stats), bool)
     for label, (x, y, width, height, area) in enumerate(stats[1:].tolist(), 1):
         cell = Rect(window.x0 + x, window.y0 + y, window.x0 + x + width, window.y0 + y + height)

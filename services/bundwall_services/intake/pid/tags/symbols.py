@@ -1,6 +1,7 @@
 """Gives each tag to the symbol that it stands by, and each connector its lettering."""
 
 import math
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
@@ -30,7 +31,7 @@ REACH, EQUIPMENT_REACH, SMALLEST_EQUIPMENT = 3.5, 13, 6
 LARGE_TYPE = 1.3
 EQUIPMENT_SHAPES = ("equipment", "exchanger", "machine")
 # Two symbols whose claims on a tag differ by less are rivals.
-CLOSE_CALL = 0.25
+CLOSE_CALL = 0.5
 
 
 @dataclass(frozen=True)
@@ -116,7 +117,7 @@ def _cost(tag: Text, node: SheetNode, size: float) -> float | None:
     if is_equipment(node, size):
         if large_type:
             return 0.5 * cost + 3 * of_valve
-        if of_valve and distance:
+        if of_valve:
             return None
         return cost + (not EQUIPMENT_TAG.search(tag.text)) if distance < 2 * REACH else None
     if distance > REACH or (node.kind == "instrument" and not node.label):
@@ -157,7 +158,12 @@ def letter_connectors(nodes: Sequence[SheetNode], texts: Sequence[Text], size: f
         lines = [text.text for text in top_to_bottom(own)]
         node.leads_to = drawing_in(lines)
         node.label = " ".join(line for line in lines if line != node.leads_to)
-        naming = (word for text in own for word in text.words if word.text in node.leads_to.split())
+        naming = (
+            word
+            for text in own
+            for word in text.words
+            if re.search(r"\d", word.text) and word.text[-3:] in node.leads_to
+        )
         if any(word.certainty < SURE for word in naming):
             doubt(node, "The drawing that it names is hard to read.")
         used += own

@@ -1,14 +1,15 @@
-"""Reads the title block: each field's value stands in its label's cell, or in the next one."""
+"""Reads the title block: a field's value stands after its label, in the label's cell, or in the next cell."""
 
 import re
 from collections.abc import Iterator, Sequence
+from itertools import takewhile
 
 import numpy as np
 
 from bundwall.v1.sheets_pb2 import TitleBlock
 from bundwall_services.intake.pid.lettering.text import Text, holds, middle, top_to_bottom
 from bundwall_services.intake.pid.marks import Box
-from bundwall_services.intake.pid.tags.grammar import NAMED_DRAWING
+from bundwall_services.intake.pid.tags.grammar import NAMED_DRAWING, drawing_in
 from bundwall_services.intake.scan.pixels import Pixels
 
 NUMBER = r"\.? ?(?:N[O0]|NR|NUMBER|#)"
@@ -20,6 +21,11 @@ FIELDS = {
     "sheet": (rf"(?:SHEET|SHT)(?:{NUMBER})?", r"\d{1,3}\w?( ?(OF|/) ?\d{1,3})?"),
     "date": (r"DATE", r"\d{1,4}[-/. ]\w{1,9}[-/. ]\d{2,4}"),
 }
+OTHER_LABELS = r"SCALE|PROJECT|CLIENT|(DRAWN|CHECKED|APPROVED)( ?BY)?"
+# The edge of a cell may be read as an I.
+LABEL = re.compile(
+    rf"[I|]?({'|'.join(label for label, _ in FIELDS.values())}|{OTHER_LABELS})(?![A-Z])[.: ]*", re.I
+)
 DIAGRAM = re.compile(r"\bP ?&? ?ID\b|DIAGRAM", re.I)
 INK = 190
 
@@ -27,11 +33,13 @@ INK = 190
 def read_title_block(texts: Sequence[Text], grey: Pixels) -> TitleBlock:
     height, width = grey.shape
     level = [text for text in texts if not text.vertical]
-    edging = [t for t in level if t.box[1] > 0.7 * height or t.box[0] > 0.8 * width]
+    edging = [part for t in level if t.box[1] > 0.7 * height or t.box[0] > 0.8 * width for part in _fields(t)]
     # Nearest the bottom right corner first: a table of revisions has the same labels, farther off.
     edging.sort(key=lambda text: -text.box[0] - 2 * text.box[1])
     found = {
-        field: next((value for value in _values(label, edging, grey) if re.fullmatch(form, value, re.I)), "")
+        field: next(
+            (value for value in _values(label, edging, grey) if value and re.fullmatch(form, value, re.I)), ""
+        )
         for field, (label, form) in FIELDS.items()
     }
     if not found["title"] and any(found.values()):
@@ -39,8 +47,35 @@ def read_title_block(texts: Sequence[Text], grey: Pixels) -> TitleBlock:
         titles = [text for text in corner if DIAGRAM.search(text.text) and len(text.words) > 2]
         found["title"] = max(titles, key=lambda text: text.height).text if titles else ""
     if not found["number"] and (named := NAMED_DRAWING.search(found["title"])):
-        found["number"], found["title"] = named[0], found["title"].replace(named[0], "").strip()
+        found["number"], found["title"] = drawing_in([named[0]]), found["title"].replace(named[0], "").strip()
+    found["sheet"] = re.sub(r" ?(OF) ?", r" \1 ", found["sheet"])
     return TitleBlock(**found)
+
+
+def title_labels(texts: Sequence[Text], grey: Pixels) -> list[Text]:
+    """The labels of its cells."""
+    height, width = grey.shape
+    corner = (text for text in texts if text.box[0] > 0.55 * width and text.box[1] > 0.7 * height)
+    return [text for text in corner if LABEL.fullmatch(text.text) or _is_labelled(text.text)]
+
+
+def _is_labelled(text: str) -> bool:
+    return bool((label := LABEL.match(text)) and ":" in label[0])
+
+
+def _fields(text: Text) -> Iterator[Text]:
+    """One row may hold several, as in "DRAWING NO: 4400  REV: 2"."""
+    start = 0
+    for at in range(1, len(text.words)):
+        head, tail = Text(text.words[start:at]), Text(text.words[at:])
+        if (
+            LABEL.match(tail.text)
+            and (label := LABEL.match(head.text))
+            and (label.end() < len(head.text) or tail.box[0] - head.box[2] > text.height)
+        ):
+            yield head
+            start = at
+    yield Text(text.words[start:])
 
 
 def _values(label: str, texts: list[Text], grey: Pixels) -> Iterator[str]:
@@ -52,12 +87,16 @@ def _values(label: str, texts: list[Text], grey: Pixels) -> Iterator[str]:
         step = text.height / 2
         beside, below = (x1 + step, y - 1, x1 + step + 1, y + 1), (x - 1, y1 + step, x + 1, y1 + step + 1)
         rest = text.text[labelled.end() :]
-        cells = [cell] if rest else [cell, _cell(beside, grey), _cell(below, grey)]
-        if x1 - x0 > grey.shape[1] / 2 or y1 - y0 > grey.shape[0] / 4:
-            continue
-        for area in cells:
+        boxed = x1 - x0 < grey.shape[1] / 2 and y1 - y0 < grey.shape[0] / 4
+        for area in ([cell] if rest else [cell, _cell(beside, grey), _cell(below, grey)]) if boxed else []:
             own = top_to_bottom(other for other in texts if other is not text and holds(area, other.box))
-            yield from filter(None, [" ".join([rest, *(other.text for other in own)]).strip(), rest])
+            if rest:
+                own = list(takewhile(lambda t: not LABEL.match(t.text), (t for t in own if t.box[3] > y)))
+            yield " ".join([rest, *(other.text for other in own)]).strip()
+        yield rest
+        # Without rules, a value follows its label on the same row.
+        reach = text.box[2], text.box[1], text.box[2] + 4 * text.height, text.box[3]
+        yield from (t.text for t in texts if t is not text and holds(reach, (*t.box[:2], t.box[0], t.box[3])))
 
 
 def _cell(box: Box, grey: Pixels) -> Box:
