@@ -15,9 +15,12 @@ from bundwall_services.intake.pid.lines.web import (
     Web,
     cut,
     flows,
+    follow,
     is_free,
     is_port,
     loose_runs,
+    mean,
+    pieces,
 )
 
 LONGEST_WHISKER = 0.42  # In units, as are the other lengths.
