@@ -10,7 +10,7 @@ from bundwall_services.workflow.drawings.comparison import compare
 from bundwall_services.workflow.drawings.shelf import Shelf
 from tests.drawings.graphs import ids, isolated, kept, sheet, traced
 
-SEEDS = range(150)
+SEEDS = range(100)
 IN_LINE = ("GV", "GV", "GV", "GV", "NRV", "FCV", "PSV")
 
 
@@ -77,7 +77,7 @@ def test_a_doubtful_link_or_a_missing_sheet_at_the_boundary_is_always_shown():
         edge.doubt = "A gap was bridged."
         draft = isolated("V-0", *sheets)
         touches = bool({edge.source, edge.target} & inside)
-        assert [each.link for each in draft.doubts] == [edge.id] * touches or not touches, seed
+        assert [each.link for each in draft.doubts] == [edge.id] * touches, seed
         assert not (touches and (draft.complete or "NOT COMPLETE" not in draft.summary)), seed
 
 

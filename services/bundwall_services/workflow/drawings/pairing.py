@@ -54,6 +54,10 @@ def pair(older: Kept, newer: Kept) -> dict[Place, Place]:
     def company(place: Place) -> frozenset[int]:
         return frozenset(numbers[each] for each in near[place] if each in numbers)
 
+    def surroundings(place: Place) -> frozenset[int]:
+        """Looks past what has come or gone beside it."""
+        return frozenset(numbers[each] for each in joined(place, pipes=True, among=numbers))
+
     def match(key: Key, *, alike: bool) -> bool:
         groups: dict[Hashable, tuple[list[Place], list[Place]]] = defaultdict(lambda: ([], []))
         for side, places in enumerate(sides):
@@ -74,6 +78,8 @@ def pair(older: Kept, newer: Kept) -> dict[Place, Place]:
         (lambda p: company(p) and (_look(p), company(p)), False),
         (lambda p: (_look(p), _cell(p)), False),
         (lambda p: company(p) and (_look(p), company(p)), True),
+        (lambda p: (ends := surroundings(p)) and (_look(p), ends), True),
+        (lambda p: (line := p.sheet.graph.line_of(p.id)) and not surroundings(p) and (_look(p), line), True),
         (lambda p: company(p) and len(near[p]) == len(company(p)) and (p.node.kind, company(p)), False),
     ]
     while any(match(key, alike=alike) for key, alike in keys):  # After each success, the surest comes first.

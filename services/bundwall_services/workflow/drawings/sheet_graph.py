@@ -111,7 +111,8 @@ class SheetGraph:
     def name(self, node: str) -> str:
         drawn = self.nodes[node]
         if drawn.kind == "off_page":
-            words = [self.tag(node), drawn.label, f"({drawn.leads_to})" * bool(drawn.leads_to)]
+            is_unsaid = letters(drawn.leads_to) not in letters(drawn.label)
+            words = [self.tag(node), drawn.label, f"({drawn.leads_to})" * is_unsaid]
             return " ".join(f"connector {' '.join(words).strip() or node}".split())
         if self.is_nozzle(node) and drawn.tag:
             owners = (far_end(edge, node) for edge in self.pipes(node))

@@ -73,7 +73,8 @@ def list_symbols(work: Work) -> str:
 def compare_drawings(work: Work) -> str:
     *older, newer = _drawings(work, shelf := _shelf(work))
     compared = compare(shelf, older[-1] if older and work.task.data.attachments else None, newer)
-    told = f"From {compared.older.sheets[0].name} to {compared.newer.sheets[0].name}: {counted(len(compared.changes), 'change')}."
+    was, now = compared.older.sheets[0].name, compared.newer.sheets[0].name
+    told = f"From {was} to {now}: {counted(len(compared.changes), 'change')}."
     for text in (told, *(change.text for change in compared.changes)):
         work.find("Changes", Claim(text=text, kind="calculated"))
     for caution in compared.cautions:
