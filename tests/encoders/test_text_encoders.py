@@ -14,9 +14,11 @@ from bundwall.models.manifest import model_folder
 from bundwall.models.text_encoders import EMBEDDER, RERANKER, SPAN_FINDER
 from bundwall.v1.inference_pb2 import EmbedRequest, PassagesRequest
 from bundwall.v1.inference_pb2_grpc import InferenceStub
+from bundwall_services.inference.runners import text_encoder
 from bundwall_services.inference.runners.embedder import Embedder
 from bundwall_services.inference.runners.reranker import Reranker
 from bundwall_services.inference.runners.span_finder import SpanFinder
+from tests.driver import eventually
 from tests.inference.direct import inference_channel, signed_in
 
 QUESTION = "How often is the relief valve tested?"
@@ -55,6 +57,19 @@ def test_each_call_agrees_with_the_publishers_code(appliance):
     assert list(scores) == pytest.approx([8.92, -11.36, -11.08], abs=0.25)
     assert ANSWERING[spans[0].start : spans[0].end] == "every 36 months"
     assert [span.margin for span in spans] == pytest.approx([4.66, -14.83, -2.86], abs=1.5)
+
+
+@pytest.mark.parametrize("query", [QUESTION, PUMP * 3])
+def test_a_lone_query_gets_the_vector_that_it_would_in_a_batch(embedder, query):
+    assert embedder.embed([query], True)[0][0] @ embedder.embed([query, PUMP], True)[0][0] > 0.999
+
+
+def test_the_network_for_full_rows_goes_when_unused_and_comes_back(monkeypatch):
+    monkeypatch.setattr(text_encoder, "_UNUSED_SECONDS", 0.1)
+    embedder = Embedder(folder(EMBEDDER))
+    before, _ = embedder.embed([PUMP * 20], False)
+    eventually(lambda: not embedder._encoder._networks)
+    assert (embedder.embed([PUMP * 20], False)[0] == before).all()
 
 
 def test_a_processor_with_avx2_alone_gives_the_same_vectors(embedder):

@@ -1,7 +1,7 @@
 import pytest
 
 from bundwall.home import models_folder
-from bundwall.models import ensure_default_models
+from bundwall.models.install import ensure_default_models
 from tests.inference.hub import Hub
 
 

@@ -79,6 +79,13 @@ def test_background_work_leaves_a_place_for_a_person(scene):
     second.result()
 
 
+def test_a_search_does_not_queue_behind_documents(scene):
+    with scene.turn(SMALL) as busy:
+        scene.queue("document", SMALL)
+        with scene.admission.turn(SMALL, scene.over, brief=True) as engine:
+            assert engine is busy and not scene.served
+
+
 def test_one_users_many_calls_do_not_keep_another_waiting(scene):
     with scene.turn(WIDE, user="ann"):
         with scene.turn(WIDE, user="ann"):

@@ -13,7 +13,7 @@ from bundwall.cli.console import sign_in_link
 from bundwall.client import Client, connect
 from bundwall.errors import BundwallError
 from bundwall.home import Home
-from bundwall.models import ensure_default_models
+from bundwall.models.install import ensure_default_models
 from bundwall.posts import post_key
 from bundwall.proof import verify_packet
 from bundwall.v1.ledger_pb2 import GetKeyRequest

@@ -10,9 +10,9 @@ import typer
 from bundwall.cli import terminal
 from bundwall.errors import Denied
 from bundwall.home import models_folder, refuse_remote
-from bundwall.models import ensure_default_models
 from bundwall.models.add import add_model
 from bundwall.models.catalogue import DEFAULT_MODELS
+from bundwall.models.install import ensure_default_models
 from bundwall.models.model import CAPABILITIES
 from bundwall.runtime.paging import LARGEST_PAGE
 from bundwall.sandbox_image import ensure_image

@@ -66,6 +66,9 @@ def service_environment(service: str, places: Places) -> dict[str, str]:
         "PYTHONPATH": os.pathsep.join(sys.path),  # Also finds an install under the real HOME.
         "PYTHONFAULTHANDLER": "1",
         "GRPC_VERBOSITY": "ERROR",
+        # Each would otherwise take memory for every core, and Python uses one at a time.
+        "MALLOC_ARENA_MAX": "2",
+        "OPENBLAS_NUM_THREADS": "1",
         "CREDENTIALS_DIRECTORY": places.credentials,
         "BUNDWALL_SOCKETS": places.sockets,
         "BUNDWALL_SETTINGS": places.settings,

@@ -87,10 +87,18 @@ class Admission:
 
     @contextmanager
     def turn(
-        self, model: Model, cancelled: threading.Event, *, background: bool = False, user: str = ""
+        self,
+        model: Model,
+        cancelled: threading.Event,
+        *,
+        background: bool = False,
+        brief: bool = False,
+        user: str = "",
     ) -> Iterator[Engine]:
+        """A `brief` call is over in milliseconds, so it does not queue for a model that is loaded."""
         with self._changed:
-            self._wait(_Ticket(background, next(self._numbers), model, user), cancelled)
+            if not (brief and self.is_loaded(model)):
+                self._wait(_Ticket(background, next(self._numbers), model, user), cancelled)
             resident = self._resident(model) or self._bring_in(model)
             resident.calls.append(user)
         try:

@@ -64,7 +64,7 @@ class Dispatch:
             TOKENS.labels(model.name, "output")
 
     @contextmanager
-    def use(self, capability: str, routing: Routing) -> Iterator[Use]:
+    def use(self, capability: str, routing: Routing, *, brief: bool = False) -> Iterator[Use]:
         call = current_call()
         if call.caller == "gateway":  # Another service has asked policy about the work that this is part of.
             self._access.require("model.use")
@@ -78,7 +78,7 @@ class Dispatch:
             manifest = self._registry.check(choice.model, thorough=True)
             self._router.keep_to(capability, choice)
             turn = self._admission.turn(
-                choice.model, cancelled, background=routing.background, user=call.user
+                choice.model, cancelled, background=routing.background, brief=brief, user=call.user
             )
             with turn as engine:
                 use = Use(choice, cancelled, manifest, engine)

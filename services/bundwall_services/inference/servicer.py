@@ -5,6 +5,7 @@ from contextlib import closing
 from dataclasses import replace
 
 from bundwall.errors import OverLimit
+from bundwall.runtime.calls import current_call
 from bundwall.v1 import inference_pb2 as pb
 from bundwall.v1 import inference_pb2_grpc as rpc
 from bundwall_services.inference.dispatch import Dispatch
@@ -52,10 +53,13 @@ class InferenceServicer(rpc.InferenceServicer):
 
     def Embed(self, request: pb.EmbedRequest, context: object) -> pb.Embeddings:
         texts = _limited(request.texts)
-        with self._dispatch.use("embedding", request.routing) as use:
+        is_search = request.queries and len(texts) == 1 and current_call().caller == "retrieval"
+        with self._dispatch.use("embedding", request.routing, brief=is_search) as use:
             if request.whole and texts:
                 use.run("require_whole", texts, request.queries)
-            parts = [use.run("embed", part, request.queries) for part in _steps(texts or [""], _TEXTS_A_STEP)]
+            # With no texts, an empty query is the quickest way to learn the dimensions.
+            steps, queries = _steps(texts or [""], _TEXTS_A_STEP), request.queries or not texts
+            parts = [use.run("embed", part, queries) for part in steps]
             use.prompt_tokens = sum(tokens for _, tokens in parts) if texts else 0
         return pb.Embeddings(
             vectors=b"".join(vectors.astype("<f4").tobytes() for vectors, _ in parts if texts),

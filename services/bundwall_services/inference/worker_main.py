@@ -15,6 +15,7 @@ from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
 from bundwall.errors import BundwallError, Unavailable
+from bundwall.memory import trim_forever
 
 _THREADS = 64  # The service admits far fewer calls at once.
 
@@ -82,6 +83,7 @@ def main() -> None:
     os.nice(int(niceness))  # Before OpenVINO starts its threads, which inherit it.
     module, _, name = runner.partition(":")
     build = getattr(importlib.import_module(f"{__package__}.runners.{module}"), name)
+    threading.Thread(target=trim_forever, daemon=True).start()
     with suppress(EOFError, OSError):  # The service has gone.
         Host(build(Path(folder)), Connection(sys.stdin.fileno())).serve()
     os._exit(1)

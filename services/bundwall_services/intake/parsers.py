@@ -28,6 +28,8 @@ class Parsers:
         name, content = request.name, request.content
         self._settings.check_size(name, len(content))
         how = ReadRequest(password=request.password, quick=request.quick).SerializeToString()
+        if not request.quick:  # Where reports are inspected, some are scans. Elsewhere its memory is saved.
+            self._ocr.keep_warm()
         try:
             return Document.FromString(self._typed.run("read", name, content, how, ended))
         except NeedsOcr:
@@ -47,7 +49,6 @@ class Parsers:
 
     def warm_up(self) -> None:
         self._typed.keep_warm()
-        self._ocr.keep_warm()
 
     def close(self) -> None:
         for pool in (self._typed, self._ocr, self._quick_ocr, self._drawings):

@@ -1,6 +1,5 @@
 """A worker process: parses one file after another, from the pipe that is its standard input."""
 
-import ctypes
 import gc
 import json
 import os
@@ -13,6 +12,7 @@ from importlib import import_module
 from multiprocessing.connection import Connection
 
 from bundwall.errors import BundwallError, OverLimit
+from bundwall.memory import trim
 from bundwall.settings import MEGABYTE, Settings
 from bundwall.v1.intake_pb2 import CropRequest, ReadRequest
 from bundwall_services.intake.reading import read_source
@@ -50,7 +50,7 @@ def serve(settings: Settings, kind: str) -> None:
         if time.process_time() - started > LIGHT_JOB_SECONDS:
             # Hands freed pages back to the system before the service weighs this process.
             gc.collect()
-            ctypes.CDLL(None).malloc_trim(0)
+            trim()
         pipe.send_bytes(json.dumps(error).encode())
         pipe.send_bytes(result)
 

@@ -12,12 +12,15 @@ from bundwall_services.inference.runners.text_encoder import Row, TextEncoder
 
 class Embedder:
     def __init__(self, folder: Path) -> None:
-        self._encoder = TextEncoder(folder, fixed_shapes=True)
+        self._encoder = TextEncoder(folder, full_rows=True, niceness=10)
 
     def embed(self, texts: Sequence[str], queries: bool) -> tuple[NDArray[np.float32], int]:
         """Of a text longer than the model was trained on, the beginning counts."""
         rows = [self._row(text, queries) for text in texts]
-        return np.array(self._encoder.run(rows)), sum(len(row.ids) for row in rows)
+        vectors = (
+            [self._encoder.run_at_once(rows[0])] if queries and len(rows) == 1 else self._encoder.run(rows)
+        )
+        return np.array(vectors), sum(len(row.ids) for row in rows)
 
     def require_whole(self, texts: Sequence[str], queries: bool) -> bool:
         for number, text in enumerate(texts, 1):

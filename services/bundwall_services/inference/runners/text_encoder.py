@@ -3,8 +3,10 @@
 import json
 import os
 import threading
+import time
 from collections import deque
 from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -12,6 +14,7 @@ import numpy as np
 from numpy.typing import NDArray
 from tokenizers import Tokenizer
 
+from bundwall.memory import trim
 from bundwall.models.openvino_runtime import import_openvino
 
 # Small batches stay in the processor's cache, and waste little on padding.
@@ -21,6 +24,7 @@ _LENGTH_STEP = 8
 _MOST_STREAMS = 4
 _QUERY_TOKENS = 32
 _NEARLY_FULL = 0.8
+_UNUSED_SECONDS = 3  # Then the network for full rows goes. It is made again in a third of a second.
 _LONGEST_TOKEN = 24  # In characters, on average over any real text.
 
 
@@ -37,11 +41,11 @@ def load_tokenizer(folder: Path) -> Tokenizer:
 
 
 class TextEncoder:
-    def __init__(self, folder: Path, most_tokens: int | None = None, *, fixed_shapes: bool = False) -> None:
-        """With `fixed_shapes`, a lone short row and a full row each get a network compiled for that shape.
-
-        That halves the first's time and takes a fifth off the second's, for a copy of the weights each.
-        """
+    def __init__(
+        self, folder: Path, most_tokens: int | None = None, *, full_rows: bool = False, niceness: int = 3
+    ) -> None:
+        """With `full_rows`, those get a network compiled for their shape, which saves a fifth of their time
+        for a copy of the weights. `niceness` is that of `run`, which so gives way to searches."""
         self.settings = json.loads((folder / "encoder.json").read_bytes())
         self.max_tokens: int = self.settings["max_tokens"]
         self._most_tokens = most_tokens or self.max_tokens
@@ -49,11 +53,13 @@ class TextEncoder:
         self._tokenizer.enable_truncation(self._most_tokens)
         self._streams = min(len(os.sched_getaffinity(0)), _MOST_STREAMS)
         self._path = folder / "encoder.xml"
-        self._fixed_shapes = fixed_shapes
+        self._full_rows = full_rows
+        self._niceness = niceness
         self._networks: dict[int | None, Any] = {}
+        self._last_used = 0.0
         self._compiling = threading.Lock()
         self._querying = threading.Lock()
-        self._query: Any = None
+        self._queries: dict[int | None, Any] = {}  # A request for short rows, and one for the rest.
 
     def row(self, text: str, second: str | None = None) -> Row:
         """The tokens of a text or a pair, cut to fit."""
@@ -61,12 +67,17 @@ class TextEncoder:
         encoding = self._tokenizer.encode(text[:most], second and second[:most])
         return Row(encoding.ids, encoding.type_ids, bool(encoding.overflowing) or len(text) > most)
 
+    def run_at_once(self, row: Row) -> NDArray[np.float32]:
+        """In this thread, and never behind batches. A fixed shape halves a short row's time."""
+        shape = _QUERY_TOKENS if len(row.ids) <= _QUERY_TOKENS < self.max_tokens else None
+        with self._querying:
+            if shape not in self._queries:
+                self._queries[shape] = _compile(self._path, shape, streams=1).create_infer_request()
+            inputs = _padded([row], shape or min(_rounded_length(row), self.max_tokens))
+            return np.array(self._queries[shape].infer(inputs)[0][0])
+
     def run(self, rows: Sequence[Row]) -> list[NDArray[np.float32]]:
         """The network's output for each row. Few batches are queued, so another caller's soon has a turn."""
-        if self._fixed_shapes and len(rows) == 1 and len(rows[0].ids) <= _QUERY_TOKENS < self.max_tokens:
-            with self._querying:  # One stream, so they would take turns anyway.
-                self._query = self._query or self._network(_QUERY_TOKENS, streams=1).create_infer_request()
-                return list(self._query.infer(_padded(rows, _QUERY_TOKENS))[0])
         outputs: dict[int, NDArray[np.float32]] = {}
         running: deque[tuple[list[int], Any]] = deque()
 
@@ -84,18 +95,34 @@ class TextEncoder:
         return [outputs[position] for position in range(len(rows))]
 
     def _start(self, batch: Sequence[Row], length: int) -> Any:
-        full = self._fixed_shapes and len(batch) == 1 and length > _NEARLY_FULL * self._most_tokens
-        request = self._network(self._most_tokens if full else None, self._streams).create_infer_request()
+        full = self._full_rows and len(batch) == 1 and length > _NEARLY_FULL * self._most_tokens
+        request = self._network(self._most_tokens if full else None).create_infer_request()
         request.start_async(_padded(batch, self._most_tokens if full else min(length, self.max_tokens)))
         return request
 
-    def _network(self, length: int | None, streams: int) -> Any:
+    def _network(self, length: int | None) -> Any:
         """For one row of this length, or for any batch. Compiled when first needed."""
-        if length not in self._networks:
-            with self._compiling:
-                if length not in self._networks:
-                    self._networks[length] = _compile(self._path, length, streams)
-        return self._networks[length]
+        self._last_used = time.monotonic()
+        if (network := self._networks.get(length)) is not None:
+            return network
+        with self._compiling:
+            if length not in self._networks:
+                # Linux gives each thread a niceness, and OpenVINO's threads inherit their maker's.
+                with ThreadPoolExecutor(1, initializer=os.nice, initargs=(self._niceness,)) as maker:
+                    self._networks[length] = maker.submit(
+                        _compile, self._path, length, self._streams
+                    ).result()
+                if length:
+                    threading.Thread(target=self._drop_when_unused, args=[length], daemon=True).start()
+            return self._networks[length]
+
+    def _drop_when_unused(self, length: int) -> None:
+        time.sleep(_UNUSED_SECONDS)
+        while (left := self._last_used + _UNUSED_SECONDS - time.monotonic()) > 0:
+            time.sleep(left)
+        with self._compiling:
+            del self._networks[length]  # A request that is under way keeps it alive.
+        trim()
 
 
 def _compile(path: Path, length: int | None, streams: int) -> Any:
@@ -122,12 +149,16 @@ def _padded(batch: Sequence[Row], length: int) -> list[NDArray[np.int32]]:
     return [ids, types, present]
 
 
+def _rounded_length(row: Row) -> int:
+    return -(-len(row.ids) // _LENGTH_STEP) * _LENGTH_STEP
+
+
 def _batches(rows: Sequence[Row]) -> Iterator[tuple[list[int], int]]:
     """The positions of rows of like length, longest first, and the length to pad them to."""
     order = sorted(range(len(rows)), key=lambda position: -len(rows[position].ids))
     start = 0
     while start < len(order):
-        length = -(-len(rows[order[start]].ids) // _LENGTH_STEP) * _LENGTH_STEP
+        length = _rounded_length(rows[order[start]])
         count = max(1, _BATCH_TOKENS // length)
         yield order[start : start + count], length
         start += count
