@@ -1,10 +1,12 @@
 """How long the commands take over a ledger of a million entries."""
 
+import os
 import random
 import tempfile
 import time
 from pathlib import Path
 
+from bench._processes import cpu_ms, service_pids
 from bundwall.home import Home
 from bundwall.keys import ensure_keys, load_private_key
 from bundwall.proof.checkpoint import Checkpoint
@@ -47,9 +49,12 @@ def build(home: Home) -> None:
 
 
 def timed(title: str, appliance: Appliance, *arguments: str | Path) -> None:
-    started = time.perf_counter()
+    def spent() -> float:
+        return cpu_ms([os.getpid(), *service_pids(appliance)]) / 1000
+
+    started, before = time.perf_counter(), spent()
     appliance.run(*arguments)  # It fails on damage.
-    print(f"{title}: {time.perf_counter() - started:.1f} s", flush=True)
+    print(f"{title}: {time.perf_counter() - started:.1f} s, and {spent() - before:.1f} s of CPU", flush=True)
 
 
 def measure(folder: Path) -> None:

@@ -9,6 +9,7 @@ from pathlib import Path
 from urllib.parse import urlsplit
 
 from bundwall.errors import InvalidInput, OverLimit
+from bundwall.saved_text import as_text
 
 MEGABYTE = 1_000_000
 _HOST = re.compile(r"([a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?\.)*[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?")
@@ -104,8 +105,8 @@ def load_settings(path: Path) -> Settings:
     if not path.exists():
         return Settings()
     try:
-        values = tomllib.loads(path.read_text(encoding="utf-8-sig"))
-    except ValueError as error:
+        values = tomllib.loads(as_text(path.read_bytes()))
+    except (ValueError, RecursionError) as error:
         raise InvalidInput("BAD_SETTINGS", f"{path} is not valid TOML: {error}.") from error
     known = {field.name: field.type for field in fields(Settings)}
     for name, value in values.items():

@@ -8,7 +8,8 @@ import typer
 
 from bundwall.citations import source_name
 from bundwall.cli import terminal
-from bundwall.errors import InvalidInput
+from bundwall.cli.typed_input import read_text
+from bundwall.errors import InvalidInput, OverLimit
 from bundwall.v1 import answers_pb2 as pb
 
 conversations = terminal.group(no_args_is_help=True, help="Your own questions, with their evidence.")
@@ -51,11 +52,11 @@ def ask(
 def _ask_each(file: Path, about: pb.GetAnswerRequest, as_json: bool) -> None:
     """A line that is refused gives an error in its place, so that answers stay beside their questions."""
     refused = False
-    for line in filter(str.strip, file.read_text(encoding="utf-8-sig", errors="replace").splitlines()):
+    for line in filter(str.strip, read_text(file).splitlines()):
         about.question, started = line.strip(), time.perf_counter()
         try:
             answer = terminal.client().answers.GetAnswer(about, timeout=_SECONDS)
-        except InvalidInput as error:
+        except (InvalidInput, OverLimit) as error:
             answer, refused = pb.Answer(question=about.question, cautions=[str(error)]), True
         if as_json:
             terminal.print_json(_as_json(answer, started))

@@ -7,6 +7,7 @@ import grpc
 import typer
 
 from bundwall.cli import terminal
+from bundwall.cli.typed_input import read_text
 from bundwall.errors import NotFound
 from bundwall.messages import plain
 from bundwall.v1 import rules_pb2 as pb
@@ -57,7 +58,7 @@ def confirm(
     as_json: terminal.Json = False,
 ) -> None:
     """Check a rulebook against the procedures, and put it in force."""
-    request = pb.ConfirmRulesRequest(toml=terminal.client().load(file).content if file else None)
+    request = pb.ConfirmRulesRequest(toml=read_text(file).encode() if file else None)
     view = RulesStub(terminal.connection()).ConfirmRules(request)
     if as_json:
         terminal.print_json(plain(view))

@@ -6,6 +6,7 @@ from pathlib import Path
 import typer
 
 from bundwall.errors import InvalidInput, OverLimit
+from bundwall.saved_text import as_text
 
 _LARGEST_FILE = 1_000_000
 
@@ -16,7 +17,7 @@ def read_text(path: Path) -> str:
     if len(content) > _LARGEST_FILE:
         raise OverLimit("FILE_TOO_LARGE", f"{path} is larger than 1 MB.", "Is it the right file?")
     try:
-        return content.decode("utf-8-sig")
+        return as_text(content)
     except UnicodeDecodeError:
         raise InvalidInput("NOT_TEXT", f"{path} is not UTF-8 text.", "Save it as such.") from None
 

@@ -1,6 +1,6 @@
 """An exported ledger, checked against its checkpoints with no appliance."""
 
-import codecs
+import io
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -10,6 +10,7 @@ from bundwall.proof.checkpoint import Checkpoint
 from bundwall.proof.damage import Damage, check_root
 from bundwall.proof.merkle import Frontier, leaf_hash
 from bundwall.records import canonical_json
+from bundwall.saved_text import encoding_of
 
 LONGEST_LINE = 10_000_000
 _RESTORED = (
@@ -57,6 +58,8 @@ def check_export(file: IO[bytes], checkpoints: Sequence[Checkpoint]) -> CheckedE
 
 def _lines(file: IO[bytes]) -> Iterator[bytes]:
     """A leaf is printable ASCII, so what an editor adds around it is no part of it."""
-    while line := file.readline(LONGEST_LINE):
-        if leaf := line.removeprefix(codecs.BOM_UTF8).strip():
+    buffered = io.BufferedReader(file)  # type: ignore[type-var]
+    text = io.TextIOWrapper(buffered, encoding_of(buffered.peek(4)), "replace")
+    while line := text.readline(LONGEST_LINE):
+        if leaf := line.removeprefix("\ufeff").encode().strip():
             yield leaf

@@ -13,6 +13,7 @@ from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey,
 from bundwall.errors import InvalidInput
 from bundwall.keys import fingerprint, load_public_key, public_pem
 from bundwall.records import canonical_json, sha256
+from bundwall.saved_text import as_text
 
 MOST_ROTATIONS = 1000  # Every checkpoint and key file lists them all.
 LARGEST_KEY_FILE = 1_000_000
@@ -69,6 +70,7 @@ class KeyLine:
 
     @classmethod
     def from_pem(cls, pem: bytes) -> "KeyLine":
+        pem = as_text(pem, "replace").encode()
         current = load_public_key(pem)
         if _BEGIN not in pem:
             return cls(current)

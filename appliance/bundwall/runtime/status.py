@@ -7,7 +7,7 @@ from google.protobuf.any_pb2 import Any
 from google.rpc import error_details_pb2, status_pb2
 from grpc_status import rpc_status
 
-from bundwall.errors import BundwallError, TimedOut, Unavailable, error_for_status
+from bundwall.errors import BundwallError, OverLimit, TimedOut, Unavailable, error_for_status
 
 DOMAIN = "bundwall"
 _LONGEST_MESSAGE = 1200  # A status travels in a header, and clients refuse headers over 8 kB.
@@ -56,6 +56,10 @@ def from_rpc_error(error: grpc.RpcError, callee: str) -> BundwallError:
     if kind is TimedOut:
         return TimedOut(
             "TIMED_OUT", f"The {callee} service did not answer in time.", "See `bundwall status`."
+        )
+    if kind is OverLimit and "larger than max" in (error.details() or ""):
+        return OverLimit(
+            "MESSAGE_TOO_LARGE", f"The request is too large: {error.details()}.", "Send less at once."
         )
     return kind(code, f"The call to the {callee} service failed: {error.details()}")
 

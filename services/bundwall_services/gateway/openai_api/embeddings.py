@@ -13,13 +13,14 @@ from bundwall_services.gateway.openai_api.exchange import Exchange
 from bundwall_services.gateway.openai_api.fields import LONGEST_SECONDS, Fields, bad_field, routed
 
 _FLOAT_BYTES = 4
+_MOST_TEXTS = 2048
 _BULK = 16  # More texts are a tool filling its index, which must not keep searches waiting.
 
 
 class _Request(Fields):
     LABELS = ("user",)
     model: str = Field(min_length=1, max_length=200)
-    input: list[Annotated[str, Field(min_length=1)]] = Field(min_length=1, max_length=2048)
+    input: list[Annotated[str, Field(min_length=1)]] = Field(min_length=1, max_length=_MOST_TEXTS)
     encoding_format: Literal["float", "base64"] = "float"
     dimensions: int | None = None
 

@@ -2,12 +2,10 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator
 from contextlib import suppress
 
 import tinycss2
-from cssselect import HTMLTranslator, SelectorError, parse
-from lxml.etree import XPathError
+from cssselect2 import ElementWrapper, Matcher, SelectorError, compile_selector_list
 from lxml.html import HtmlElement
 from tinycss2.color3 import RGBA, parse_color
 
@@ -26,11 +24,13 @@ ATTRIBUTES = {"bgcolor": "background-color", "background": "background-image", "
 class Styles:
     def __init__(self, root: HtmlElement) -> None:
         self._matched: dict[HtmlElement, Declarations] = defaultdict(dict)
-        rules = [rule for style in root.iter("style") for rule in _rules(style.text or "")]
-        for _, path, declarations in sorted(rules, key=lambda rule: rule[0]):
-            with suppress(XPathError):
-                for element in root.xpath(path):
-                    self._matched[element] |= declarations
+        matcher = Matcher()
+        for style in root.iter("style"):
+            _add_rules(matcher, style.text or "")
+        for element in ElementWrapper.from_html_root(root).iter_subtree() if matcher.order else ():
+            for _, _, pseudo_element, declarations in matcher.match(element):
+                if not pseudo_element:
+                    self._matched[element.etree_element] |= declarations
 
     def look(self, element: HtmlElement, outer: Look) -> Look:
         css = {name: element.get(key) for key, name in ATTRIBUTES.items() if element.get(key)}
@@ -55,15 +55,12 @@ class Styles:
         )
 
 
-def _rules(sheet: str) -> Iterator[tuple[tuple[int, int, int], str, Declarations]]:
-    """Each selector's specificity and XPath, with what it sets."""
+def _add_rules(matcher: Matcher, sheet: str) -> None:
     for rule in tinycss2.parse_stylesheet(sheet):
         if rule.type == "qualified-rule" and (declarations := _declarations(rule.content)):
             with suppress(SelectorError):
-                for selector in parse(tinycss2.serialize(rule.prelude)):
-                    if not selector.pseudo_element:
-                        path = HTMLTranslator().selector_to_xpath(selector)
-                        yield selector.specificity(), path, declarations
+                for selector in compile_selector_list(rule.prelude):
+                    matcher.add_selector(selector, declarations)
 
 
 def _declarations(css: object) -> Declarations:

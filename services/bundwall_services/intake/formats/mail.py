@@ -4,6 +4,7 @@ import email
 import email.policy
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from email.headerregistry import HeaderRegistry, UnstructuredHeader
 from email.message import EmailMessage
 from typing import cast
 
@@ -19,6 +20,11 @@ MAX_NESTING = 3
 PAST_THE_LIMIT = f"Attachments past the limit of {MAX_ATTACHMENTS}, nested {MAX_NESTING} deep, were not read."
 LARGEST_LOGO_BYTES = 15_000
 HEADERS = ("From", "To", "Cc", "Date")
+# They are only shown, and Python's parser of addresses fails on some malformed ones.
+_HEADER_TYPES = HeaderRegistry()
+for _name in ("from", "to", "cc"):
+    _HEADER_TYPES.map_to_type(_name, UnstructuredHeader)  # type: ignore[arg-type]
+_POLICY = email.policy.default.clone(header_factory=_HEADER_TYPES)
 
 
 @dataclass
@@ -86,7 +92,7 @@ def _forget_boxes(page: Page) -> None:
 
 
 def _internet(content: bytes) -> _Mail:
-    message = email.message_from_bytes(content.removeprefix(b"\xef\xbb\xbf"), policy=email.policy.default)
+    message = email.message_from_bytes(content.removeprefix(b"\xef\xbb\xbf"), policy=_POLICY)
     mail = _Mail(str(message["Subject"] or ""), {name: str(message[name] or "") for name in HEADERS}, [], [])
     for part in _shown_parts(message):
         if encoding := part["Content-Transfer-Encoding"]:  # With a space after it, it would not be decoded.

@@ -8,10 +8,12 @@ import tomli_w
 from pydantic import BaseModel, ConfigDict, Field, PrivateAttr, ValidationError
 
 from bundwall.errors import InvalidInput
+from bundwall.formats import refuse_newer
 from bundwall.v1.evidence_pb2 import Evidence
 from bundwall_services.workflow.inspection.assessment import Disposition, Flag, RateMethod
 from bundwall_services.workflow.inspection.report import EquipmentType
 
+FORMAT = 1
 T = TypeVar("T")
 Words = Annotated[str, Field(min_length=1)]
 Calculation = Literal["long_term_rate", "short_term_rate", "remaining_life", "governing_point"]
@@ -30,6 +32,10 @@ def class_number(label: str) -> int | None:
 def for_class(rules: Mapping[str, T], number: int | None) -> T | None:
     own = (rule for label, rule in rules.items() if number and class_number(label) == number)
     return next(own, rules.get(ANY_CLASS))
+
+
+class _Versioned(BaseModel):
+    format: int = 1
 
 
 class _Table(BaseModel):
@@ -127,7 +133,11 @@ class Rulebook(_Table):
 def parse_rulebook(content: bytes) -> Rulebook:
     remedy = "Correct the file, or start from `bundwall rules draft --out FILE`."
     try:
-        return Rulebook.model_validate(tomllib.loads(content.decode("utf-8-sig")))
+        stated = tomllib.loads(content.decode("utf-8-sig"))
+        refuse_newer("The rulebook", _Versioned.model_validate(stated).format, FORMAT)
+        return Rulebook.model_validate({key: value for key, value in stated.items() if key != "format"})
+    except RecursionError:
+        raise InvalidInput("BAD_RULEBOOK", "The rulebook's brackets are nested too deep.", remedy) from None
     except ValidationError as error:
         faults = (f"{'.'.join(map(str, fault['loc']))}: {fault['msg']}" for fault in error.errors()[:20])
         raise InvalidInput("BAD_RULEBOOK", f"The rulebook has errors. {'; '.join(faults)}.", remedy) from None
@@ -136,4 +146,6 @@ def parse_rulebook(content: bytes) -> Rulebook:
 
 
 def write_rulebook(rulebook: Rulebook) -> str:
-    return tomli_w.dumps(rulebook.model_dump(exclude_defaults=True), multiline_strings=True)
+    return tomli_w.dumps(
+        {"format": FORMAT, **rulebook.model_dump(exclude_defaults=True)}, multiline_strings=True
+    )

@@ -50,7 +50,7 @@ def is_order(text: str) -> bool:
 
 def role_of(heading: str) -> Role | None:
     """None for a heading that names a subject of its own, such as "Burns"."""
-    whole = re.sub(r"\(.*?\)", "", heading).strip(" :.").lower()
+    whole = re.sub(r"\([^()]*\)", "", heading).strip(" :.").lower()
     first = re.split(r" (?:and|&|or) |/|, ", whole)[0].strip()
     return next(
         (role for text in (whole, first) for role, words in _ROLES.items() if re.fullmatch(words, text)), None

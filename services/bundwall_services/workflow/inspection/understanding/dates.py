@@ -91,19 +91,20 @@ def dates_in(text: str) -> tuple[PrintedDate, ...]:
         return ()
     unread = text
     for spelling in _SPELLINGS:
-        for match in spelling.finditer(unread):
-            if printed := _read(match):
-                found.append(printed)
+        if matches := list(spelling.finditer(unread)):
+            found += filter(None, map(_read, matches))
             # An impossible date is blanked too, so that its year is not taken for a date of its own.
-            unread = unread[: match.start()] + "\0" * len(match[0]) + unread[match.end() :]
+            unread = spelling.sub(lambda match: "\0" * len(match[0]), unread)
     return tuple(sorted(found, key=lambda printed: printed.start))
 
 
 def without_dates(text: str) -> str:
     """Keeps every other character in its place."""
+    pieces, position = [], 0
     for printed in dates_in(text):
-        text = text[: printed.start] + " " * len(printed.printed) + text[printed.end :]
-    return text
+        pieces += [text[position : printed.start], " " * len(printed.printed)]
+        position = printed.end
+    return "".join(pieces) + text[position:]
 
 
 def spreadsheet_date(text: str) -> PrintedDate | None:

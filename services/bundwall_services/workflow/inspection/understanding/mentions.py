@@ -11,12 +11,13 @@ from .vocabulary import meanings, words
 
 _TOKEN = re.compile(r"[a-z]+|\d+(?:\.\d+)*|[^\s\w]", re.IGNORECASE)
 _NOT_AN_ID = re.compile(
-    r"""\d+(?:[.,]\d+)?\s?(?:mm|in\b|inch|mils?|"|%|years?|months?|days?|o'?clock|bar|psi|°|deg|m\b)""",
+    r"""(?<!\d)\d+(?:[.,]\d+)?\s?(?:mm|in\b|inch|mils?|"|%|years?|months?|days?|o'?clock|bar|psi|°|deg|m\b)""",
     re.IGNORECASE,
 )
 _LISTING = {",", "and", "&", "/", "to", "-", "through", "thru"}
 _RANGE = {"to", "-", "through", "thru"}
 _LONGEST_ID = 8
+_SECTION_NOUNS = {"shell", "head", "nozzle", "boot", "branch"}
 _FILLER = {
     "at",
     "of",
@@ -55,11 +56,12 @@ class Finder:
         self._locations = locations
         self._by_id = {_key(_parts(place.point.id)): i for i, place in enumerate(locations)}
         self._by_number: defaultdict[str, list[int]] = defaultdict(list)
-        self._by_description: defaultdict[tuple[str, str], list[Location]] = defaultdict(list)
+        self._by_nouns: defaultdict[frozenset[str], list[Location]] = defaultdict(list)
         for key, i in self._by_id.items():
             self._by_number["".join(key[-1:])].append(i)
         for place in locations:
-            self._by_description[place.point.description, place.section].append(place)
+            nouns = _nouns(place.point.description) | (_nouns(place.section) & _SECTION_NOUNS)
+            self._by_nouns[frozenset(nouns)].append(place)
 
     def named_in(self, text: str) -> list[Location]:
         parts = _parts(_NOT_AN_ID.sub(" ; ", without_dates(text)))
@@ -96,10 +98,7 @@ class Finder:
         if re.search(r"small[- ]bore|branch", text, re.IGNORECASE):
             nouns.add("branch")
         found: dict[Location, int] = {}
-        for (description, section), places in self._by_description.items():
-            parts = {
-                word for word in _nouns(section) if word in ("shell", "head", "nozzle", "boot", "branch")
-            }
-            if common := len(nouns & (_nouns(description) | parts)):
+        for own, places in self._by_nouns.items():
+            if common := len(nouns & own):
                 found |= dict.fromkeys(places, common)
         return found

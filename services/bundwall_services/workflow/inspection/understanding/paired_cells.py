@@ -6,7 +6,7 @@ from .headings import Heading
 from .text import Text
 from .vocabulary import WALL_WORDS, meanings
 
-_PAIR = re.compile(r"""(\d*[.,]?\d+"?) ?([/x×]) ?(\d*[.,]\d+.*)""")
+_PAIR = re.compile(r"""((?:\d*[.,])?\d+"?) ?([/x×]) ?(\d*[.,]\d+.*)""")
 
 
 def parted(heading: Heading, cells: list[Text]) -> list[tuple[Heading, list[Text]]]:

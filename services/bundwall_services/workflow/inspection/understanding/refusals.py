@@ -1,8 +1,10 @@
 """Files that cannot become one note: tanks, several circuits at once, and what is no thickness report."""
 
 import re
+from itertools import chain
 
-from bundwall.errors import InvalidInput
+from bundwall.errors import InvalidInput, OverLimit
+from bundwall.v1.intake_pb2 import Document
 
 from .equipment_tag import TagCandidate, tag_candidates
 from .labels import Phrase
@@ -12,11 +14,25 @@ from .tags import LINE_NUMBER, TANK_TAG, VESSEL_TAG, folded, is_line_number
 from .text import Strip, Text
 from .vocabulary import meanings
 
+MOST_CELLS, MOST_CHARACTERS = 200_000, 5_000_000
 _OPENING_PHRASES = 200
 _TITLE_PHRASES = 6
 _OF_WALLS = re.compile(r"ultrason|\b[CT]MLs?\b|\bUT[TMG]?\b|corrosion|API\W?5[17]0", re.IGNORECASE)
 _TANK_CODE = re.compile(r"API\W{0,2}(?:Std\W*)?6(?:53|50|20)|EEMUA\W?159")
 _UNDER_PRESSURE = re.compile(r"API\W?5[17]0|pressure vessel|piping|\bdrum\b|MAWP", re.IGNORECASE)
+
+
+def refuse_oversized(document: Document) -> None:
+    """Unlike the parsing, this work is not done in a worker that can be killed."""
+    blocks = (block for page in document.pages for block in page.blocks)
+    rows = (row for block in blocks for row in chain(block.table.rows, [block.line]))
+    lengths = [len(cell.text) for row in rows for cell in row.cells]
+    if len(lengths) > MOST_CELLS or sum(lengths) > MOST_CHARACTERS:
+        raise OverLimit(
+            "REPORT_TOO_LARGE",
+            f"{document.name} has over {MOST_CELLS:,} cells and lines, or {MOST_CHARACTERS:,} characters.",
+            "Send one circuit's or vessel's readings. `bundwall data add` takes a plant's whole table.",
+        )
 
 
 def refuse_other_files(name: str, readings: list[Sheet], phrases: list[Phrase]) -> None:

@@ -51,6 +51,7 @@ def understand(
     document: Document, answers: Mapping[str, str] = MappingProxyType({}), memory: Memory | None = None
 ) -> Report:
     """`answers` maps a review item's key, or any value's key, to what a person typed."""
+    refusals.refuse_oversized(document)
     questions = Questions(answers)
     strips = strips_of(document)
     instructions = remove_instructions(strips)
