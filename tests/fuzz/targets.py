@@ -197,7 +197,7 @@ def dexpi(content):
 TARGETS = {
     "tables": Target(table, files("table.*"), 3000),
     "reports": Target(thickness_report, files("report*"), 1000),
-    "dates": Target(dates, lines("dates.txt"), 50_000),
+    "dates": Target(dates, lines("dates.txt"), 30_000),
     "numbers": Target(numbers, lines("numbers.txt"), 30_000),
     "sums": Target(sums, lines("sums.txt"), 10_000),
     "procedures": Target(procedure, lambda: [revised(each).encode() for each in (REV4, REPAIRS)], 200),

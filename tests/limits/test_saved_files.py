@@ -1,0 +1,46 @@
+"""Small files as editors and shells save them give the same result as clean ones."""
+
+import io
+
+import pytest
+
+from bundwall.cli.typed_input import read_secret, read_text
+from bundwall.errors import InvalidInput
+from bundwall.proof.checkpoint import Checkpoint, open_checkpoint
+from bundwall.proof.export import check_export
+from bundwall.proof.key_line import KeyLine
+from bundwall.proof.merkle import Frontier
+from bundwall.proof.packet import checkpoint_of
+from bundwall.settings import load_settings
+from tests.proof.workshop import KEY_PEM, make_packet
+
+
+@pytest.fixture(params=["utf-8", "utf-8-sig", "utf-16"])
+def saved(request, tmp_path):
+    def save(text):
+        (tmp_path / "file").write_text(text, encoding=request.param, newline="\r\n")
+        return tmp_path / "file"
+
+    return save
+
+
+def test_settings_and_passwords(saved):
+    assert load_settings(saved("# Größe\nmax_pages = 7\n")).max_pages == 7
+    assert read_secret(saved("vier Wörter \n"), "", "") == "vier Wörter "
+
+
+def test_keys_checkpoints_and_exports(saved, tmp_path):
+    line, record = (
+        KeyLine.from_pem(saved(KEY_PEM.decode()).read_bytes()),
+        checkpoint_of(make_packet(tmp_path)),
+    )
+    assert open_checkpoint(line, saved(f"{record.decode()}\n").read_bytes()) == open_checkpoint(line, record)
+    (tree := Frontier()).add(b'{"index":0,"kind":"a"}')
+    export = io.BytesIO(saved('{"index":0,"kind":"a"}\n').read_bytes())
+    assert check_export(export, [Checkpoint(1, tree.root().hex(), "")]).entries == 1
+
+
+def test_an_unknown_encoding_is_named_and_not_guessed(tmp_path):
+    (tmp_path / "file").write_text("Is 50 µm enough?", encoding="cp1252")
+    with pytest.raises(InvalidInput, match="not UTF-8"):
+        read_text(tmp_path / "file")
