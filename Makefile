@@ -5,13 +5,13 @@ STUBS := appliance/bundwall/v1/__init__.py
 RUN_PACKAGES := bubblewrap iproute2 nftables python3-nftables python3-venv
 TEST_PACKAGES := espeak-ng curl openssl chromium systemd python3-systemd slapd prometheus libreoffice-calc libreoffice-writer fonts-dejavu-core fonts-liberation
 BOOT_PACKAGES := mmdebstrap systemd-container libdevmapper1.02.1
-BENCH_PACKAGES := tesseract-ocr cmake g++ make
+BENCH_PACKAGES := tesseract-ocr cmake g++ make librsvg2-bin
 IMAGE_PACKAGES := mmdebstrap dosfstools mtools fdisk e2fsprogs systemd
 TOOLS := .venv/tools/bin/llama-server
 BOOTED ?= not soak
 GPU_PROFILE ?= 24gb
 
-.PHONY: detector api api-baseline api-check test-appliance test-gpu test-models image setup setup-small demo test test-packages soak lint bench lock lock-vllm
+.PHONY: released-state detector api api-baseline api-check test-appliance test-gpu test-models image setup setup-small demo test test-packages soak lint bench lock lock-vllm
 
 setup: setup-small
 	$(BIN)/bundwall setup
@@ -68,6 +68,10 @@ bench: setup
 image: $(STUBS)
 	@scripts/need-packages $(IMAGE_PACKAGES)
 	PYTHON=$(BIN)/python images/system/build "$(BUNDLE)" "$(KEY)" "$(SITE)" "$(or $(OUT),build/bundwall.img)" "$(NETWORK)"
+
+# The small state that every later release must open. Renew it only until this version is released.
+released-state: $(STUBS)
+	$(BIN)/python -m tests.backup.released_state
 
 api: $(STUBS)
 	$(BIN)/python proto/reference.py

@@ -77,7 +77,7 @@ class Workflow:
         store, jobs = Store(folder / "workflow.sqlite", [records.TABLES]), {}
         flush = Courier(store, LedgerStub(channel("ledger"))).flush
         node = SimpleNamespace(channel=channel, access=Access(channel("policy")), flush_outbox=flush)
-        tasks, files = records.TaskRecords(store, jobs), TaskFiles(channel("artifact"))
+        tasks, files = records.TaskRecords(store, jobs), TaskFiles(channel("artifact"), store)
         self.desk = Desk(tasks, Runner(tasks, Settings()), files, node.access)
         sign_off = SignOff(node, self.desk)
         jobs["small"] = SmallJob(Publisher(channel("artifact"), files), sign_off)

@@ -19,7 +19,8 @@ from bundwall_services.workflow.tasks.records import IN_SCOPES, scope_resource
 
 TABLES = """
 CREATE TABLE standings (
-    position INTEGER PRIMARY KEY, task TEXT NOT NULL UNIQUE, owner TEXT NOT NULL, collection TEXT NOT NULL,
+    position INTEGER PRIMARY KEY AUTOINCREMENT,  -- Never used again after an erasure: a cache goes by it.
+    task TEXT NOT NULL UNIQUE, owner TEXT NOT NULL, collection TEXT NOT NULL,
     tag TEXT NOT NULL, inspected TEXT NOT NULL, due TEXT NOT NULL, standing BLOB NOT NULL
 );
 CREATE INDEX standings_by_scope ON standings (owner, collection);

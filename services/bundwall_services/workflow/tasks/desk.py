@@ -66,10 +66,11 @@ class Desk:
                 return earlier
             self._access.require(action)  # Again: the wall may have failed during a long upload.
             self._access.place(header.resource)
-            header.files[INPUT] = self.files.put(header, content)
-            task = Task(header, data)
-            task.record("task.started", job=job, input=salted(header.salt, header.files[INPUT]))
-            self.runner.start(task, request_key(request_id) if request_id else None)
+            with self.files.holders.creating(header.resource.name):
+                header.files[INPUT] = self.files.put(header, content)
+                task = Task(header, data)
+                task.record("task.started", job=job, input=salted(header.salt, header.files[INPUT]))
+                self.runner.start(task, request_key(request_id) if request_id else None)
         return header.id
 
     def started_by(self, request_id: str) -> str | None:

@@ -61,9 +61,14 @@ class Header(BaseModel):
     post: str = ""
     to_read: list[str] = []  # Files of which a signer must not have last downloaded an older version.
     hashes: dict[str, str] = {}  # What an approval would bind.
+    signing: str = ""  # The key of a request to approve, until policy has granted or refused it.
     decided_by: str = ""
     models: dict[str, dict[str, Any]] = {}  # Each a ModelIdentity. See Task.note_model.
     requests: dict[str, str] = {}  # The changes that came with a request_id. See repeats.py.
+
+    @property
+    def is_decided(self) -> bool:
+        return bool(self.signing or self.decided_by)
 
     @property
     def resource(self) -> Resource:

@@ -7,7 +7,7 @@ from typing import Any
 
 from bundwall.posts import post_key
 from bundwall.records import salted, timestamp
-from bundwall.runtime import outbox
+from bundwall.runtime import holders, outbox
 from bundwall.runtime.store import Store
 from bundwall.v1.policy_pb2 import Resource
 from bundwall.v1.tasks_pb2 import ListTasksRequest, TaskEvent
@@ -111,6 +111,7 @@ class TaskRecords:
                     header.model_dump_json(),
                 ),
             )
+            holders.keep(db, header.resource.name)
             db.execute("REPLACE INTO task_data VALUES (?, ?)", (header.id, task.data.model_dump_json()))
             db.executemany(
                 "INSERT INTO task_events VALUES (?, ?, ?, ?, ?)",

@@ -60,8 +60,7 @@ class TasksServicer(tasks_pb2_grpc.TasksServicer):
         return tasks_pb2.TaskSigning(obstacle=self._sign_off.obstacle(self._desk.find(request.task)))
 
     def ApproveTask(self, request: tasks_pb2.ApproveTaskRequest, context: object) -> tasks_pb2.Task:
-        with suppress(AlreadyDone):
-            self._sign_off.approve(request)
+        self._sign_off.approve(request)
         return self._desk.describe(request.task)
 
     def RejectTask(self, request: tasks_pb2.RejectTaskRequest, context: object) -> tasks_pb2.Task:
