@@ -5,10 +5,10 @@ from pathlib import Path
 from tempfile import mkdtemp
 
 from bundwall.records import sha256
+from bundwall.table_loading.__main__ import carry_out
+from bundwall.table_loading.outcome import Order, Outcome
 from bundwall_services.workflow.data import run_query
 from bundwall_services.workflow.data.adding import table_name, take_in
-from bundwall_services.workflow.data.loading.__main__ import carry_out
-from bundwall_services.workflow.data.loading.outcome import Order, Outcome
 from bundwall_services.workflow.data.query import Query
 from bundwall_services.workflow.data.running import Rows, as_rows, sandbox_job
 from bundwall_services.workflow.data.schema import Batch, Table

@@ -6,7 +6,7 @@ import duckdb
 import openpyxl
 import pytest
 
-from bundwall_services.workflow.data.loading import batch
+from bundwall.table_loading import batch
 from bundwall_services.workflow.data.query import Condition, Measure, Query, summary_measures
 
 CLEAN = "date,line,weight [kg]\n2026-03-02,Süd,1204.5\n2026-03-25,Nord,3\n"
@@ -65,6 +65,10 @@ def test_each_malformed_row_is_named_by_its_line(bench, monkeypatch, large_bytes
     [
         (["03/04/2026", "05/04/2026"], "dates", "day-first", "2026-04-03"),
         (["03/04/2026", "05/04/2026"], "dates", "month-first", "2026-03-04"),
+        (["2026-03-01T23:00:00Z", "2026-03-02T01:00:00Z"], "time_zone", "Asia/Taipei", "2026-03-02 07:00:00"),
+        (["2026-03-01T23:00Z", "2026-03-02T01:00Z"], "time_zone", "Asia/Taipei", "2026-03-02 07:00:00"),
+        (["2026-03-01 23:00:00 -0500", "2026-03-02 01:00 -0500"], "time_zone", "UTC", "2026-03-02 04:00:00"),
+        (["2026-03-01 23:00 GMT", "2026-03-02 01:00 GMT"], "time_zone", "Europe/Rome", "2026-03-02 00:00:00"),
         (["1,234", "12"], "decimal", "comma", 1.234),
         (["1.234", "12"], "decimal", "comma", 1234),
         (
@@ -103,6 +107,13 @@ def test_a_large_file_does_not_count_its_total_either(bench, monkeypatch, total)
     monkeypatch.setattr(batch, "LARGE_BYTES", 1)
     outcome = rows_of(bench, f"line,lot,n\nA,X,2\nB,X,3\n{total}\n")[1]
     assert (outcome.rows, [line for line, _ in outcome.problems]) == (2, [4])
+
+
+def test_an_offset_is_never_dropped(bench):
+    rows, _ = rows_of(bench, "x;y\n2026-03-01T23:00:00+08:00;a\n2026-03-02 01:00:00;b\n")
+    assert [row[0] for row in rows] == ["2026-03-01 23:00:00", "2026-03-02 01:00:00"]
+    outcome = rows_of(bench, "x;y\n" + "2026-03-01 10:00:00;a\n" * 3100 + "2026-03-01T10:00:00+08:00;a\n")[1]
+    assert [line for line, _ in outcome.problems] == [3102]
 
 
 def test_single_precision_keeps_the_figure_that_was_written(bench, tmp_path):

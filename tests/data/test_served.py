@@ -89,6 +89,16 @@ def test_a_closed_table_is_not_there_for_others_nor_its_snapshot_for_one_who_has
         client.plant_data.GetDataSnapshot(pb.DataSnapshotRequest(answer=answer.id))
 
 
+def test_a_viewer_may_ask_but_not_add_or_report(site):
+    viewer = site.people.saved(site.people.add("viewer", collections=[site.collection]))
+    answer = ask(viewer, "What is the most common defect on line 2, and what does the manual say?")
+    assert (rows(answer)[0][0], bool(answer.retrieved)) == ("Low contrast", True)
+    with refused("NOT_PERMITTED"):
+        viewer.plant_data.StartDataReport(pb.DataReportRequest(answer=answer.id))
+    with refused("NOT_PERMITTED"):
+        viewer.upload(viewer.plant_data.AddData, pb.AddDataRequest(), Upload("t.csv", b"a,b\nx,1\n"))
+
+
 def test_rows_are_never_added_twice_and_a_meaning_teaches_a_word(site):
     def add(text, **answers):
         first = pb.AddDataRequest(collection=site.collection, answers=answers)

@@ -102,7 +102,7 @@ def test_no_rpc_that_decides_changes_or_administers_can_be_a_tool():
     for tool in TOOLS.values():
         wanted = {"appliance.use", "audit.read"} if tool.read_only else {"task.start", "guide.start"}
         if tool.rpc in ("PlantData/GetDataAnswer", "PlantData/GetDataFigures"):  # They read, in the sandbox.
-            wanted = {"task.start"}
+            wanted = {"data.ask"}
         assert ROUTES[tool.rpc].action in wanted, tool.rpc
     for rpc in (
         "Tasks/ApproveTask", "Tasks/RejectTask", "Tasks/CancelTask", "Inspections/ReviewInspection",

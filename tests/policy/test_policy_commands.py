@@ -18,7 +18,7 @@ def test_a_policy_from_trial_to_removal(appliance, tmp_path):
 
     trials = appliance.json("policy", "try", file)["trials"]
     changes = {(change["user"], change["action"], change["allowed"]) for change in trials}
-    assert changes == {(name, "appliance.use", False), (name, "guide.start", False)}
+    assert changes == {(name, action, False) for action in ("appliance.use", "guide.start", "data.ask")}
     contractor.tasks.ListTasks(ListTasksRequest())  # A trial changes nothing.
     with refused("NOT_PERMITTED"):
         contractor.policies.AddPolicy(

@@ -33,6 +33,9 @@ def show_answer(answer: DataAnswer) -> None:
     terminal.say(answer.asks or f"Understood as: {answer.understood}", "bold")
     if answer.sql:
         terminal.say(f"\n{answer.sql}\n", "dim")
+        terminal.say("Calculated", "bold")
+        for text in answer.calculated:
+            terminal.say(f"  {text}")
         terminal.table(
             list(answer.columns), (list(map(shown_value, row.values)) for row in answer.rows[:_MOST_ROWS])
         )
@@ -45,7 +48,6 @@ def show_answer(answer: DataAnswer) -> None:
         for at in answer.retrieved
     ]
     kinds = {
-        "Calculated": answer.calculated,
         "Retrieved": quotes,
         "Interpreted": answer.interpreted,
         "Missing": answer.missing,

@@ -6,7 +6,9 @@ from bundwall_services.intake.servicer import IntakeServicer
 
 def assemble(node: Node) -> None:
     parsers = Parsers(node.settings)
-    node.offer(intake_pb2_grpc.add_IntakeServicer_to_server, IntakeServicer(parsers))
+    node.offer(
+        intake_pb2_grpc.add_IntakeServicer_to_server, IntakeServicer(parsers, node.settings.task_seconds)
+    )
     node.when_ready(parsers.warm_up)
     node.when_stopping(parsers.close)
 

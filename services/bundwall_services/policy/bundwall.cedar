@@ -5,6 +5,10 @@ permit (principal, action == Action::"appliance.use", resource);
 @id("anyone-may-be-guided")
 permit (principal, action == Action::"guide.start", resource);
 
+// Code writes the query, and it reads only tables that the user may read.
+@id("anyone-may-ask-about-data")
+permit (principal, action == Action::"data.ask", resource);
+
 @id("engineers-prepare-work")
 permit (
     principal,

@@ -25,6 +25,7 @@ NEW_WORK = {
     "rules.confirm",
     "model.use",
     "guide.start",
+    "data.ask",
 }
 
 

@@ -19,7 +19,7 @@ from bundwall.v1.policy_pb2 import Resource
 from bundwall.v1.tool_grants_pb2 import ToolUse
 from bundwall_services.policy.collections import Collections
 from bundwall_services.policy.gate import Gate
-from bundwall_services.policy.tools import JOBS, OUTSIDE_WORKSPACE, TOOLS, Arguments
+from bundwall_services.policy.tools import JOBS, OUTSIDE_WORKSPACE, TOOLS, Arguments, needed_action
 
 GRANT_SECONDS = 60
 CALLS = Counter("bundwall_tool_calls", "Tool calls, used or refused for a reason.", ["tool", "result"])
@@ -47,7 +47,9 @@ class ToolGrantsServicer(tool_grants_pb2_grpc.ToolGrantsServicer):
 
     def GrantTool(self, request: ToolUse, context: object) -> tool_grants_pb2.ToolGrant:
         with self._recording_refusal(request):
-            self._check_rights(_checked_arguments(request), request.task)
+            self._check_rights(
+                _checked_arguments(request), request.task, needed_action(request.job, request.tool)
+            )
             grant = _Grant(request.job, self._binding(request), self._clock() + GRANT_SECONDS)
         token = secrets.token_urlsafe(32)
         with self._changing:
@@ -75,11 +77,11 @@ class ToolGrantsServicer(tool_grants_pb2_grpc.ToolGrantsServicer):
     def _binding(self, use: ToolUse) -> str:
         return sha256(canonical_json([self._gate.user().name, use.task, use.tool, sha256(use.arguments)]))
 
-    def _check_rights(self, arguments: Arguments, task: str) -> None:
-        if not self._gate.authorize("task.start", [Resource()])[0]:  # Which also asks about the wall.
+    def _check_rights(self, arguments: Arguments, task: str, action: str) -> None:
+        if not self._gate.authorize(action, [Resource()])[0]:  # Which also asks about the wall.
             raise Denied(
                 "NOT_PERMITTED",
-                "Using a tool needs the permission task.start, which this account lacks.",
+                f"Using this tool needs the permission {action}, which this account lacks.",
                 "Use another account with --as, or ask an administrator.",
             )
         names = [*arguments.resources(), *([f"tasks/{task}"] if task else [])]

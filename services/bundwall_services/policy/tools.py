@@ -129,3 +129,7 @@ JOBS: dict[str, tuple[str, ...]] = {
     "exec": ("run_code",),
     "data": ("run_sql", "search", "read", "calculate", *_OFFICE),
 }
+
+
+def needed_action(job: str, tool: str) -> str:
+    return "data.ask" if job == "data" and tool in ("run_sql", "search") else "task.start"

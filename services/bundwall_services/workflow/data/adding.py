@@ -4,32 +4,34 @@ import hashlib
 import re
 import secrets
 import shutil
-import subprocess
-import sys
 import threading
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from itertools import chain
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import get_args
 from zoneinfo import available_timezones
 
-from bundwall.errors import Corrupt, InvalidInput, OverLimit, TimedOut
+from bundwall.errors import Corrupt, InvalidInput, OverLimit
 from bundwall.records import salted
 from bundwall.runtime.access import SHARED_COLLECTION
+from bundwall.runtime.holders import Holders
 from bundwall.runtime.node import Node
 from bundwall.runtime.transfer import join
 from bundwall.settings import MEGABYTE
+from bundwall.table_loading.child import GIVEN, MADE, receive_files, run_loader, send_files
+from bundwall.table_loading.columns import ColumnType
+from bundwall.table_loading.outcome import PARQUET, WORKBOOKS, Order, Outcome
 from bundwall.v1.artifact_pb2 import GetFileRequest, PutFileRequest, ReleaseFilesRequest
 from bundwall.v1.artifact_pb2_grpc import FilesStub
 from bundwall.v1.data_pb2 import AddDataRequest
+from bundwall.v1.intake_pb2_grpc import IntakeStub
 from bundwall.v1.transfer_pb2 import Chunk
 from bundwall_services.workflow.data.approved import DUE, READINGS
 from bundwall_services.workflow.data.catalogue import Catalogue, resource_of
-from bundwall_services.workflow.data.loading.outcome import Order, Outcome
 from bundwall_services.workflow.data.roles import guess_roles
-from bundwall_services.workflow.data.schema import Batch, ColumnType, Table
+from bundwall_services.workflow.data.schema import Batch, Table
 
 _CHOICES = {"dates": ("day-first", "month-first"), "decimal": ("point", "comma"), "repeats": ("skip", "keep")}
 _MERGE_AT, _SMALL_ROWS = 40, 50_000  # A query opens every part, and a plant system may send one a minute.
@@ -88,9 +90,11 @@ def _check_columns(table: Table, outcome: Outcome, file: str) -> None:
 
 
 class Adder:
-    def __init__(self, node: Node, catalogue: Catalogue) -> None:
+    def __init__(self, node: Node, catalogue: Catalogue, holders: Holders) -> None:
+        self._holders = holders
         self._catalogue, self._access, self._settings = catalogue, node.access, node.settings
         self._files = FilesStub(node.channel("artifact"))
+        self._intake = IntakeStub(node.channel("intake"))
         self._scratch = node.state / "loading"
         shutil.rmtree(self._scratch, ignore_errors=True)
         self.changing = threading.Lock()  # One load at a time also bounds the memory.
@@ -112,9 +116,17 @@ class Adder:
                 same = next((b for b in table.batches if b.sha256 == digest and not b.malformed), None)
                 if same and "sheet" not in answers:
                     return table, Outcome(repeated=same.rows)
-                return table, self._load(table, Batch(file=file, sha256=digest, rows=0), folder)
+                with nullcontext() if table.batches else self._holders.creating(resource_of(table).name):
+                    return table, self._load(table, Batch(file=file, sha256=digest, rows=0), folder)
 
-    def release_unused(self, table: Table) -> None:
+    def remove(self, name: str) -> Table:
+        with self.changing:
+            table = self._catalogue.to_change(name)
+            self._catalogue.remove(table)
+        self._holders.erase(resource_of(table).name)
+        return table
+
+    def _release_unused(self, table: Table) -> None:
         keep = [part for batch in table.batches for part in [*batch.parts, batch.summary]]
         self._files.Release(ReleaseFilesRequest(holder=resource_of(table).name, keep=keep))
 
@@ -162,7 +174,7 @@ class Adder:
         table.answers.pop("repeats", None)
         self._catalogue.save(table, "data.added", file=salted(table.salt, batch.sha256))
         if merged:
-            self.release_unused(table)
+            self._release_unused(table)
         return outcome
 
     def _merge_small_parts(self, table: Table) -> bool:
@@ -184,25 +196,22 @@ class Adder:
         return True
 
     def _run(self, folder: Path, order: Order) -> Outcome:
-        """In a process of its own, so that it can be stopped and gives its memory back."""
         (folder / "order.json").write_text(order.model_dump_json(), encoding="utf-8")
-        command = [sys.executable, "-m", "bundwall_services.workflow.data.loading", str(folder)]
-        try:
-            done = subprocess.run(
-                command, capture_output=True, timeout=self._settings.task_seconds, check=False
-            )
-        except subprocess.TimeoutExpired:
-            raise TimedOut(
-                "LOAD_TIMED_OUT", f"{order.name} took too long to read.", "Split the file."
-            ) from None
-        if done.returncode:
-            raise InvalidInput(
-                "UNREADABLE", f"{order.name} cannot be read as a table.", "Export it again, as CSV."
-            )
+        seconds = self._settings.task_seconds
+        if order.work == "load" and not self._is_large_text(folder / "upload"):
+            receive_files(self._intake.LoadTable(send_files(folder, GIVEN), timeout=seconds), folder, MADE)
+        else:
+            run_loader(folder, seconds)
         outcome = Outcome.model_validate_json((folder / "outcome.json").read_bytes())
         if outcome.refusal:
             raise InvalidInput(*outcome.refusal)
         return outcome
+
+    def _is_large_text(self, upload: Path) -> bool:
+        """Intake has no disk, so it would hold such a file in memory."""
+        with upload.open("rb") as file:
+            is_text = file.read(4) not in (PARQUET, *WORKBOOKS)
+        return is_text and upload.stat().st_size > self._settings.max_file_mb * MEGABYTE
 
     def _receive(self, name: str, chunks: Iterable[Chunk], target: Path) -> str:
         digest, stated, limit = hashlib.sha256(), "", self._settings.max_table_file_mb

@@ -7,10 +7,11 @@ from itertools import compress
 from bundwall.records import sha256
 from bundwall.runtime.access import SHARED_COLLECTION, Access
 from bundwall.runtime.store import Store
+from bundwall.table_loading.columns import Column
 from bundwall.v1.equipment_pb2 import EquipmentStanding
 from bundwall.v1.policy_pb2 import Resource
 from bundwall_services.workflow.data.catalogue import Entry
-from bundwall_services.workflow.data.schema import Batch, Column, Table
+from bundwall_services.workflow.data.schema import Batch, Table
 from bundwall_services.workflow.inspection.report import Report
 
 READINGS, DUE = "inspection_readings", "equipment_due"

@@ -4,7 +4,7 @@ from functools import cached_property
 from itertools import compress
 
 from bundwall.errors import InvalidInput, NotFound
-from bundwall.runtime import outbox
+from bundwall.runtime import holders, outbox
 from bundwall.runtime.access import Access
 from bundwall.runtime.store import Store
 from bundwall.v1.policy_pb2 import Resource
@@ -76,12 +76,14 @@ class Catalogue:
                 "ON CONFLICT (id) DO UPDATE SET version = version + 1, definition = excluded.definition",
                 (table.id, table.name, table.collection, table.model_dump_json()),
             )
+            holders.keep(db, resource_of(table).name)
             outbox.record(db, event, table=table.id, **facts)
 
     def remove(self, table: Table) -> None:
         with self._store.transaction() as db:
             db.execute("DELETE FROM data_tables WHERE id = ?", [table.id])
             db.execute("DELETE FROM data_answers WHERE instr(tables, ?)", [table.id])
+            holders.let_go(db, resource_of(table).name)
             outbox.record(db, "data.removed", table=table.id)
         self._parsed.pop(table.id, None)
         self._store.erase_deleted()

@@ -6,7 +6,8 @@ from typing import Literal
 
 from pydantic import BaseModel
 
-from bundwall_services.workflow.data.schema import Column, Role, Table
+from bundwall.table_loading.columns import Column, Role
+from bundwall_services.workflow.data.schema import Table
 
 GRAINS = ("hour", "day", "week", "month", "quarter", "year")
 BY_PERIOD = "period"  # As a grain: one group for each of the query's periods.

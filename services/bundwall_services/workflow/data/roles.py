@@ -2,8 +2,8 @@
 
 from itertools import groupby
 
+from bundwall.table_loading.columns import Column, ColumnType, Role
 from bundwall_services.workflow.data.asking.words import name_words, words
-from bundwall_services.workflow.data.schema import Column, ColumnType, Role
 
 GOOD, BAD = ("pass",), ("fail",)
 TYPES_OF_ROLE: dict[str, tuple[ColumnType, ...]] = {

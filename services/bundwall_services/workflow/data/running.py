@@ -6,9 +6,10 @@ from pathlib import Path
 from typing import Any
 
 from bundwall.errors import Unavailable
+from bundwall.table_loading.columns import literal, quoted
 from bundwall.v1.executor_pb2 import Execution, SandboxInput
 from bundwall_services.workflow.data.query import MOST_ROWS, Query
-from bundwall_services.workflow.data.schema import Table, literal, quoted
+from bundwall_services.workflow.data.schema import Table
 from bundwall_services.workflow.data.sql import Statement, compile_query
 from bundwall_services.workflow.tools.gate import ToolGate
 

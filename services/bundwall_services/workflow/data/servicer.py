@@ -10,6 +10,7 @@ from bundwall.runtime.calls import current_call
 from bundwall.runtime.node import Node
 from bundwall.runtime.paging import page_position, page_size, page_token
 from bundwall.runtime.store import Store
+from bundwall.table_loading.columns import Column, Role
 from bundwall.v1 import data_pb2 as pb
 from bundwall.v1 import data_pb2_grpc
 from bundwall.v1.data_answer_pb2 import DataAnswer
@@ -23,7 +24,7 @@ from bundwall_services.workflow.data.catalogue import Catalogue, named
 from bundwall_services.workflow.data.job import DataJob, DataReport, as_stored, closed_collections
 from bundwall_services.workflow.data.roles import TYPES_OF_ROLE
 from bundwall_services.workflow.data.running import QueryRunner
-from bundwall_services.workflow.data.schema import Column, Role, Table
+from bundwall_services.workflow.data.schema import Table
 from bundwall_services.workflow.deliverables import Format, Publisher
 from bundwall_services.workflow.tasks.desk import Desk
 from bundwall_services.workflow.tasks.sign_off import SignOff
@@ -42,7 +43,7 @@ def offer(node: Node, store: Store, desk: Desk, sign_off: SignOff) -> DataJob:
 
     run = QueryRunner(gate, node.settings.sql_memory_mb)
     analyst = Analyst(store, node.access, lambda: catalogue.readable() + approved.entries(), run, search)
-    servicer = PlantDataServicer(catalogue, Adder(node, catalogue), analyst, desk)
+    servicer = PlantDataServicer(catalogue, Adder(node, catalogue, desk.files.holders), analyst, desk)
     node.offer(data_pb2_grpc.add_PlantDataServicer_to_server, servicer, to=["gateway"])
     return DataJob(analyst, Publisher(node.channel("artifact"), desk.files), desk.files, sign_off)
 
@@ -97,12 +98,7 @@ class PlantDataServicer(data_pb2_grpc.PlantDataServicer):
         return _described(table)
 
     def RemoveDataTable(self, request: pb.DataTableRequest, context: object) -> pb.DataTable:
-        with self._adder.changing:
-            table = self._catalogue.to_change(request.table)
-            # The rows first: if that fails, the table is still there to be removed again.
-            self._adder.release_unused(table.model_copy(update={"batches": []}))
-            self._catalogue.remove(table)
-        return _described(table)
+        return _described(self._adder.remove(request.table))
 
     def GetDataAnswer(self, request: pb.DataQuestion, context: object) -> DataAnswer:
         return self._analyst.ask(request.question, request.table)

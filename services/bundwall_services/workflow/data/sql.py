@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime, time, timedelta
 
+from bundwall.table_loading.columns import WEIGHT, Column, literal, quoted
 from bundwall_services.workflow.data.asking.words import words
 from bundwall_services.workflow.data.query import (
     BY_PERIOD,
@@ -16,7 +17,7 @@ from bundwall_services.workflow.data.query import (
     needed,
 )
 from bundwall_services.workflow.data.roles import BAD, GOOD, verdicts
-from bundwall_services.workflow.data.schema import WEIGHT, Column, Table, literal, quoted
+from bundwall_services.workflow.data.schema import Table
 
 UNKNOWN, CONFLICTING = "unknown", "conflicting"
 _FUNCTIONS = {"mean": "avg", "stdev": "stddev_samp"}

@@ -113,5 +113,5 @@ def report(visit: Visitor, formats: Fields, answer: Field = "") -> Response:
 
 def _answer(visit: Visit, answer: DataAnswer) -> Response:
     return visit.part(
-        "parts/data_answer.html", answer=answer, shown=shown_value, chart=laid_out(answer.chart)
+        "parts/data_answer.html", me=visit.me, answer=answer, shown=shown_value, chart=laid_out(answer.chart)
     )

@@ -4,9 +4,10 @@ So a rule that misreads a new wording costs a question, and not a wrong figure. 
 is never accounted for. Codes: see vocabulary.Item.
 """
 
+from bundwall.table_loading.columns import Column
 from bundwall_services.workflow.data.asking.vocabulary import Item
 from bundwall_services.workflow.data.query import RATES, Condition, Query, column_of
-from bundwall_services.workflow.data.schema import Column, Table
+from bundwall_services.workflow.data.schema import Table
 
 _COUNTS = {"rows", "units", "good", "bad", "sum", "distinct", "throughput"}
 

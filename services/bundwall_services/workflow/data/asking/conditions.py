@@ -4,10 +4,10 @@ import re
 from collections.abc import Callable
 from dataclasses import replace
 
+from bundwall.table_loading.columns import Column
 from bundwall_services.workflow.data.asking.vocabulary import Item, Vocabulary
 from bundwall_services.workflow.data.asking.words import as_number, unit_words
 from bundwall_services.workflow.data.query import Condition, Having, Measure, Unclear
-from bundwall_services.workflow.data.schema import Column
 
 Rule = Callable[[list[Item]], list[Item]]
 _FIGURE = "9[ug%]?"

@@ -7,9 +7,9 @@ from datetime import datetime, timedelta
 
 from dateutil.relativedelta import relativedelta
 
+from bundwall.table_loading.columns import Column
 from bundwall_services.workflow.data.asking.words import PERIOD
 from bundwall_services.workflow.data.query import Period, Unclear
-from bundwall_services.workflow.data.schema import Column
 
 _MONTHS = [name.lower() for name in calendar.month_name[1:]]
 _MONTH = "(?:" + "|".join([*_MONTHS, "sept", *(name[:3] for name in _MONTHS)]) + r")\b(?! (?:i|we)\b)"

@@ -5,6 +5,7 @@ from dataclasses import replace
 from datetime import datetime
 from itertools import pairwise
 
+from bundwall.table_loading.columns import Column
 from bundwall_services.workflow.data.asking.conditions import (
     Sentence,
     check_unit,
@@ -26,7 +27,6 @@ from bundwall_services.workflow.data.query import (
     needed,
     summary_measures,
 )
-from bundwall_services.workflow.data.schema import Column
 
 _ADDING_UP = {"cost", "amount", "quantity", "count", "downtime", "output", "spend", "sale", "defect", "fail"}
 _DOWNWARDS = ("min", "least", "rare")

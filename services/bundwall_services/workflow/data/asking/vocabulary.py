@@ -5,10 +5,11 @@ import re
 from dataclasses import dataclass, replace
 from typing import Any
 
+from bundwall.table_loading.columns import Column, Role
 from bundwall_services.workflow.data.asking.words import PERIOD, as_number, name_words, unit_words, words
 from bundwall_services.workflow.data.query import has_verdicts
 from bundwall_services.workflow.data.roles import BAD, GOOD, verdicts
-from bundwall_services.workflow.data.schema import Column, Role, Table
+from bundwall_services.workflow.data.schema import Table
 
 Phrase = tuple[str, ...]
 

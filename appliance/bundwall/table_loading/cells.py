@@ -9,8 +9,8 @@ from typing import cast
 
 import duckdb
 
-from bundwall_services.workflow.data.loading.outcome import Ambiguous
-from bundwall_services.workflow.data.schema import ColumnType, literal
+from bundwall.table_loading.columns import ColumnType, literal
+from bundwall.table_loading.outcome import Ambiguous
 
 BLANKS = ("", "-", "--", "–", "—", "na", "n/a", "#n/a", "nan", "null", "none")
 _YES, _NO = ("true", "yes", "y", "是"), ("false", "no", "n", "否")
@@ -18,7 +18,9 @@ _SPACES = " \u00a0\u202f'’"
 _NUMBER = re.compile(rf"([$€£]?) ?([-+−]?[.,]?\d[\d.,{_SPACES}]*?(?:[eE][-+]?\d+)?)( ?[%€]| [^\W\d]{{1,4}}|)")
 _CODE = re.compile(r"0\d+|\d{16,}")
 _ISO = re.compile(r"\d{4}([-/])\d\d?\1\d\d?([ T]\d\d?:\d\d(:\d\d(\.\d+)?)?)?")
-_OFFSET = r":\d\d(?:\.\d+)? ?(Z|UTC|[-+]\d\d(?::?\d\d)?)$"
+_OFFSET = r":\d\d(?:\.\d+)? ?([Zz]|UTC|GMT|[-+]\d\d(?::?\d\d)?)$"
+_SECONDS_AND_OFFSET = r"([ T]\d\d?:\d\d)( ?[-+ZzUG].*)$"  # DuckDB reads an offset only after seconds.
+_WITHOUT_SUMMER_TIME = range(4, 10)  # Hours east of UTC.
 _EITHER_WAY = r"^(\d\d?)[-/.](\d\d?)[-/.]\d\d"
 _CLOCKS = ("", " %H:%M:%S", " %H:%M", " %I:%M:%S %p", " %I:%M %p", " %H:%M:%S.%f", "T%H:%M:%S")
 _NAMED = ("%d {} {}", "%d-{}-{}", "{} %d, {}", "{} %d {}")
@@ -56,7 +58,7 @@ class Cells:
 
     def reading(self, cell: str, heading: str, wanted: str) -> Reading:
         if cell not in self.samples:
-            return self._typed(cell, wanted)
+            return self._typed(cell, heading, wanted)
         sample = self.samples[cell]
         is_day = wanted in ("date", "time") or (
             not wanted and re.search(r"(?<![a-z])date|日期", heading.lower())
@@ -87,14 +89,14 @@ class Cells:
         found = self._db.execute(f"SELECT DISTINCT trim({shown}) FROM raw WHERE {test} LIMIT 3000")
         return [value for (value,) in found.fetchall()]
 
-    def _typed(self, cell: str, wanted: str) -> Reading:
+    def _typed(self, cell: str, heading: str, wanted: str) -> Reading:
         kind = self._types[cell]
         if wanted == "text" or not re.fullmatch(
             r"\w*INT\w*|FLOAT|DOUBLE|DECIMAL.*\)|BOOLEAN|DATE|TIMESTAMP.*", kind
         ):
             return Reading("text", f"{cell}::VARCHAR")
         if "ZONE" in kind:
-            self.time_zone = self.time_zone or "UTC"
+            self.time_zone = self.time_zone or _zone_of({"UTC"}, heading)
             return Reading("time", f"timezone({literal(self.time_zone)}, {cell})")
         if kind.startswith(("DATE", "TIMESTAMP")):
             return Reading("date" if kind == "DATE" else "time", f"{cell}::TIMESTAMP")
@@ -140,10 +142,14 @@ class Cells:
             self.time_zone = self.time_zone or _zone_of(
                 set(self._anywhere(offset, f"{offset} != ''")), heading
             )
-            zoned = f"timezone({literal(self.time_zone)}, try_cast({cell} AS TIMESTAMPTZ))"
+            timed = f"regexp_replace(trim({cell}), '{_SECONDS_AND_OFFSET}', '\\1:00\\2')"
+            closed = f"regexp_replace(regexp_replace({timed}, ' ?([Zz]|UTC|GMT)$', '+00'), ' ([-+])', '\\1')"
+            zoned = f"timezone({literal(self.time_zone)}, try_cast({closed} AS TIMESTAMPTZ))"
             return f"CASE WHEN regexp_matches({cell}, '{_OFFSET}') THEN {zoned} ELSE {_iso(cell)} END"
         if all(map(_ISO.fullmatch, sample)):
-            return _iso(cell)
+            # An offset far down the file would be taken for UTC, so its row is reported instead.
+            plain = f"strlen({cell}) IN (10, 16, 19) OR NOT regexp_matches({cell}, '{_OFFSET}')"
+            return f"CASE WHEN {plain} THEN {_iso(cell)} END"
         either_way = next((value for value in sample if re.match(_EITHER_WAY, value)), "")
         days = _CLEAR + (_ORDERED[self._order(cell, heading, either_way)] if either_way else [])
         shapes = list({_shape(value): value for value in sample}.values())[:40]
@@ -227,10 +233,11 @@ def _iso(cell: str) -> str:
 
 
 def _zone_of(offsets: set[str], heading: str) -> str:
+    """Z says nothing of when the plant's day begins, and +01:00 nothing of its summer."""
     hours = {re.fullmatch(r"([-+]\d\d)(:?00)?", "+00" if each.isalpha() else each) for each in offsets}
     shifts = {int(found[1]) if found else None for found in hours}
-    if len(shifts) == 1 and (shift := shifts.pop()) is not None:
-        return f"Etc/GMT{-shift:+d}" if shift else "UTC"
+    if len(shifts) == 1 and (shift := shifts.pop()) in _WITHOUT_SUMMER_TIME:
+        return f"Etc/GMT-{shift}"
     text = f"{heading} has times at {', '.join(sorted(offsets)[:3])}. Which is the plant's time zone?"
     raise Ambiguous("time_zone", text, ["UTC", "Asia/Taipei", "Europe/Berlin"])
 

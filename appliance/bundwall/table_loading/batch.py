@@ -8,9 +8,18 @@ from pathlib import Path
 import duckdb
 
 from bundwall.errors import InvalidInput
-from bundwall_services.workflow.data.loading.cells import BLANKS, Cells, Reading
-from bundwall_services.workflow.data.loading.outcome import MOST_PROBLEMS, Ambiguous, Order, Outcome, Question
-from bundwall_services.workflow.data.loading.sources import (
+from bundwall.table_loading.cells import BLANKS, Cells, Reading
+from bundwall.table_loading.columns import MOST_VALUES, WEIGHT, Column, literal, quoted
+from bundwall.table_loading.outcome import (
+    MOST_PROBLEMS,
+    PARQUET,
+    WORKBOOKS,
+    Ambiguous,
+    Order,
+    Outcome,
+    Question,
+)
+from bundwall.table_loading.sources import (
     LINE,
     MOST_COLUMNS,
     TOTAL,
@@ -18,7 +27,6 @@ from bundwall_services.workflow.data.loading.sources import (
     Source,
     workbook,
 )
-from bundwall_services.workflow.data.schema import MOST_VALUES, WEIGHT, Column, literal, quoted
 
 LARGE_BYTES = 8_000_000  # From here on, a CSV file is first tried without the line-by-line check.
 LARGE_ROWS = 200_000
@@ -47,9 +55,9 @@ class Loader:
         with self._upload.open("rb") as file:
             magic = file.read(4)
         outcome = Outcome()
-        if magic == b"PAR1":
+        if magic == PARQUET:
             return self._convert(self._parquet(), outcome)
-        if magic in (b"PK\x03\x04", b"\xd0\xcf\x11\xe0"):
+        if magic in WORKBOOKS:
             return self._convert(
                 workbook(self._upload, self._order.answers.get("sheet", ""), outcome), outcome
             )

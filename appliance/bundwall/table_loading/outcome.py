@@ -4,9 +4,11 @@ from typing import Literal
 
 from pydantic import BaseModel
 
-from bundwall_services.workflow.data.schema import Column
+from bundwall.table_loading.columns import Column
 
+MAX_MEMORY = 3_000_000_000  # Of the process that loads a file.
 MOST_PROBLEMS = 1000
+PARQUET, WORKBOOKS = b"PAR1", (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")  # How such files begin.
 
 
 class Order(BaseModel):

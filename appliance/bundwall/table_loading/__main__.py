@@ -1,13 +1,15 @@
 """Takes a folder with order.json in it, and writes outcome.json there."""
 
+import os
+import resource
 import sys
 from pathlib import Path
 
 import duckdb
 
 from bundwall.errors import InvalidInput
-from bundwall_services.workflow.data.loading.batch import Loader
-from bundwall_services.workflow.data.loading.outcome import Ambiguous, Order, Outcome
+from bundwall.table_loading.batch import Loader
+from bundwall.table_loading.outcome import MAX_MEMORY, Ambiguous, Order, Outcome
 
 
 def carry_out(folder: Path) -> None:
@@ -29,4 +31,9 @@ def carry_out(folder: Path) -> None:
 
 
 if __name__ == "__main__":
-    carry_out(Path(sys.argv[1]))
+    resource.setrlimit(resource.RLIMIT_DATA, (MAX_MEMORY, MAX_MEMORY))
+    resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
+    try:
+        carry_out(Path(sys.argv[1]))
+    except MemoryError:
+        os.abort()  # As the workbook reader does.

@@ -2,8 +2,10 @@
 
 import csv
 import re
+import zipfile
 from collections import Counter
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from itertools import chain, islice
 from pathlib import Path
@@ -12,11 +14,13 @@ from unicodedata import normalize
 import charset_normalizer
 
 from bundwall.errors import InvalidInput
-from bundwall_services.workflow.data.loading.outcome import Ambiguous, Outcome
-from bundwall_services.workflow.data.schema import literal
+from bundwall.settings import MEGABYTE
+from bundwall.table_loading.columns import literal
+from bundwall.table_loading.outcome import Ambiguous, Outcome
 
 LINE = "_line"
 MOST_COLUMNS = 200
+LARGEST_UNPACKED = 2000 * MEGABYTE
 _HEAD_ROWS, _HEAD_BYTES = 200, 1 << 18
 TOTAL = re.compile(r"(grand |sub-?)?totals?:?|合計|總計|小計", re.I)
 _FIGURE = re.compile(r"[-+]?\d[\d.,:/ -]*")
@@ -79,6 +83,7 @@ def workbook(path: Path, sheet: str, outcome: Outcome) -> Source:
     from python_calamine import CalamineError, CalamineWorkbook
 
     try:
+        _check_unpacked(path)
         with path.open("rb") as file:
             book = CalamineWorkbook.from_filelike(file)
         sheets = {name: book.get_sheet_by_name(name, load_merged_cells=False) for name in book.sheet_names}
@@ -91,6 +96,13 @@ def workbook(path: Path, sheet: str, outcome: Outcome) -> Source:
     cells = chosen.to_python(skip_empty_area=False) if chosen else []
     rows = ((line, [_as_text(cell) for cell in row]) for line, row in enumerate(cells, 1))
     return _rewrite(rows, path.with_name("rows.csv"), "point", outcome)
+
+
+def _check_unpacked(path: Path) -> None:
+    with suppress(zipfile.BadZipFile), zipfile.ZipFile(path) as archive:  # An old workbook is no zip.
+        if sum(member.file_size for member in archive.infolist()) > LARGEST_UNPACKED:
+            cause = f"It unpacks to more than the limit of {LARGEST_UNPACKED // MEGABYTE:,} MB."
+            raise InvalidInput("UNPACKS_TOO_LARGE", cause, "Save it as CSV.")
 
 
 def _as_text(cell: object) -> str:
