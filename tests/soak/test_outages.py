@@ -61,7 +61,7 @@ def test_without_policy_every_writing_call_is_refused_even_just_after_a_yes(appl
     ids=["busy", "hung"],
 )
 def test_a_silent_service_is_killed_unless_it_is_busy(tmp_path, monkeypatch, work, survives):
-    for name, value in {"_TICK_SECONDS": 0.05, "_WATCHDOG_SECONDS": 0.6, "START_SECONDS": 0.6}.items():
+    for name, value in {"_TICK_SECONDS": 0.05, "_WATCHDOG_SECONDS": 0.6, "_START_SECONDS": 0.6}.items():
         monkeypatch.setattr(keeper, name, value)
     layout.make_private(home := Home(tmp_path))
     program = f"import time\nend = time.monotonic() + 1.5\n{work}\nprint('done')"

@@ -21,7 +21,7 @@ LOG_BYTES = 2_000_000
 _FIRST_PAUSE, _LONGEST_PAUSE = 0.1, 10.0
 _STEADY_SECONDS = 10  # A service that lasted this long starts again without delay.
 _STOP_SECONDS = 10
-START_SECONDS = 120
+_START_SECONDS = 120
 _WATCHDOG_SECONDS = 60
 _TICK_SECONDS = 5
 _BUSY_ALLOWANCE = 20  # The second half of a silence may last this many times longer, if the service is busy.
@@ -141,7 +141,7 @@ class Keeper:
 
     async def _kill_when_hung(self, heard: int, service: int, group: int) -> None:
         """Counts its own ticks and not the clock, so that a machine that was paused is no hang."""
-        patience: float = START_SECONDS
+        patience: float = _START_SECONDS
         while patience > 0:
             await asyncio.sleep(_TICK_SECONDS)
             busy = patience <= _WATCHDOG_SECONDS / 2 and is_busy(service)

@@ -18,7 +18,7 @@ from bundwall.home import Home
 from bundwall.launcher import layout
 from bundwall.launcher.confined import Confined
 from bundwall.launcher.environment import STATELESS
-from bundwall.launcher.keeper import START_SECONDS, Keeper, bounded_log
+from bundwall.launcher.keeper import Keeper, bounded_log
 from bundwall.launcher.locks import hold_supervisor_lock
 from bundwall.launcher.relays import open_relays
 from bundwall.launcher.unconfined import Unconfined
@@ -39,7 +39,7 @@ async def supervise(home: Home, unconfined: bool, turn: int) -> None:
     (layout.watch_folder(home) / "plan.json").write_text(plan.to_json())
     keepers = {name: Keeper(home, name, way.launch) for name in SERVICES}
     try:
-        await asyncio.gather(*(_until_serving(keeper, START_SECONDS) for keeper in keepers.values()))
+        await asyncio.gather(*(_until_serving(keeper) for keeper in keepers.values()))
         _report(None)
         os.close(turn)
         log.info("started%s", ", unconfined" if unconfined else "")
@@ -54,7 +54,8 @@ async def supervise(home: Home, unconfined: bool, turn: int) -> None:
         log.info("stopped")
 
 
-async def _until_serving(keeper: Keeper, seconds: int) -> None:
+async def _until_serving(keeper: Keeper, seconds: int | None = None) -> None:
+    """The keeper itself gives up on a start that hangs."""
     serving = asyncio.create_task(keeper.serving.wait())
     await asyncio.wait([serving, keeper.task], timeout=seconds, return_when=asyncio.FIRST_COMPLETED)
     if keeper.task.done():
