@@ -176,6 +176,8 @@ def test_a_value_is_not_lost_among_everyday_words_or_synonyms(bench):
     log = one_table(bench, "pump,mode,fate,flow\nP1,On,Scrap,30\nP1,Off,Reject,35\nP2,On,Kept,3040\n")
     assert rows(bench, log, "how many rows on P1 with mode on") == [[1]]
     assert rows(bench, log, "how many rows with flow 30-40") == [[2]]
+    for question in ("how many rows with flow above 30 and below 40", "流量31以上40以下有幾筆"):
+        assert rows(bench, log, question) == [[1]]
     for question in ("how many rows are on", "how many scrap"):
         with pytest.raises(Unclear, match="Is “"):
             understand(question, log, NOW)

@@ -77,7 +77,9 @@ def fold_conditions(sentence: Sentence, vocabulary: Vocabulary) -> None:
     sentence.rewrite(rf"(m|anu?)<{_FIGURE}|m{_FIGURE}>|<9%m(?!<)|9%>m", _having)
     sentence.rewrite(r"(<9|9>)[vD]|[vD]#?(<9|9>)(?![ug%n])", _so_many_defects)
     sentence.rewrite(r"[vf]m", _rate_of_a_defect)
-    bounds = rf"(<{_FIGURE}(&<{_FIGURE})?|b?{_FIGURE}~{_FIGURE}|b{_FIGURE}&{_FIGURE}|{_FIGURE}>)"
+    bounds = (
+        rf"(<{_FIGURE}(&<{_FIGURE})?|b?{_FIGURE}~{_FIGURE}|b{_FIGURE}&{_FIGURE}|{_FIGURE}>(&?{_FIGURE}>)?)"
+    )
     sentence.rewrite(rf"[nfc]u?!?{bounds}", _comparison)
     sentence.rewrite(rf"{bounds}o?n", _comparison)
     sentence.rewrite(r"9[no]?>n|9n>", _comparison)

@@ -22,7 +22,7 @@ _PARTS |= {"second half": (16, 0), "first week": (1, 8)}
 _PART = "|".join(_PARTS)
 _FORMS = [
     rf"(?:{_PART}) of {_MONTH}{_OF_YEAR}|{_MONTH}{_OF_YEAR} (?:{_PART})",
-    rf"(?<!per )(?<!by )(?:week |wk ?|w|ww)\d\d?(?: of {_YEAR})?",
+    rf"(?<!per )(?<!by )(?:week |wk ?|ww)\d\d?(?: of {_YEAR})?",
     "(?:week|month|quarter|year)[ -]to[ -]date|[wmqy]td",
     rf"last (?:{'|'.join(_WEEKDAYS)}|weekend)",
     r"\d\d?/\d\d?",

@@ -198,6 +198,9 @@ class Vocabulary:
         while place < len(question):
             phrases = (tuple(question[place : place + size]) for size in range(_LONGEST, 0, -1))
             phrase = next((each for each in phrases if each in self._known), (question[place],))
+            ahead = "".join(question[place + len(phrase) :][:1])
+            if self._item(phrase).code == ">" and phrase[0] == "and" and as_number(ahead) is not None:
+                phrase = phrase[:1]  # “above 30 and below 40”, and not “30 and below”
             item = self._item(phrase)
             place += len(phrase)
             if item.code == " " and phrase in self._hidden:  # A state called Run, or On.
