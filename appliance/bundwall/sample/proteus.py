@@ -77,7 +77,7 @@ class Sheet:
         ):
             _stroke(self._drawing, [(left, bottom), (left, top), (right, top)])
             _letter(self._drawing, heading, (left + 2 + 0.8 * len(heading), top - 2.5), 2.6)
-            _letter(self._drawing, text, ((left + right) / 2, bottom + 5), 4.5)
+            _letter(self._drawing, text, ((left + right) / 2, bottom + 5), 3.5)
 
     def put(self, kind: str, name: str, x: float, y: float, *, upright: bool = False) -> None:
         """A name in lower case is no tag, and is not lettered."""

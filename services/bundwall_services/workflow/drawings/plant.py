@@ -45,7 +45,7 @@ class Region:
 
     @property
     def steps(self) -> list[Step]:
-        return [step for _, _, step in self.graph.edges(data="step")]
+        return [data["step"] for _, _, data in self.graph.edges(data=True)]
 
 
 class Plant:

@@ -76,9 +76,9 @@ def _follow(
             if flow == way or not (flow or known):
                 flows.add_edge(start, end, at=at)
     moves = [
-        move for layer in nx.bfs_layers(flows, list(seeds)) for move in flows.out_edges(layer, data="at")
+        move for layer in nx.bfs_layers(flows, list(seeds)) for move in flows.out_edges(layer, data=True)
     ]
-    return dict.fromkeys(end for _, end, _ in moves), {at for _, _, at in moves}
+    return dict.fromkeys(end for _, end, _ in moves), {data["at"] for _, _, data in moves}
 
 
 def _summary(found: FlowTrace) -> str:
