@@ -218,12 +218,14 @@ def test_an_erased_task_leaves_no_text_or_file_and_its_packet_still_verifies(sec
 
 def test_a_removed_document_can_take_its_quotations_along(second):
     engineer = Client(second.channel("engineer"))
-    steps = "# Tapir spill\n\nEmergency procedure.\n\n1. Close the zebu valve.\n2. Call the control room.\n"
+    steps = (
+        "# Tapir spill\n\nEmergency procedure.\n\n1. Close the wildebeest valve.\n2. Call the control room.\n"
+    )
     engineer.add_document(Upload("spill.md", steps.encode()))
     guide = engineer.guides.StartGuide(guides_pb2.StartGuideRequest(situation="tapir spill"))
-    assert "zebu" in str(guide)
+    assert "wildebeest" in str(guide)
     assert second.json("docs", "rm", "spill.md", "--quotations", account="engineer")["quoted_by"] == []
-    assert not holding(second, "zebu")
+    assert not holding(second, "wildebeest")
 
 
 def test_a_rule_asks_first_and_spares_the_latest_inspection(second):
