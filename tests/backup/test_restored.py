@@ -218,9 +218,7 @@ def test_an_erased_task_leaves_no_text_or_file_and_its_packet_still_verifies(sec
 
 def test_a_removed_document_can_take_its_quotations_along(second):
     engineer = Client(second.channel("engineer"))
-    steps = (
-        "# Tapir spill\n\nEmergency procedure.\n\n1. Close the wildebeest valve.\n2. Call the control room.\n"
-    )
+    steps = "# Tapir spill\n\nEmergency procedure.\n\n1. Close the wildebeest valve.\n2. Call the panel.\n"
     engineer.add_document(Upload("spill.md", steps.encode()))
     guide = engineer.guides.StartGuide(guides_pb2.StartGuideRequest(situation="tapir spill"))
     assert "wildebeest" in str(guide)

@@ -14,6 +14,7 @@ from collections.abc import Iterator
 from contextlib import ExitStack, closing, contextmanager, suppress
 from dataclasses import dataclass
 from fnmatch import fnmatch
+from io import BufferedReader
 from pathlib import Path
 from typing import IO
 
@@ -84,7 +85,7 @@ def this_moment(services: Path) -> Iterator[Moment]:
         yield Moment(services, stores, open_files, [digest for (digest,) in held])
 
 
-def open_plain(path: Path) -> IO[bytes]:
+def open_plain(path: Path) -> BufferedReader:
     """Whoever can write a folder must not get root to read through a link in it."""
     return open(path, "rb", opener=lambda name, flags: os.open(name, flags | os.O_NOFOLLOW))
 

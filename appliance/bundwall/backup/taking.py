@@ -9,8 +9,8 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from importlib.metadata import version
+from io import BufferedRandom
 from pathlib import Path
-from typing import IO
 
 from bundwall.backup import archive
 from bundwall.backup.age_stream import VERSION
@@ -67,7 +67,7 @@ def take_backup(
             )
         size = file.tell()
         file.seek(0)
-        digest = hashlib.file_digest(file, "sha256").hexdigest()  # type: ignore[arg-type]
+        digest = hashlib.file_digest(file, "sha256").hexdigest()
     ledger.FinishBackup(FinishBackupRequest(id=backup, bytes=size, sha256=digest))
     return Taken(backup, manifest.taken, str(out), size, digest, damaged)
 
@@ -109,7 +109,7 @@ def _add_stored_files(writer: archive.Writer, moment: Moment, progress: Callable
         progress(f"Copying file {number:,} of {len(moment.stored_files):,}")
         digest = ""
         with suppress(FileNotFoundError), open_plain(moment.services / STORED_FILES / name) as file:
-            digest = hashlib.file_digest(file, "sha256").hexdigest()  # type: ignore[arg-type]
+            digest = hashlib.file_digest(file, "sha256").hexdigest()
             writer.add(f"{moment.services.name}/{STORED_FILES}/{name}", file)
         if digest != name:
             damaged.append(name)
@@ -140,7 +140,7 @@ def _is_age_file(path: Path) -> bool:
 
 
 @contextmanager
-def _replacing(out: Path) -> Iterator[IO[bytes]]:
+def _replacing(out: Path) -> Iterator[BufferedRandom]:
     """Whole and on disk, or `out` stays as it was. The next backup removes what a killed one leaves."""
     partial = out.with_name(f".{out.name}.partial")
     partial.unlink(missing_ok=True)
