@@ -17,11 +17,12 @@ __all__ = ["MODEL_FILE", "find_symbols"]
 FIRST_WIDTH = 3400
 MOST_PIXELS = 30e6
 # The network learnt bubbles of 27 to 62 pixels; a block valve is a little over half as long.
-BUBBLE, VALVE_SHARE, TOLERANCE = 43, 0.58, 1.35
+BUBBLE, VALVE_SHARE, TOLERANCE = 48, 0.58, 1.15
 # Equipment too large for the network's view is sought again from these distances.
 DISTANCES = (2.6, 6.5)
 SMALLEST_FROM_AFAR, LARGEST_IN_VIEW = 45, 280
-LEAST_CONFIDENCE = 0.62
+# Letters and the ends of lines pass for flanges, so fittings need more.
+LEAST_CONFIDENCE, LEAST_FOR_FITTINGS = 0.66, 0.78
 INK = 50
 
 
@@ -41,7 +42,7 @@ def find_symbols(grey: Pixels) -> list[Symbol]:
             for symbol in detect(ink, scale / distance)
             if _is_large(symbol) and _length(symbol.box) * scale / distance > SMALLEST_FROM_AFAR
         ]
-    sure = [symbol for symbol in found if symbol.confidence > LEAST_CONFIDENCE]
+    sure = filter(_is_believed, found)
     fitted = [_fitted(symbol, ink, scale) if _is_large(symbol) else symbol for symbol in sure]
     return sorted(_distinct([symbol for symbol in fitted if symbol]), key=lambda symbol: symbol.box[1::-1])
 
@@ -51,6 +52,11 @@ def _fitting_scale(found: list[Symbol]) -> float | None:
     sizes = [min(_sides(symbol.box)) for symbol in sure if symbol.kind == "instrument"]
     sizes += [_length(symbol.box) / VALVE_SHARE for symbol in sure if symbol.shape == "block"]
     return BUBBLE / median(sizes) if len(sizes) > 1 else None
+
+
+def _is_believed(symbol: Symbol) -> bool:
+    is_fitting = symbol.kind == "other" and not _is_large(symbol)
+    return symbol.confidence > (LEAST_FOR_FITTINGS if is_fitting else LEAST_CONFIDENCE)
 
 
 def _fitted(symbol: Symbol, ink: Pixels, scale: float) -> Symbol | None:
