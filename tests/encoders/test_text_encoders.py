@@ -64,12 +64,13 @@ def test_a_lone_query_gets_the_vector_that_it_would_in_a_batch(embedder, query):
     assert embedder.embed([query], True)[0][0] @ embedder.embed([query, PUMP], True)[0][0] > 0.999
 
 
-def test_the_network_for_full_rows_goes_when_unused_and_comes_back(monkeypatch):
+def test_the_networks_for_batches_go_when_unused_and_come_back(monkeypatch):
     monkeypatch.setattr(text_encoder, "_UNUSED_SECONDS", 0.1)
+    monkeypatch.setattr(text_encoder, "_FULL_ROWS_UNUSED_SECONDS", 0.1)
     embedder = Embedder(folder(EMBEDDER))
-    before, _ = embedder.embed([PUMP * 20], False)
+    before, _ = embedder.embed([PUMP * 20, PUMP], False)
     eventually(lambda: not embedder._encoder._networks)
-    assert (embedder.embed([PUMP * 20], False)[0] == before).all()
+    assert (embedder.embed([PUMP * 20, PUMP], False)[0] == before).all()
 
 
 def test_a_processor_with_avx2_alone_gives_the_same_vectors(embedder):

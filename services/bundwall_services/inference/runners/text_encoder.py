@@ -24,7 +24,9 @@ _LENGTH_STEP = 8
 _MOST_STREAMS = 4
 _QUERY_TOKENS = 32
 _NEARLY_FULL = 0.8
-_UNUSED_SECONDS = 3  # Then the network for full rows goes. It is made again in a third of a second.
+# A network for batches holds about 65 MB, and is made again in a third of a second.
+_UNUSED_SECONDS = 60
+_FULL_ROWS_UNUSED_SECONDS = 3  # That one pays only in a bulk ingest.
 _LONGEST_TOKEN = 24  # In characters, on average over any real text.
 
 
@@ -45,7 +47,8 @@ class TextEncoder:
         self, folder: Path, most_tokens: int | None = None, *, full_rows: bool = False, niceness: int = 3
     ) -> None:
         """With `full_rows`, those get a network compiled for their shape, which saves a fifth of their time
-        for a copy of the weights. `niceness` is that of `run`, which so gives way to searches."""
+        for a copy of the weights, and networks for batches go when unused. `niceness` is that of `run`,
+        which so gives way to searches."""
         self.settings = json.loads((folder / "encoder.json").read_bytes())
         self.max_tokens: int = self.settings["max_tokens"]
         self._most_tokens = most_tokens or self.max_tokens
@@ -112,13 +115,14 @@ class TextEncoder:
                     self._networks[length] = maker.submit(
                         _compile, self._path, length, self._streams
                     ).result()
-                if length:
+                if self._full_rows:
                     threading.Thread(target=self._drop_when_unused, args=[length], daemon=True).start()
             return self._networks[length]
 
-    def _drop_when_unused(self, length: int) -> None:
-        time.sleep(_UNUSED_SECONDS)
-        while (left := self._last_used + _UNUSED_SECONDS - time.monotonic()) > 0:
+    def _drop_when_unused(self, length: int | None) -> None:
+        patience = _FULL_ROWS_UNUSED_SECONDS if length else _UNUSED_SECONDS
+        time.sleep(patience)
+        while (left := self._last_used + patience - time.monotonic()) > 0:
             time.sleep(left)
         with self._compiling:
             del self._networks[length]  # A request that is under way keeps it alive.
