@@ -25,7 +25,7 @@ from bundwall.v1.data_pb2 import AddDataRequest
 from bundwall.v1.drawings_pb2 import AddDrawingRequest
 from bundwall.v1.media_pb2 import ReadPictureRequest, ReadRecordingRequest
 from bundwall.v1.transfer_pb2 import Chunk
-from tests.driver import Appliance
+from tests.driver import Appliance, eventually
 from tests.limits.table import LIMITS, REASONS, row
 from tests.proof.workshop import KEY_PEM
 
@@ -60,10 +60,10 @@ def client(capped):
         assert cpu_ms(pids) - spent < 1000 * CPU_SECONDS
         assert peak_megabytes(pids) - held < MORE_MEGABYTES
         assert service_pids(capped) == pids
-        assert all(service.healthy for service in call(client, "Appliance/GetStatus").services)
+        eventually(lambda: all(each.healthy for each in call(client, "Appliance/GetStatus").services))
 
 
-def call(client, name, **fields):
+def call(client, name, /, **fields):
     method = find_method(name)
     return bind(client.channel, method)(method.input_type._concrete_class(**fields))
 
@@ -76,6 +76,8 @@ def past(limit, figure=0):
 def refused(limit):
     with pytest.raises(BundwallError) as caught:
         yield
+    if caught.value.reason == "NO_MODEL_FITS":
+        pytest.skip("the model is optional, and not installed")
     assert caught.value.reason in REASONS[row(limit)], caught.value
     assert re.search(r"\d", caught.value.message), "the message does not give the limit"
 
@@ -134,14 +136,14 @@ UPLOADS = [
     ("An Office", read, unpacking_to),
     ("Cells", read, lambda count: b"1;2\n" * count),
     ("Cells", read, lambda _: workbook("XFD1048576")),
-    ("Cells", read, lambda _: b"<table>" + b"<tr><td colspan=1000>1" * 1001),
+    ("Cells", read, lambda _: b"<table>" + b"<tr><td colspan=1000>1<td>2" * 1000),
     ("A drawing's image", drawing, picture),
     ("Sheets in one file", drawing, pdf),
     ("A DEXPI file", drawing, lambda count: b"<PlantModel>" + b"<a/>" * (count - 2) + b"</PlantModel>"),
     ("A template", template, unpacking_to),
     ("A file of data", data, lambda _: bytes(SETTINGS["max_table_file_mb"] * 10**6 + 1)),
     ("A workbook of data", data, unpacking_to),
-    ("Memory to load", data, lambda _: workbook("XFD1048576")),
+    ("Memory to load", data, lambda _: workbook("CU1000000")),
     ("A table's columns", data, lambda count: b"%s\n" % b",".join([b"a"] * count) * 3),
     ("A recording", upload("media.ReadRecording", ReadRecordingRequest()), recording),
     ("A picture for", upload("media.ReadPicture", ReadPictureRequest()), picture),

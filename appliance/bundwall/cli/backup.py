@@ -4,6 +4,7 @@ import signal
 from dataclasses import asdict
 from pathlib import Path
 from typing import Annotated
+from unicodedata import normalize
 
 import typer
 
@@ -75,8 +76,8 @@ def restore(
 
 def _passphrase(path: Path) -> bytes:
     """One line of text, so that it can be typed at `age`'s prompt."""
-    passphrase = read_text(path).strip("\r\n")
-    if not passphrase.strip() or len(passphrase.splitlines()) > 1:
+    passphrase = normalize("NFC", read_text(path)).replace("\u00a0", " ").strip()
+    if not passphrase or len(passphrase.splitlines()) > 1:
         raise InvalidInput(
             "BAD_PASSPHRASE",
             f"{path} must hold a passphrase, on one line.",

@@ -1,5 +1,6 @@
 """Small texts that a command takes from a file or a prompt."""
 
+import re
 import sys
 from pathlib import Path
 
@@ -25,7 +26,7 @@ def read_text(path: Path) -> str:
 def read_secret(file: Path | None, option: str, prompt: str, *, twice: bool = False) -> str:
     """Never an argument, which would show in the process list and the shell's history."""
     if file:
-        return read_text(file).rstrip("\r\n")
+        return "\n".join(filter(str.strip, re.split(r"[\r\n]", read_text(file))))
     if not sys.stdin.isatty():
         raise InvalidInput("NO_TERMINAL", "There is no terminal to ask for a password on.", f"Give {option}.")
     return str(typer.prompt(prompt, hide_input=True, confirmation_prompt=twice, err=True))

@@ -87,7 +87,10 @@ def workbook(path: Path, sheet: str, outcome: Outcome) -> Source:
         with path.open("rb") as file:
             book = CalamineWorkbook.from_filelike(file)
         sheets = {name: book.get_sheet_by_name(name, load_merged_cells=False) for name in book.sheet_names}
-    except CalamineError:
+    except CalamineError as error:
+        if "Cell limit" in str(error):
+            remedy = "Delete stray cells far from the data, or save it as CSV."
+            raise InvalidInput("TOO_MANY_CELLS", f"{error}.", remedy) from None
         raise InvalidInput("NOT_A_TABLE", "It does not open as a workbook.", "Save it again.") from None
     sheets = {name: each for name, each in sheets.items() if each.height > 1}
     if len(sheets) > 1 and sheet not in sheets:

@@ -16,7 +16,7 @@ def read_paragraphs(source: Source, text: str, page: Page) -> None:
     source.check_cells(text.count("|"))
     rows: list[list[Cell]] = []
     number, heading = "", 0
-    for token in PARSER.parse(text):
+    for token in PARSER.parse(text.replace("\u00a0", " ")):  # As pasted from a web page.
         if token.type == "tr_open":
             rows.append([])
         elif token.type == "table_close":

@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass
+from decimal import Decimal
 from functools import lru_cache
 from typing import Literal
 
@@ -80,6 +81,8 @@ def entry(text: str) -> Entry:
         bare = re.sub(r"\(\s*\)|\bon\b|@", "", without_dates(bare))
     bare = MARKER.sub("", bare).strip()
     bare = re.sub(r"^(\d+) ?([.,·]) ?(\d+)$", r"\1\2\3", bare).replace("·", ".")
+    if re.fullmatch(r"\d[.,]\d{1,16}[Ee][+-]0{0,2}[0-3]", bare):  # A spreadsheet's scientific format.
+        bare = f"{Decimal(bare.replace(',', '.')):f}"
     fraction = _FRACTION.fullmatch(bare)
     if fraction and int(fraction[2]) % 2 and int(fraction[2]) < int(fraction[3]):
         return Entry((Figure(int(fraction[1] or 0) + int(fraction[2]) / int(fraction[3]), bare, "in"),))

@@ -1,8 +1,10 @@
 """When the choice of a column's role is put to a person."""
 
+import re
+
 from bundwall_services.workflow.inspection.report import Point
 
-from .columns import WALL_ROLES
+from .columns import WALL_ROLES, Column
 from .questions import Questions
 from .roles import FIELD_OF_ROLE, is_worded, support
 from .series import Series, pairs, share_thicker
@@ -33,6 +35,25 @@ def ask_about_roles(found: list[Series], points: list[Point], questions: Questio
             choices=[*WALL_ROLES, "ignore"],
             source=[*column.heading.own, *column.heading.shared, *column.cells][0].source(),
         )
+
+
+def ask_about_unread(columns: list[Column], points: list[Point], questions: Questions) -> None:
+    """A column that is headed as a thickness which the report lacks, in a notation that was not read."""
+    for column in columns:
+        decimals = sum(bool(re.search(r"\d[.,]\d", text)) for text in column.texts)
+        if column.kind != "words" or column.settled or decimals * 2 <= len(column.texts):
+            continue
+        for role, meanings in (("previous", {"previous", "last"}), ("required", {"required"})):
+            if column.means & meanings and not any(getattr(point, FIELD_OF_ROLE[role]) for point in points):
+                questions.ask(
+                    column.key,
+                    f"The cells of {column.name} are not plain figures, and were not used. "
+                    "Correct the file, or enter the values and have the column ignored.",
+                    field=FIELD_OF_ROLE[role],
+                    read="ignore",
+                    choices=["ignore"],
+                    source=column.cells[0].source(),
+                )
 
 
 def _doubt(series: Series, chosen: dict[str, Series], missing_fields: list[str]) -> str:

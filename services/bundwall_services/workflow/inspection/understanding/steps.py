@@ -22,7 +22,7 @@ from .mentions import Finder
 from .points import locations_of
 from .questions import Questions
 from .replacements import apply_replacements
-from .role_doubts import ask_about_roles
+from .role_doubts import ask_about_roles, ask_about_unread
 from .roles import Context
 from .sheets import Sheets, fields_in_columns, is_calibration, may_hold_walls, read_sheets
 from .stated_text import Stated, ask_if_required_was_missed, stated_in
@@ -144,6 +144,7 @@ def _complete_points(report: Report, locations: list[Location], parts: Parts, qu
 def _check(report: Report, document: Document, parts: Parts, questions: Questions) -> None:
     for sheet in [*parts.sheets.by_location, *parts.sheets.lookups]:
         ask_about_roles(sheet.series, report.points, questions)
+        ask_about_unread(sheet.columns, report.points, questions)
     check_doubts(report, parts.strips, questions)
     checks.check_dates(report, questions)
     checks.check_walls(report, questions)
