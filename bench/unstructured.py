@@ -49,12 +49,8 @@ def main() -> None:
     for file in sorted(ours.keys() & theirs.keys(), key=lambda file: Path(file).suffix):
         groups[Path(file).suffix].append(file)
     groups["all"] = [file for group in groups.values() for file in group]
-    print(
-        f"Of {len(files)} files, Bundwall reads {len(ours)} and unstructured {len(theirs)}. Of those that both do:"
-    )
-    print(
-        f"{'Format':8}{'Files':>6}{'CPU ms':>9}{'Peer':>9}{'Ratio':>8}  Share of the peer's words that we have"
-    )
+    print(f"Of {len(files)} files, Bundwall reads {len(ours)} and the peer {len(theirs)}. Both read these:")
+    print(f"{'Format':8}{'Files':>6}{'CPU ms':>9}{'Peer':>9}{'Ratio':>8}  The peer's words that we have")
     for suffix, group in groups.items():
         own, other = (1000 * sum(each[file][0] for file in group) for each in (ours, theirs))
         words = [(_words(ours[file][1]), _words(theirs[file][1])) for file in group]
