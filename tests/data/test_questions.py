@@ -241,4 +241,7 @@ def test_a_drop_is_dated_and_never_taken_for_granted(bench, line, number, grown,
     answer = DataAnswer()
     assert look_into(answer, query, table, [each.table for each in line], bench.run)[0] == grown
     assert said in answer.interpreted[0]
+    answer.query = "{}"
+    sections = {each.heading: each for each in deliverable(answer, "docx").sections}
+    assert {claim.kind for claim in sections["Interpreted"].claims} == {"interpreted"}
     assert not grown or f"from {datetime(2026, 9, 17):%Y-%m-%d}" in answer.calculated[0]

@@ -124,9 +124,7 @@ def deliverable(answer: DataAnswer, file_format: Format) -> Deliverable:
         "Retrieved from the documents": [
             Claim(text=each.quote, kind="read", evidence=[each]) for each in answer.retrieved
         ],
-        "Interpreted": [
-            Claim(text=f"Interpretation: {text}", kind="calculated") for text in answer.interpreted
-        ],
+        "Interpreted": [Claim(text=text, kind="interpreted") for text in answer.interpreted],
         "Missing": [Claim(text=text, kind="missing") for text in answer.missing],
         "Query": [
             Claim(text=" ".join(sql.split()), kind="calculated")

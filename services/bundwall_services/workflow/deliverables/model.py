@@ -21,7 +21,7 @@ MOST_POINTS = 2000
 
 class Claim(BaseModel):
     text: str
-    kind: Literal["read", "calculated", "model_written", "missing"]
+    kind: Literal["read", "calculated", "interpreted", "model_written", "missing"]
     evidence: list[Source] = []
 
     @model_validator(mode="after")

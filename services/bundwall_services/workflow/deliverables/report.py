@@ -28,7 +28,7 @@ def report_spec(deliverable: Deliverable, imprint: Imprint) -> Spec:
         date=imprint.day.isoformat(),
         header=_text(f"Task {imprint.task}"),
         status_mark="NOT SIGNED",
-        footer=_text("Each statement is marked as read, calculated, model-written or missing."),
+        footer=_text("Each statement is marked as read, calculated, interpreted, model-written or missing."),
         blocks=blocks,
     )
 

@@ -16,7 +16,13 @@ from bundwall_services.workflow.deliverables.model import (
     Value,
 )
 
-KINDS = {"read": "Read", "calculated": "Calculated", "model_written": "Model-written", "missing": "Missing"}
+KINDS = {
+    "read": "Read",
+    "calculated": "Calculated",
+    "interpreted": "Interpreted",
+    "model_written": "Model-written",
+    "missing": "Missing",
+}
 UNKNOWN = "–"
 _COLUMNS_ON_A_PAGE = 8
 _LONGEST_QUOTE = 300
