@@ -31,7 +31,7 @@ def _pixels(source: Source, index: int) -> Pixels:
         pixels = np.empty((height, width) if mode == "L" else (height, width, 3), np.uint8)
         for top in range(0, height, BAND):
             band = image.crop((0, top, width, min(top + BAND, height)))
-            pixels[top : top + BAND] = _on_white(band).convert(mode)
+            pixels[top : top + BAND] = np.asarray(_on_white(band).convert(mode))
     return pixels
 
 

@@ -33,7 +33,7 @@ def strokes_of(page: pdfium.PdfPage, matrix: pdfium.PdfMatrix, image: Pixels) ->
         return None
     ink = (cv2.min(cv2.min(image[..., 0], image[..., 1]), image[..., 2]) < INK).view(np.uint8)
     strokes = _shown([stroke for path in paths for stroke in _strokes(*path)], ink)
-    unexplained = opened(ink, LONG, 1) | opened(ink, 1, LONG)
+    unexplained = cv2.max(opened(ink, LONG, 1), opened(ink, 1, LONG))
     lines = np.count_nonzero(unexplained)
     for stroke in strokes:
         start, end = ((round(x), round(y)) for x, y in (stroke.start, stroke.end))

@@ -48,7 +48,7 @@ class Ring:
 
 
 def read_bubbles(models: Models, grey: Pixels, boxes: Sequence[Box]) -> list[list[Text]]:
-    """The rows of each. One that meets the outline is read in several ways, and is sure if they agree."""
+    """The rows of each. A row is read in several ways, and is sure if they agree."""
     rows = [(index, *row) for index, box in enumerate(boxes) for row in _rows(grey, box, boxes)]
     readings = iter(read_strips(models, [strip for *_, views in rows for strip, _ in views]))
     found: list[list[Text]] = [[] for _ in boxes]
@@ -78,7 +78,7 @@ def _agreed(readings: list[tuple[Text, float, bool]], box: Box) -> Word | None:
     certainties: dict[str, float] = {}
     for reading, weight, centred in readings:
         if text := re.sub(r"^[\W_]+|[\W_]+$|\s", "", reading.text.encode("ascii", "ignore").decode()):
-            certainty = reading.certainty * (1 if centred or len(readings) == 1 else 0.6)
+            certainty = reading.certainty * (1 if centred or len(readings) <= 2 else 0.6)
             votes[text] += round(100 * weight * certainty * (1 if ROW.fullmatch(text) else 0.2)) + 1
             certainties[text] = max(certainties.get(text, 0), certainty)
     if not votes:
@@ -131,10 +131,21 @@ def _rows(grey: Pixels, box: Box, neighbours: Sequence[Box]) -> list[tuple[Box, 
             x0, y0, x1, y1 = (np.array((whole if touches else lifted).rect) / scale + origin).tolist()
             # With the outline's ends in sight, the recogniser tells them from strokes.
             wider = whole.rect.grown(0.2 * band.height, 0.15 * band.height)
-            spread = Strip(cv2.resize(whole.pixels, None, fx=1.3, fy=1), whole.rect)
-            several = [(whole, 1.0), (spread, 0.8), (Strip(wider.of(pixels), wider), 0.8), (lifted, 0.6)]
-            rows.append(((x0, y0, x1, y1), ring.x, several if touches else [(lifted, 1.0)]))
+            several = [
+                (whole, 1.0),
+                (_spread(whole), 0.8),
+                (Strip(wider.of(pixels), wider), 0.8),
+                (lifted, 0.6),
+            ]
+            rows.append(
+                ((x0, y0, x1, y1), ring.x, several if touches else [(lifted, 1.0), (_spread(lifted), 1.1)])
+            )
     return rows
+
+
+def _spread(strip: Strip) -> Strip:
+    """Wider, so that a narrow I is not lost beside its neighbour."""
+    return Strip(cv2.resize(strip.pixels, None, fx=1.3, fy=1), strip.rect)
 
 
 def _restore_where_masked(bare: Pixels, pixels: Pixels, offsets: Pixels, band: Rect, middle: int) -> None:

@@ -76,7 +76,7 @@ def _extent(row: list[Blob], fitting: list[Blob], top: int, bottom: int) -> tupl
     """Follows the row both ways, over hyphens and points, to its last letter."""
     height, ends = bottom - top, []
     for way in (-1, 1):
-        spans = sorted((*sorted((way * p.rect.x0, way * p.rect.x1)), p.rect) for p in fitting)
+        spans = sorted((r.x0, r.x1, r) if way > 0 else (-r.x1, -r.x0, r) for _, r, _ in fitting)
         end = reached = max(way * x for part in row for x in (part.rect.x0, part.rect.x1))
         for near, far, rect in spans:
             if far <= reached:

@@ -32,7 +32,7 @@ NAMED_DRAWING = re.compile(
 )
 DRAWING_NUMBER = re.compile(r"(?=\S*\d\S*\d)[A-Z\d]+([-/._][A-Z\d]+)+|\b[A-Z]*\d{4,}\b")
 # ISA-5.1: a measured variable, perhaps a modifier, and functions.
-FUNCTION = re.compile(r"[A-Z]{1,6}")
+FUNCTION = re.compile(r"[A-Z]{2,6}")
 LOOP = re.compile(r"[A-Z]?\d[\d.-]*[A-Z]{0,2}\d?|X{2,}")
 
 

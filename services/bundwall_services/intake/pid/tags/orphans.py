@@ -29,7 +29,7 @@ def missed_bubbles(grey: Pixels, symbols: Sequence[Symbol], texts: Sequence[Text
     rows = [text for text in texts if not text.vertical]
     numbers = [row.box for row in rows if re.search(r"\d\d|XX", row.text)]
     found = []
-    for letters in (row for row in rows if FUNCTION.fullmatch(row.text) and len(row.text) > 1):
+    for letters in (row for row in rows if FUNCTION.fullmatch(row.text)):
         (x0, top, x1, y1), height = letters.box, letters.height
         for _, _, _, bottom in (box for box in numbers if holds((x0, y1, x1, y1 + 2 * height), box)):
             x, y, radius = (x0 + x1) / 2, (top + bottom) / 2, (bottom - top) / 2 + 0.55 * height
@@ -110,7 +110,7 @@ def _nearest(
     stroke = max(0.5 * size, 5)
     groups = (
         part.rect.within(Rect(-window.x0, -window.y0, 0, 0))
-        for part in blobs(grow(own[labels], stroke, stroke))[1]
+        for part in blobs(grow(own.take(np.asarray(labels, np.intp)), stroke, stroke))[1]
     )
     fitting = [
         rect
