@@ -132,6 +132,6 @@ def _doubt_bare_loops(links: list[Link], drawing: Drawing) -> None:
         n for n, s in enumerate(drawing.symbols) if s.kind in ("valve", "pump", "instrument")
     )
     for loop in nx.biconnected_components(bare):
-        for link in loop:
-            if len(loop) > 2 and isinstance(link, Link):
-                link.add_doubt(MAY_BE_WALL)
+        for part in loop:
+            if len(loop) > 2 and isinstance(part, Link):
+                part.add_doubt(MAY_BE_WALL)
