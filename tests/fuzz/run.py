@@ -8,9 +8,6 @@ from pathlib import Path
 
 import atheris
 
-with atheris.instrument_imports(include=["bundwall", "bundwall_services"]):
-    from tests.fuzz.targets import TARGETS
-
 # Coverage cannot see into a regular expression, so chance alone would never spell these.
 AWKWARD = [
     *("", " ", "\n", "\t", '"', "0", "00", "-1", "0.0", "0/0", "1/0", "1e308", "1e999", "9" * 30, "9" * 5000),
@@ -55,9 +52,14 @@ def mutate(content, most, seed):
 
 def main():
     name, *options = sys.argv[1:]
-    target = TARGETS[name]
-    with tempfile.TemporaryDirectory() as corpus:
+    with atheris.instrument_imports(include=["bundwall", "bundwall_services"]):
+        from tests.fuzz.targets import TARGETS
+
+        target = TARGETS[name]
         seeds = list(target.seeds())
+        for seed in seeds:  # Readers are imported at first use.
+            target(seed)
+    with tempfile.TemporaryDirectory() as corpus:
         for number, seed in enumerate(seeds):
             Path(corpus, str(number)).write_bytes(seed)
         longest = 2 * max(map(len, seeds))

@@ -195,7 +195,7 @@ def dexpi(content):
 
 
 TARGETS = {
-    "tables": Target(table, files("table.*"), 3000),
+    "tables": Target(table, files("table.*"), 10_000),
     "reports": Target(thickness_report, files("report*"), 1000),
     "dates": Target(dates, lines("dates.txt"), 30_000),
     "numbers": Target(numbers, lines("numbers.txt"), 30_000),

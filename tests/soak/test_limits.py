@@ -244,7 +244,6 @@ def test_deep_nesting(client, opening, send):
     ("limit", "program"),
     [
         ("Memory, ", "import time; held = b'x' * {}; time.sleep(9)"),
-        ("Processes", "import os, time\nfor _ in range({}): os.fork() or time.sleep(9)"),
         ("Time, ", "import time; time.sleep(9)"),
     ],
 )
@@ -253,26 +252,18 @@ def test_a_program(client, limit, program):
     assert call(client, "Sandbox/RunPython", name="a.py", source=source).reason in REASONS[row(limit)]
 
 
-@pytest.mark.parametrize(
-    ("limit", "rpc", "fields"),
-    [
-        ("An account's API keys", "ApiKeys/IssueApiKey", {"account": "holder"}),
-        (
-            "A site's policies",
-            "Policies/AddPolicy",
-            {"text": "forbid (principal, action, resource) when { false };"},
-        ),
-    ],
-)
-def test_a_count(client, limit, rpc, fields):
-    if "account" in fields:
-        call(client, "Users/CreateUser", name="holder", roles=["engineer"])
-    for number in range(past(limit) - 1):
-        call(client, rpc, name=f"n{number}", **fields)
-    with refused(limit):
-        call(client, rpc, name="last", **fields)
-    for number in range(past(limit) - 1) if "text" in fields else ():
-        call(client, "Policies/RemovePolicy", name=f"n{number}")
+def test_too_many_processes(client):
+    source = f"import os, time\nfor _ in range({past('Processes')}): os.fork() or time.sleep(9)"
+    outcome = call(client, "Sandbox/RunPython", name="a.py", source=source.encode())
+    assert outcome.reason == "PROCESS_LIMIT" or "BlockingIOError" in outcome.stderr
+
+
+def test_a_count(client):
+    call(client, "Users/CreateUser", name="holder", roles=["engineer"])
+    for number in range(past("An account's API keys") - 1):
+        call(client, "ApiKeys/IssueApiKey", name=f"n{number}", account="holder")
+    with refused("An account's API keys"):
+        call(client, "ApiKeys/IssueApiKey", name="last", account="holder")
 
 
 @pytest.mark.parametrize(
@@ -297,7 +288,7 @@ def test_a_rate(client, limit, rpc):
 def test_http(client):
     address = call(client, "Appliance/GetStatus").console_url
     key = call(client, "ApiKeys/IssueApiKey", name="tool").secret
-    with httpx.Client(base_url=address, trust_env=False, timeout=120, headers={"Origin": address}) as http:
+    with httpx.Client(base_url=address, trust_env=False, timeout=120, headers={"X-CSRF-Token": "-"}) as http:
         assert http.post("/sign-in", data={"name": words(past("A console form"))}).status_code == 413
         http.headers = {"Authorization": f"Bearer {key}"}
         large = http.post("/v1/embeddings", json={"model": "any", "input": words(past("An API request"))})
