@@ -55,6 +55,14 @@ def workbook(*cells):
     return render_workbook(WorkbookSpec(date=DAY, sheets=[{"name": "Sums", "rows": [{"cells": cells}]}]))
 
 
+def test_a_document_does_not_name_whoever_last_saved_its_template():
+    template, saved = docx.Document(), io.BytesIO()
+    template.core_properties.last_modified_by = "someone else"
+    template.save(saved)
+    rendered = render_document(DocumentSpec(date=DAY, author="ana"), saved.getvalue())
+    assert docx.Document(io.BytesIO(rendered)).core_properties.last_modified_by == "ana"
+
+
 def test_the_same_spec_gives_the_same_bytes_at_another_time():
     first = document("Body", {"chart": CHART}), workbook({"number": 1})
     time.sleep(2.1)  # Zip files keep the time to two seconds.

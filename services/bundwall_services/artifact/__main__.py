@@ -9,7 +9,8 @@ from bundwall.v1.templates_pb2_grpc import add_TemplatesServicer_to_server
 from bundwall_services.artifact import templates
 from bundwall_services.artifact.files import TABLES, FileStore
 from bundwall_services.artifact.packets import PacketsServicer
-from bundwall_services.artifact.servicer import FilesServicer, RendererServicer, warm_up
+from bundwall_services.artifact.servicer import FilesServicer, RendererServicer
+from bundwall_services.artifact.warm_up import warm_up
 
 MIGRATIONS = [";".join([TABLES, templates.TABLES])]
 

@@ -6,7 +6,6 @@ building a table through python-docx, or moving it into the tree with lxml, take
 
 import io
 from collections.abc import Iterable, Sequence
-from datetime import datetime
 from xml.sax.saxutils import quoteattr
 
 import docx
@@ -27,8 +26,9 @@ from bundwall.v1.rendering_pb2 import CategoryChart
 from bundwall.v1.rendering_pb2 import DocumentSpec as Spec
 from bundwall_services.artifact import page_styles as look
 from bundwall_services.artifact.chart import draw_chart
-from bundwall_services.artifact.document_template import Blank, add_to_margins, from_template
+from bundwall_services.artifact.document_template import Blank, add_to_margins, from_template, paragraphs_of
 from bundwall_services.artifact.page_styles import borders, shading, twips
+from bundwall_services.artifact.properties import set_properties
 
 _STYLES = {
     Spec.Paragraph.BODY: "Normal",
@@ -43,10 +43,8 @@ _FRAMES = {
     Spec.Callout.DASHED: (borders(look.SIDES, "dashed", 1, look.MUTED), ""),
 }
 _UNUSED_TEMPLATE_PARTS = ("thumbnail", "stylesWithEffects", "customXml", "numbering", "webSettings")
-_LONGEST_PROPERTY = 255
-_SPLIT_CELL_MARKUP = (
-    2000  # A row with a cell this long may outgrow a page, and Word would clip it if kept whole.
-)
+# A row with a cell this long may outgrow a page, and Word would clip it if kept whole.
+_SPLIT_CELL_MARKUP = 2000
 _RIGHT = '<w:jc w:val="right"/>'
 _CHART_HEIGHT, _CHART_TYPE = 220, 8  # In points.
 _TAB = "<w:r><w:tab/></w:r>"
@@ -56,18 +54,14 @@ _GAP = '<w:p><w:pPr><w:pStyle w:val="Gap"/></w:pPr></w:p>'  # Word joins tables 
 def render_document(spec: Spec, template: bytes | None = None) -> bytes:
     blank = from_template(template) if template else Blank(_blank_document())
     document = blank.document
-    properties = document.core_properties
-    properties.title = printable(spec.title)[:_LONGEST_PROPERTY]
-    properties.author = printable(spec.author)[:_LONGEST_PROPERTY]
-    properties.comments = ""
-    properties.created = properties.modified = datetime.fromisoformat(spec.date)
+    set_properties(document.core_properties, spec)
     if template:
         status = _styled("Small", _status(spec), '<w:spacing w:line="240" w:lineRule="auto"/>' + _RIGHT)
         add_to_margins(document, status, _styled("Small", _page_number(), _RIGHT))
     else:
         section = document.sections[0]
-        for part, markup in ((section.header.part, _header(spec)), (section.footer.part, _footer(spec))):
-            part.element[:] = list(parse_xml(f"<w:body {look.NAMESPACE}>{markup}</w:body>"))
+        section.header.part.element[:] = paragraphs_of(_header(spec))
+        section.footer.part.element[:] = paragraphs_of(_footer(spec))
     text = "".join(map(_Body(document, blank.width).block, spec.blocks))
     for ours, theirs in blank.style_ids.items():
         text = text.replace(f'<w:pStyle w:val="{ours}"/>', f"<w:pStyle w:val={quoteattr(theirs)}/>")

@@ -52,9 +52,13 @@ def add_to_margins(document: Document, header: str, footer: str) -> None:
             root = margin.part.element
             for earlier in root.xpath(_EARLIER_MARK):
                 root.remove(earlier)
-            root.extend(parse_xml(f"<w:body {look.NAMESPACE}>{header}</w:body>"))
+            root.extend(paragraphs_of(header))
     if section.footer.is_linked_to_previous:
-        section.footer.part.element[:] = list(parse_xml(f"<w:body {look.NAMESPACE}>{footer}</w:body>"))
+        section.footer.part.element[:] = paragraphs_of(footer)
+
+
+def paragraphs_of(markup: str) -> list[Any]:
+    return list(parse_xml(f"<w:body {look.NAMESPACE}>{markup}</w:body>"))
 
 
 def _merge_styles(styles: Any) -> dict[str, str]:

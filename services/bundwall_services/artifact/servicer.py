@@ -1,15 +1,12 @@
 """The Files and Renderer RPCs."""
 
 import gc
-import time
 
 from bundwall.errors import Denied
 from bundwall.runtime.calls import current_call
 from bundwall.v1 import artifact_pb2, artifact_pb2_grpc, rendering_pb2, rendering_pb2_grpc
 from bundwall_services.artifact.files import FileStore
 from bundwall_services.artifact.templates import Templates
-
-_OTHERS_START_SECONDS = 1.5  # Until then, the other services need the cores to become ready.
 
 
 class FilesServicer(artifact_pb2_grpc.FilesServicer):
@@ -71,17 +68,3 @@ class RendererServicer(rendering_pb2_grpc.RendererServicer):
 
     def _template(self, file_format: str, wanted: bool) -> bytes | None:
         return self._templates.content(file_format) if wanted else None
-
-
-def warm_up() -> None:
-    """Loads the libraries and fonts, so that the first note is as quick as the rest."""
-    time.sleep(_OTHERS_START_SECONDS)
-    from bundwall_services.artifact.document import render_document
-    from bundwall_services.artifact.workbook import render_workbook
-
-    spec, day = rendering_pb2.DocumentSpec, "2000-01-01"
-    chart = spec.LineChart(height=72, series=[spec.Series(name="warm", points=[spec.Point(date=day)])])
-    render_document(spec(date=day, blocks=[spec.Block(chart=chart)]))
-    render_workbook(rendering_pb2.WorkbookSpec(date=day))
-    gc.collect()
-    gc.freeze()  # Later collections then skip the libraries, and take a few milliseconds.

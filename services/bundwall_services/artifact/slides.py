@@ -4,7 +4,6 @@ import io
 import math
 import unicodedata
 from collections.abc import Iterable, Iterator, Sequence
-from datetime import datetime
 from typing import Any, TypeVar
 
 from pptx.enum.text import MSO_AUTO_SIZE, PP_ALIGN
@@ -15,6 +14,7 @@ from bundwall.signature_block import pack, printable, unpack
 from bundwall.v1.rendering_pb2 import CategoryChart
 from bundwall.v1.rendering_pb2 import SlidesSpec as Spec
 from bundwall_services.artifact.native_chart import ChartData, dress
+from bundwall_services.artifact.properties import set_properties
 from bundwall_services.artifact.slide_layouts import body_of, open_presentation
 
 Item = TypeVar("Item")
@@ -22,7 +22,6 @@ Item = TypeVar("Item")
 _TITLE, _BULLET, _SMALL, _CELL, _SOURCES = 26, 18, 13, 12, 10
 _LEADING, _LETTER_WIDTH = 1.25, 0.56
 _INDENT, _CELL_MARGINS, _ROW_MARGINS, _SOURCES_HEIGHT = 44, 15, 8, 32
-_LONGEST_PROPERTY = 255
 
 
 def render_slides(spec: Spec, template: bytes | None = None) -> bytes:
@@ -30,11 +29,7 @@ def render_slides(spec: Spec, template: bytes | None = None) -> bytes:
     deck.cover(spec.title, spec.subtitle)
     for slide in spec.slides:
         deck.add(slide)
-    properties = deck.presentation.core_properties
-    properties.title = printable(spec.title)[:_LONGEST_PROPERTY]
-    properties.author = properties.last_modified_by = printable(spec.author)[:_LONGEST_PROPERTY]
-    properties.comments = ""
-    properties.created = properties.modified = datetime.fromisoformat(spec.date)
+    set_properties(deck.presentation.core_properties, spec)
     saved = io.BytesIO()
     deck.presentation.save(saved)
     return pack(unpack(saved.getvalue()))

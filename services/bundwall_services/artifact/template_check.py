@@ -31,6 +31,8 @@ _LINKING_FIELD = re.compile(
 )
 _FIELD_TAGS = ("{*}instrText", "{*}fldSimple", "{*}fldChar")
 _DAY = "2000-01-01"
+_SAVE_AFRESH = "Open it in Office, and save it afresh."
+_DROP_MACROS = "Save it as DOCX, XLSX or PPTX, which drops them."
 
 
 def checked_template(name: str, content: bytes) -> tuple[str, bytes]:
@@ -40,7 +42,7 @@ def checked_template(name: str, content: bytes) -> tuple[str, bytes]:
     if _TYPES not in roots:
         raise _not_office(name)
     if any(_MACROS.search(each.get("ContentType", "")) for each in roots[_TYPES]):
-        raise _refusal(name, "has macros", "Save it as DOCX, XLSX or PPTX, which drops them.")
+        raise _refusal(name, "has macros", _DROP_MACROS)
     for part, root in roots.items():
         _check_part(name, part, root)
     found = next((each for each, types in _MAIN.items() if any(t in parts[_TYPES] for t in types)), None)
@@ -52,7 +54,7 @@ def checked_template(name: str, content: bytes) -> tuple[str, bytes]:
     except Exception as error:  # Three libraries, each with its own ways to fail on a damaged file.
         if isinstance(error, BundwallError) and error.reason == "BAD_TEMPLATE":
             raise
-        raise _refusal(name, "cannot be written into", "Open it in Office, and save it afresh.") from error
+        raise _refusal(name, "cannot be written into", _SAVE_AFRESH) from error
     return found, ordinary
 
 
@@ -80,9 +82,9 @@ def _parse(name: str, part: str, data: bytes) -> Any:
     try:
         root = etree.fromstring(data, etree.XMLParser(resolve_entities=False, remove_comments=True))
     except etree.XMLSyntaxError:
-        raise _refusal(name, f"is damaged in {part}", "Open it in Office, and save it afresh.") from None
+        raise _refusal(name, f"is damaged in {part}", _SAVE_AFRESH) from None
     if root.getroottree().docinfo.doctype and not part.endswith(".svg"):
-        raise _refusal(name, f"declares a document type in {part}", "Open it in Office, and save it afresh.")
+        raise _refusal(name, f"declares a document type in {part}", _SAVE_AFRESH)
     return root
 
 
@@ -90,7 +92,7 @@ def _check_part(name: str, part: str, root: Any) -> None:
     for relationship in root.iter("{*}Relationship"):
         kind = relationship.get("Type", "").lower()
         if _MACROS.search(kind):
-            raise _refusal(name, "has macros", "Save it as DOCX, XLSX or PPTX, which drops them.")
+            raise _refusal(name, "has macros", _DROP_MACROS)
         if relationship.get("TargetMode", "Internal") != "Internal" or kind.endswith(_LINKED):
             what = kind.rpartition("/")[2]
             raise _refusal(name, f"has an external link ({what}, in {part})", "Remove or break the link.")

@@ -1,4 +1,11 @@
-"""The counts that people spell out in a request or a question."""
+"""The numbers that people spell out."""
 
-_SPELLED = "one two three four five six seven eight nine ten eleven twelve"
-COUNTS = {word: count for count, word in enumerate(_SPELLED.split(), 1)}
+_UNDER_TWENTY = (
+    "zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen sixteen "
+    "seventeen eighteen nineteen"
+)
+_TENS = "twenty thirty forty fifty sixty seventy eighty ninety"
+NUMBER_WORDS = {word: number for number, word in enumerate(_UNDER_TWENTY.split())}
+NUMBER_WORDS |= {word: 10 * tens for tens, word in enumerate(_TENS.split(), 2)}
+# Those that a request or a question may give in words.
+COUNTS = {word: number for word, number in NUMBER_WORDS.items() if 1 <= number <= 12}

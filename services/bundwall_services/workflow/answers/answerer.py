@@ -23,7 +23,7 @@ from bundwall_services.workflow.answers.follow_ups import complete
 from bundwall_services.workflow.answers.question import Question, read_question
 from bundwall_services.workflow.answers.quoting import differ, quoted
 from bundwall_services.workflow.answers.statements import Statement
-from bundwall_services.workflow.answers.wording import Wording
+from bundwall_services.workflow.answers.wording import reword
 
 LONGEST_QUESTION = 1000
 _MOST_DOCUMENTS = 20
@@ -109,8 +109,7 @@ class Answerer:
         for statement in statements:
             cited = _cite(candidate.hit, statement)
             if len(statements) == 1:
-                wording = Wording(self.models, self.inference)
-                wording.reword(cited, candidate.question.text, candidate.headings.text)
+                reword(self.models, self.inference, cited, candidate.question.text, candidate.headings.text)
             with suppress(Unsupported):
                 check_quote(cited.text, cited.evidence.quote, candidate.hit.evidence.quote)
                 yield cited

@@ -3,7 +3,7 @@
 from bundwall.citations import source_name
 from bundwall.v1.answers_pb2 import Answer
 
-_STATUSES = {
+STATUS_CAUTIONS = {
     "superseded": "is superseded. Do not work to it",
     "not_yet_in_force": "is not yet in force",
     "conflict": "is one of two files that claim the same revision",
@@ -13,8 +13,8 @@ _STATUSES = {
 def cautions(answer: Answer) -> list[str]:
     found = ["The sources differ. See which of them applies."] * answer.sources_differ
     for cited in answer.sentences:
-        if cited.status in _STATUSES:
-            found.append(f"{source_name(cited.evidence)} {_STATUSES[cited.status]}.")
+        if cited.status in STATUS_CAUTIONS:
+            found.append(f"{source_name(cited.evidence)} {STATUS_CAUTIONS[cited.status]}.")
         if cited.doubtful:
             found.append(f"{source_name(cited.evidence)} was read from a poor scan. Look at the page.")
     found += [

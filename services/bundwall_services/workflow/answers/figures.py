@@ -4,12 +4,9 @@ import re
 from dataclasses import dataclass
 
 from bundwall.stems import stem
+from bundwall_services.workflow.count_words import NUMBER_WORDS
 
-_COUNTS = (
-    "zero|one|two|three|four|five|six|seven|eight|nine|ten|eleven|twelve|thirteen|fourteen|fifteen|sixteen|"
-    "seventeen|eighteen|nineteen|twenty|thirty|forty|fifty|sixty|seventy|eighty|ninety|hundred|thousand|"
-    "million|half|third|quarter|twice|double"
-)
+_COUNTS = "|".join([*NUMBER_WORDS, "hundred|thousand|million|half|third|quarter|twice|double"])
 NUMBER = rf"(?:\d+(?:[.,/]\d+)*|\b(?:{_COUNTS})\b)"
 TIME = r"(?:year|yr|month|week|day|hour|hr|minute|min|second|shift|centur(?:y|ie)|decade)s?"
 LENGTH = r"mm|cm|m|km|ft|in\.|inch(?:es)?|f[eo]{2}t|miles?|mils?|(?:milli|centi|kilo)?met(?:re|er)s?|microns?"
@@ -47,8 +44,7 @@ def labels(text: str) -> dict[Label, tuple[int, int]]:
     """Each with where it stands."""
     found = {}
     for match in LABELLED.finditer(text):
+        series = (match["name"] or match["prefix"]).lower()
         for value in re.findall(_VALUE, match["values"]) if match["name"] else [match["number"]]:
-            found[Label((match["name"] or match["prefix"]).lower(), _SPELLED.get(value, value.upper()))] = (
-                match.span()
-            )
+            found[Label(series, _SPELLED.get(value, value.upper()))] = match.span()
     return found

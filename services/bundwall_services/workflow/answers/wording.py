@@ -1,5 +1,7 @@
 """Lets a model on a GPU word an answer. The embedded ones are too slow and too weak to better a quote."""
 
+from contextlib import suppress
+
 from bundwall.errors import BundwallError
 from bundwall.v1.answers_pb2 import CitedText
 from bundwall.v1.inference_pb2 import ChatMessage, GenerateRequest, Routing
@@ -16,33 +18,25 @@ _INSTRUCTION = (
 )
 
 
-class Wording:
-    def __init__(self, models: ModelsStub, inference: InferenceStub) -> None:
-        self._models = models
-        self._inference = inference
-
-    def capable_model(self) -> str:
-        listed = self._models.ListModels(ListModelsRequest())
-        in_use = {route.model for route in listed.routes if route.capability == "chat"}
-        return next((m.name for m in listed.models if m.name in in_use and m.engine == "vllm"), "")
-
-    def reword(self, cited: CitedText, question: str, context: str) -> None:
-        """Leaves the sentence as it is if the model fails, or its wording does."""
-        try:
-            if not (model := self.capable_model()):
-                return
-            asked = f"Headings: {context}\nSource: {cited.text}\nQuestion: {question}"
-            messages = [
-                ChatMessage(role="system", content=_INSTRUCTION),
-                ChatMessage(role="user", content=asked),
-            ]
+def reword(
+    models: ModelsStub, inference: InferenceStub, cited: CitedText, question: str, context: str
+) -> None:
+    """Leaves the sentence as it is if the model fails, or its wording does."""
+    asked = f"Headings: {context}\nSource: {cited.text}\nQuestion: {question}"
+    messages = [ChatMessage(role="system", content=_INSTRUCTION), ChatMessage(role="user", content=asked)]
+    with suppress(BundwallError, Unsupported):
+        if model := _chat_model_on_gpu(models):
             request = GenerateRequest(
                 messages=messages, max_tokens=_MAX_TOKENS, routing=Routing(model=model), quoting=True
             )
-            reply = self._inference.Generate(request, timeout=_SECONDS)
+            reply = inference.Generate(request, timeout=_SECONDS)
             sentence = " ".join(reply.text.split())
             check_wording(sentence, cited.text, context)
-        except (BundwallError, Unsupported):
-            return
-        if not reply.truncated:
-            cited.text, cited.worded_by = sentence, model
+            if not reply.truncated:
+                cited.text, cited.worded_by = sentence, model
+
+
+def _chat_model_on_gpu(models: ModelsStub) -> str:
+    listed = models.ListModels(ListModelsRequest())
+    in_use = {route.model for route in listed.routes if route.capability == "chat"}
+    return next((m.name for m in listed.models if m.name in in_use and m.engine == "vllm"), "")

@@ -147,9 +147,8 @@ def _shown(value: Any, unit: str) -> str:
     if not math.isfinite(value.magnitude):
         raise OverflowError
     size = abs(value.magnitude)
-    digits = (
-        max(_DIGITS, math.ceil(math.log10(size))) if 1 < size < 1e15 else _DIGITS
-    )  # Whole digits all stay.
+    # Whole digits all stay.
+    digits = max(_DIGITS, math.ceil(math.log10(size))) if 1 < size < 1e15 else _DIGITS
     figure = f"{value.magnitude + 0:.{digits}g}"
     figure = f"{Decimal(figure):f}" if 1e-9 < size < 1e15 else figure
     units = unit or re.sub(r"\ba\b", "y", f"{value.units:~P}")

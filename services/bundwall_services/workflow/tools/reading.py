@@ -11,12 +11,12 @@ from bundwall.v1.documents_pb2 import Clause
 from bundwall.v1.evidence_pb2 import Evidence
 from bundwall.v1.intake_pb2 import Document
 from bundwall.v1.outlines_pb2 import Outline
+from bundwall_services.workflow.answers.cautions import STATUS_CAUTIONS
 from bundwall_services.workflow.answers.statements import Statement, statements
 from bundwall_services.workflow.deliverables import Claim
 
 _BROKEN_LINE = re.compile(r"(?<=[a-z,])\n(?=[a-z][^|\n]*(?:\n|$))")
 _OPENING = 40
-_STATUSES = {"superseded": "is superseded: do not work to it", "not_yet_in_force": "is not yet in force"}
 
 
 @dataclass(frozen=True)
@@ -80,7 +80,7 @@ class Reading:
             if numbers:
                 text = f"{name}, {page_list(numbers)}: {what}."
                 yield Claim(text=text, kind="missing", evidence=[self.place(numbers[0])])
-        if status := _STATUSES.get(self.outline.document.status):
+        if status := STATUS_CAUTIONS.get(self.outline.document.status):
             yield Claim(text=f"{name} {status}.", kind="missing", evidence=[self.place(1)])
 
 
