@@ -73,6 +73,7 @@ def test_it_reads_refuses_and_crops_with_one_warm_worker(service):
 
 
 def test_a_stuck_scan_holds_up_no_typed_file_and_its_crash_fails_only_itself(service, printed):
+    service.read(TYPED)  # Any report starts the worker for scans.
     worker = service.worker("ocr")
     os.kill(worker, signal.SIGSTOP)
     with ThreadPoolExecutor() as threads:
