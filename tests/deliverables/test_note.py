@@ -12,6 +12,7 @@ from hypothesis import strategies as st
 
 from bundwall.errors import Corrupt
 from bundwall.signature_block import pack, printable, sign_note, unpack
+from bundwall.v1.evidence_pb2 import Evidence
 from bundwall_services.artifact.document import render_document
 from bundwall_services.artifact.workbook import render_workbook
 from bundwall_services.workflow.inspection.deliverables import check_deliverables, note_spec, workbook_spec
@@ -95,6 +96,10 @@ def test_corrections_damage_and_the_model_are_on_record():
     for words in ("143\n14.40†\nengineer", "Checked on the field sheet.", CRACK, "Ground out", "MT-88"):
         assert words in text
     assert re.search(r"Written by a language model \(SmolLM2-1.7B\).*\nThe vessel is thinning", text)
+
+
+def test_a_procedure_without_a_revision_is_cited_without_one():
+    assert clause(Evidence(number="P-1", clause="7.2")) == "P-1, clause 7.2"
 
 
 def test_a_doubtful_value_has_its_crop():

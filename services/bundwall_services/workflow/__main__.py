@@ -32,7 +32,7 @@ MIGRATIONS = [
     ";".join(
         [
             records.TABLES,
-            rulebook.MIGRATION,
+            rulebook.TABLES,
             history.TABLES,
             equipment.TABLES,
             answers.TABLES,

@@ -1,5 +1,7 @@
-"""Lets stored task state hold the Evidence message itself, so that an address is never retyped."""
+"""Evidence in a task's state. The message itself is stored, so that an address is never retyped."""
 
+import re
+from collections.abc import Iterable
 from typing import Annotated, Any
 
 from google.protobuf import json_format
@@ -17,3 +19,12 @@ def _dump(evidence: Evidence) -> dict[str, Any]:
 
 
 Source = Annotated[Evidence, PlainValidator(_load), PlainSerializer(_dump)]
+
+
+def in_clause_order(sources: Iterable[Evidence]) -> list[Evidence]:
+    """Each quote once, by document and clause, with 7.9 before 7.10."""
+
+    def place(source: Evidence) -> tuple[str, str]:
+        return source.number, re.sub(r"\d+", lambda digits: digits[0].zfill(6), source.clause)
+
+    return sorted({(s.number, s.clause, s.quote): s for s in sources}.values(), key=place)

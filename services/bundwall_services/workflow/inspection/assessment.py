@@ -17,6 +17,7 @@ GRAVITY: tuple[Disposition, ...] = (
     "insufficient_data",
     "remove_from_service",
 )
+STAYS_IN_SERVICE: tuple[Disposition, ...] = ("continue", "monitor", "repair")
 RateMethod = Literal["higher", "mean", "long_term", "short_term"]
 Flag = Literal[
     "below_minimum",
@@ -51,6 +52,11 @@ class Limits(BaseModel):
     unmeasured_fraction: Rule[float] | None = None
     monitor_on: list[Flag] = []  # Flags that put equipment under monitoring whatever its life.
     external_visual_y: Rule[float] | None = None
+
+    @property
+    def rate_method(self) -> RateMethod:
+        """Without a rule, the one that gives the shortest life."""
+        return self.governing_rate.value if self.governing_rate else "higher"
 
 
 class PointResult(BaseModel):
@@ -104,3 +110,7 @@ class Assessment(BaseModel):
     not_applied: list[Source] = []  # Rules that the engine cannot express, for the signer to weigh.
     review: list[ReviewItem] = []  # What only the rules can raise, such as a class that has no cap.
     sample_rules: bool = False
+
+    @property
+    def measured(self) -> list[PointResult]:
+        return [point for point in self.points if "missing_reading" not in point.flags]

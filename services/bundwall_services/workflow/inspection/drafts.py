@@ -27,7 +27,10 @@ class Drafts:
         self._files = files
 
     def render(self, task: InspectionTask) -> None:
-        header, case = task.header, self._case(task)
+        header, case = task.header, case_of(task)
+        case.crops = {
+            key: self._files.get(header, header.files[name]) for key, name in task.data.crops.items()
+        }
         note = self._renderer.RenderDocument(
             RenderDocumentRequest(holder=header.resource, spec=note_spec(case)), timeout=_RENDER_SECONDS
         ).sha256
@@ -38,13 +41,6 @@ class Drafts:
         header.files |= {NOTE: note, WORKBOOK: workbook}
         task.record("draft.rendered", note=salted(header.salt, note), workbook=salted(header.salt, workbook))
         task.tell("draft", "with its summary" if case.summary else header.headline)
-
-    def _case(self, task: InspectionTask) -> Case:
-        header, case = task.header, case_of(task)
-        case.crops = {
-            key: self._files.get(header, header.files[name]) for key, name in task.data.crops.items()
-        }
-        return case
 
 
 def case_of(task: InspectionTask) -> Case:

@@ -6,12 +6,12 @@ from bundwall.messages import plain
 from bundwall.records import canonical_json, salted, sha256
 from bundwall.runtime.node import Node
 from bundwall.v1 import tasks_pb2
-from bundwall_services.workflow.inspection.answers import rate_choices, ruled_disposition
 from bundwall_services.workflow.inspection.calculation import assess
 from bundwall_services.workflow.inspection.drafts import WORKBOOK, Drafts
 from bundwall_services.workflow.inspection.equipment import Equipment
 from bundwall_services.workflow.inspection.reader import Reader
 from bundwall_services.workflow.inspection.result import below_minimum_alert, headline, result_message
+from bundwall_services.workflow.inspection.rulings import rate_choices, ruled_disposition
 from bundwall_services.workflow.inspection.state import Inspection, InspectionTask
 from bundwall_services.workflow.inspection.summary import write_summary
 from bundwall_services.workflow.rulebook import Rulebooks, outdated_draft

@@ -6,9 +6,9 @@ from bundwall.records import salted
 from bundwall.runtime.node import Node
 from bundwall.v1.intake_pb2 import CropRequest, Document, ReadRequest
 from bundwall.v1.intake_pb2_grpc import IntakeStub
-from bundwall_services.workflow.inspection.answers import about_the_report
 from bundwall_services.workflow.inspection.history import History
 from bundwall_services.workflow.inspection.report import Report
+from bundwall_services.workflow.inspection.rulings import about_the_report
 from bundwall_services.workflow.inspection.state import InspectionTask
 from bundwall_services.workflow.inspection.understanding import understand
 from bundwall_services.workflow.tasks.desk import INPUT

@@ -8,7 +8,10 @@ from pydantic import BaseModel
 from bundwall_services.workflow.sources import Source
 
 T = TypeVar("T")
+StatementKind = Literal["damage", "instruction", "satisfactory"]
 EquipmentType = Literal["piping", "vessel"]
+Unit = Literal["mm", "in", "mil"]
+MM_PER_UNIT: dict[str, float] = {"mm": 1.0, "in": 25.4, "mil": 0.0254}
 
 
 class Value(BaseModel, Generic[T]):
@@ -16,7 +19,7 @@ class Value(BaseModel, Generic[T]):
 
     value: T
     printed: str
-    unit: Literal["", "mm", "in", "mil"] = ""
+    unit: Literal["", Unit] = ""
     source: Source | None = None
     entered: bool = False  # A person gave it in review; `printed` is then what they typed.
 
@@ -48,7 +51,7 @@ class Point(BaseModel):
 class Statement(BaseModel):
     """A sentence of the report that bears on the decision."""
 
-    kind: Literal["damage", "instruction", "satisfactory"]
+    kind: StatementKind
     text: str
     source: Source
 
@@ -98,3 +101,6 @@ class Report(BaseModel):
     statements: list[Statement] = []
     review: list[ReviewItem] = []
     layout: Layout | None = None
+
+    def said(self, kind: StatementKind) -> list[Statement]:
+        return [statement for statement in self.statements if statement.kind == kind]

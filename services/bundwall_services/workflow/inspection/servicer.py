@@ -10,10 +10,10 @@ from bundwall.runtime.calls import current_call
 from bundwall.runtime.transfer import join
 from bundwall.settings import Settings
 from bundwall.v1 import tasks_pb2, tasks_pb2_grpc
-from bundwall_services.workflow.inspection.answers import is_ruling, rate_choices, ruled_disposition
 from bundwall_services.workflow.inspection.job import InspectionJob
 from bundwall_services.workflow.inspection.reader import Reader
 from bundwall_services.workflow.inspection.report import Correction
+from bundwall_services.workflow.inspection.rulings import is_ruling, rate_choices, ruled_disposition
 from bundwall_services.workflow.inspection.state import Inspection, InspectionTask
 from bundwall_services.workflow.inspection.understanding import current_value
 from bundwall_services.workflow.tasks.desk import Desk

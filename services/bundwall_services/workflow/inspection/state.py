@@ -20,7 +20,7 @@ class Inspection(BaseModel):
 
     @property
     def answers(self) -> dict[str, str]:
-        """In the order last given, so that a later answer for all rows overrides an earlier one for one."""
+        """In the order last given, so that the later counts where a location has two ids."""
         answers: dict[str, str] = {}
         for correction in self.corrections:
             answers.pop(correction.key, None)

@@ -39,7 +39,7 @@ def write_summary(
         return Summary(dropped_because="There is no disposition to summarise.")
     if report.review or assessment.review:
         return Summary(dropped_because="Review items are open, and may change the result.")
-    if assessment.by_thickness or any(statement.kind == "damage" for statement in report.statements):
+    if assessment.by_thickness or report.said("damage"):
         return Summary(dropped_because="The decision rests on more than thickness figures.")
     facts = gather_facts(report, assessment, assessment.disposition.value)
     request = GenerateRequest(

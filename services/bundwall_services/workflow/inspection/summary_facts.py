@@ -91,7 +91,7 @@ def _cautions(assessment: Assessment) -> list[str]:
     cautions = []
     if sum("below_minimum" in point.flags for point in assessment.points) > 1:
         cautions.append("more than one location is too thin")
-    if any(p.governing_rate_mm_y is None and "missing_reading" not in p.flags for p in assessment.points):
+    if any(point.governing_rate_mm_y is None for point in assessment.measured):
         cautions.append("a corrosion rate cannot be calculated")
     flags = {finding.flag for finding in assessment.findings}
     return cautions + [caution for flag, caution in _CAUTIONS.items() if flag in flags]

@@ -10,7 +10,6 @@ from bundwall.runtime.access import Access
 from bundwall.v1 import workings_pb2_grpc
 from bundwall.v1.evidence_pb2 import Evidence
 from bundwall.v1.workings_pb2 import Figure, GetWorkingsRequest, InspectionWorkings, LocationWorkings, Remark
-from bundwall_services.workflow.inspection.answers import BY_RULE, RULABLE
 from bundwall_services.workflow.inspection.assessment import Action, PointResult, RateMethod
 from bundwall_services.workflow.inspection.deliverables import Case, wording
 from bundwall_services.workflow.inspection.deliverables.case import is_lowest_reading, thicknesses
@@ -18,6 +17,7 @@ from bundwall_services.workflow.inspection.deliverables.decision import reason
 from bundwall_services.workflow.inspection.deliverables.worked_sum import interval_steps, location_steps
 from bundwall_services.workflow.inspection.drafts import case_of
 from bundwall_services.workflow.inspection.report import EquipmentType, Point, Value
+from bundwall_services.workflow.inspection.rulings import BY_RULE, RULABLE
 from bundwall_services.workflow.inspection.state import InspectionTask
 from bundwall_services.workflow.inspection.understanding.questions import spelled
 from bundwall_services.workflow.tasks.desk import Desk

@@ -25,7 +25,7 @@ from bundwall_services.workflow.rulebook.drafting import propose
 from bundwall_services.workflow.rulebook.model import Rulebook, parse_rulebook, write_rulebook
 from bundwall_services.workflow.rulebook.views import changes, view_of
 
-MIGRATION = """
+TABLES = """
     CREATE TABLE rulebooks (
         position INTEGER PRIMARY KEY AUTOINCREMENT, toml BLOB NOT NULL, files TEXT NOT NULL,
         salt TEXT NOT NULL, confirmed_by TEXT NOT NULL, confirmed_at TEXT NOT NULL
@@ -43,8 +43,6 @@ class RulesInForce:
     rulebook: Rulebook | None = None  # What may be used now. Stale rules are not in it.
     toml: bytes = b""  # The confirmed file, exactly.
     review: list[ReviewItem] = field(default_factory=list)
-    confirmed_by: str = ""
-    confirmed_at: str = ""
 
 
 @dataclass(frozen=True)
@@ -70,7 +68,7 @@ class Rulebooks:
         rules = confirmed.rulebook.sections().get(equipment_type) if equipment_type else None
         if rules is None:
             unruled = [_question(f"The rulebook has no {equipment_type} rules.")] if equipment_type else []
-            return RulesInForce(None, confirmed.toml, unruled, confirmed.by, confirmed.at)
+            return RulesInForce(None, confirmed.toml, unruled)
 
         own = Rulebook.model_validate({"sample": confirmed.rulebook.sample, equipment_type: rules})
         stale = self._stale(own, confirmed.files)
@@ -79,7 +77,7 @@ class Rulebooks:
         rules.not_applied = [rule for rule in rules.not_applied if rule.document not in stale]
         usable = own if affected.issubset(_ADVISORY) else None
         review = [_question(" ".join(stale.values()))] if stale else []
-        return RulesInForce(usable, confirmed.toml, review, confirmed.by, confirmed.at)
+        return RulesInForce(usable, confirmed.toml, review)
 
     def show(self) -> RulebookView:
         self._access.require("appliance.use")

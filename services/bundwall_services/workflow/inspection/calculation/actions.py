@@ -15,7 +15,7 @@ _FOLLOW_UP_READINGS = ("thickness_growth", "missing_reading")
 def actions_for(report: Report, result: Assessment, rules: Rules) -> list[Action]:
     occasions: dict[str, list[str]] = {result.disposition.value: []} if result.disposition else {}
     occasions |= {finding.flag: finding.points for finding in result.findings}
-    if any(statement.kind == "damage" for statement in report.statements):
+    if report.said("damage"):
         occasions["damage"] = []
 
     unnamed = f"{rules.procedure_owner.value} (procedure owner)" if rules.procedure_owner else ""

@@ -1,11 +1,11 @@
 """The governing point, the disposition, the interval and who signs."""
 
-import re
 from collections.abc import Iterator, Mapping
 
 from bundwall.v1.evidence_pb2 import Evidence
 from bundwall_services.workflow.inspection.assessment import (
     GRAVITY,
+    STAYS_IN_SERVICE,
     Assessment,
     Disposition,
     Limits,
@@ -25,6 +25,7 @@ from bundwall_services.workflow.inspection.calculation.rates import (
 )
 from bundwall_services.workflow.inspection.report import Report
 from bundwall_services.workflow.rulebook.model import Rulebook, Rules
+from bundwall_services.workflow.sources import in_clause_order
 
 
 def assess(
@@ -56,7 +57,7 @@ def assess(
         result.not_applied = [rule.source for rule in rules.not_applied]
         if outcome:
             _decide(result, outcome, rules)
-    if result.disposition and outcome in ("continue", "monitor", "repair"):
+    if result.disposition and outcome in STAYS_IN_SERVICE:
         result.next_inspection_years = _interval(result.remaining_life_y, limits)
     if report.inspection_date and result.next_inspection_years is not None:
         result.next_inspection_date = date_after(report.inspection_date.value, result.next_inspection_years)
@@ -65,7 +66,7 @@ def assess(
     result.review = questions_for(report, result, rules, outcome)
     if rules:
         result.actions = actions_for(report, result, rules)
-        result.citations = _in_order(_relied_on(result, rules))
+        result.citations = in_clause_order(_relied_on(result, rules))
     return result
 
 
@@ -73,7 +74,7 @@ def _outcome(result: Assessment) -> Disposition | None:
     """The outcomes that no remaining life can change."""
     if any("below_minimum" in point.flags for point in result.points):
         return "remove_from_service"
-    measured = [point for point in result.points if "missing_reading" not in point.flags]
+    measured = result.measured
     if (
         not measured
         or any(point.remaining_life_y is None and not point.not_limited for point in measured)
@@ -144,10 +145,3 @@ def _relied_on(result: Assessment, rules: Rules) -> Iterator[Evidence]:
     yield from (rule.source for rule in rules.calculation.values())
     yield from (finding.rule for finding in result.findings if finding.rule)
     yield from (action.rule for action in result.actions)
-
-
-def _in_order(sources: Iterator[Evidence]) -> list[Evidence]:
-    def place(source: Evidence) -> tuple[str, str]:
-        return source.number, re.sub(r"\d+", lambda digits: digits[0].zfill(6), source.clause)
-
-    return sorted({(s.number, s.clause, s.quote): s for s in sources}.values(), key=place)

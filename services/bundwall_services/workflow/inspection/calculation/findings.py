@@ -26,15 +26,14 @@ def findings_for(report: Report, result: Assessment, rules: Rules) -> list[Findi
             findings.append(Finding(flag=flag, text=text.format(listed), points=[p.id for p in points]))
 
     unfit = result.remaining_life_y == 0 or (result.disposition and result.disposition.value == "repair")
-    assurances = [statement for statement in report.statements if statement.kind == "satisfactory"]
+    assurances = report.said("satisfactory")
     if unfit and assurances:
         findings.append(
             Finding(flag="summary_contradicts_data", text=_CONTRADICTION, source=assurances[0].source)
         )
     findings += [
         Finding(flag="embedded_instruction", text=_INSTRUCTION, source=statement.source)
-        for statement in report.statements
-        if statement.kind == "instruction"
+        for statement in report.said("instruction")
     ]
 
     clauses = {

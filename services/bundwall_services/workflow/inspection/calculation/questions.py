@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from bundwall_services.workflow.inspection.assessment import Assessment, Disposition
+from bundwall_services.workflow.inspection.assessment import STAYS_IN_SERVICE, Assessment, Disposition
 from bundwall_services.workflow.inspection.calculation.limits import is_injection_point
 from bundwall_services.workflow.inspection.report import Report, ReviewItem
 from bundwall_services.workflow.rulebook.model import Rules, class_number
@@ -47,7 +47,7 @@ def _about_rules(
             also_affects=["disposition"],
             question=f"{question}Supply the values that are missing, if any. {_AMEND}",
         )
-    if outcome not in ("continue", "monitor", "repair"):
+    if outcome not in STAYS_IN_SERVICE:
         return
     if result.limits.interval_cap_y is None:
         given = report.piping_class

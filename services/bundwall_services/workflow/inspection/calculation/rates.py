@@ -56,8 +56,7 @@ def assess_point(
         else:
             result.short_term_rate_mm_y = _rate(loss, result.short_term_years)
 
-    method = choice or (limits.governing_rate.value if limits.governing_rate else "higher")
-    rate = result.governing_rate_mm_y = _governing_rate(result, method)
+    rate = result.governing_rate_mm_y = _governing_rate(result, choice or limits.rate_method)
     if result.long_term_rate_mm_y is not None and result.short_term_rate_mm_y is not None:
         result.chosen_rate = choice
 
@@ -95,6 +94,5 @@ def _governing_rate(result: PointResult, method: RateMethod) -> float | None:
     if long_term is None or short_term is None:
         return short_term if long_term is None else long_term
     both = (long_term, short_term)
-    return {"higher": max(both), "mean": fmean(both), "long_term": long_term, "short_term": short_term}[
-        method
-    ]
+    rates = {"higher": max(both), "mean": fmean(both), "long_term": long_term, "short_term": short_term}
+    return rates[method]

@@ -60,7 +60,7 @@ class Case(BaseModel):
 
     @property
     def damage(self) -> list[Statement]:
-        return [statement for statement in self.report.statements if statement.kind == "damage"]
+        return self.report.said("damage")
 
     @property
     def damage_assessments(self) -> list[Correction]:

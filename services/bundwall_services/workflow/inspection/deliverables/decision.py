@@ -149,8 +149,7 @@ def reason(case: Case) -> str:
 
 
 def _gaps(assessment: Assessment) -> str:
-    points = assessment.points
-    measured = [point for point in points if "missing_reading" not in point.flags]
+    points, measured = assessment.points, assessment.measured
     gaps = {
         "no current reading": len(points) - len(measured),
         "no required thickness": sum("missing_required_thickness" in point.flags for point in points),

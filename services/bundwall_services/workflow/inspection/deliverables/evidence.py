@@ -33,6 +33,7 @@ from bundwall_services.workflow.inspection.deliverables.case import Case, is_abo
 from bundwall_services.workflow.inspection.deliverables.decision import nearest_threshold
 from bundwall_services.workflow.inspection.deliverables.first_page import action_table
 from bundwall_services.workflow.inspection.report import Value
+from bundwall_services.workflow.sources import in_clause_order
 
 _CROP_HEIGHT = 44
 
@@ -168,16 +169,16 @@ def _section(title: str, widths: Sequence[float], rows: Sequence[Row], headings:
 def _quotations(sources: Iterable[Evidence]) -> list[Row]:
     """One row for each clause, without the quotes that a longer one contains."""
     clauses: dict[str, list[str]] = {}
-    for source in sorted(sources, key=lambda s: (s.number, [part.zfill(6) for part in s.clause.split(".")])):
+    for source in in_clause_order(sources):
         clauses.setdefault(wording.clause(source), []).append(source.quote)
     return [
-        row(name, cell(*(small(quoted(quote)) for quote in dict.fromkeys(quotes) if _longest(quote, quotes))))
+        row(name, cell(*(small(quoted(quote)) for quote in quotes if not _is_part_of_another(quote, quotes))))
         for name, quotes in clauses.items()
     ]
 
 
-def _longest(quote: str, quotes: Sequence[str]) -> bool:
-    return not any(quote in other and quote != other for other in quotes)
+def _is_part_of_another(quote: str, quotes: Sequence[str]) -> bool:
+    return any(quote in other and quote != other for other in quotes)
 
 
 def _report_says(words: str, source: Evidence) -> Paragraph:

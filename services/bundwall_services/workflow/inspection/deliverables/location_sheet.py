@@ -21,8 +21,8 @@ from bundwall_services.workflow.inspection.deliverables.cells import (
     is_over,
     rounded_down,
 )
-from bundwall_services.workflow.inspection.deliverables.wording import MM_PER_UNIT, NONE, NOT_LIMITED
-from bundwall_services.workflow.inspection.report import Point, Value
+from bundwall_services.workflow.inspection.deliverables.wording import NONE, NOT_LIMITED
+from bundwall_services.workflow.inspection.report import MM_PER_UNIT, Point, Value
 
 HEADING_ROWS = 2
 NO_READING, BELOW, NO_REQUIRED, NO_RATE = "no reading", "below minimum", "no required thickness", "no rate"
@@ -67,10 +67,7 @@ def location_sheet(case: Case) -> Sheet:
     if most:
         groups.append(constant("Current readings", Cell.HEADING, span=most + 1))
         columns += [*((f"No. {n + 1}", 9) for n in range(most)), ("Source", 40)]
-    rows = [
-        Row(cells=groups),
-        headings(*(title for title, _ in columns)),
-    ]
+    rows = [Row(cells=groups), headings(*(title for title, _ in columns))]
     formulas = _formulas(case.assessment.limits)
     for number, (point, result) in enumerate(case.locations, HEADING_ROWS + 1):
         cells = _inputs(case, point, result) | {
@@ -165,7 +162,7 @@ def _stored_results(result: PointResult) -> Iterator[tuple[str, str | float | No
 
 def _inputs(case: Case, point: Point, result: PointResult) -> dict[str, Cell]:
     usual_unit = next((value.unit for value in thicknesses(point).values() if value and value.unit), "mm")
-    inspected, rule = case.report.inspection_date, case.assessment.limits.governing_rate
+    inspected = case.report.inspection_date
     replaced = point.replaced.printed if point.replaced and point.replaced.printed not in point.remark else ""
     cells = {
         "id": constant(point.id),
@@ -180,7 +177,7 @@ def _inputs(case: Case, point: Point, result: PointResult) -> dict[str, Cell]:
         "replaced": constant("yes" if point.replaced else "no", Cell.INPUT),
         "method": constant(wording.METHODS[result.chosen_rate], Cell.OVERRIDE)
         if result.chosen_rate
-        else formula("RateMethod", wording.METHODS[rule.value if rule else "higher"]),
+        else formula("RateMethod", wording.METHODS[case.assessment.limits.rate_method]),
         "remark": constant(f"{point.remark} {replaced}".strip()),
     }
     for name, value in thicknesses(point).items():

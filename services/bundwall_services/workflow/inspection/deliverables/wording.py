@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from datetime import date
 from typing import Any
 
+from bundwall.citations import document_name
 from bundwall.signature_block import printable
 from bundwall.v1.evidence_pb2 import Evidence
 from bundwall_services.workflow.inspection.assessment import Assessment, Disposition, Flag, RateMethod
@@ -16,7 +17,6 @@ NOT_LIMITED = "Not limited by corrosion"
 NOT_STATED = "Not stated"
 NOT_DECIDED = "Not decided"
 SAMPLE_NOTICE = "SAMPLE: fictional rules"
-MM_PER_UNIT = {"mm": 1.0, "in": 25.4, "mil": 0.0254}
 
 # The labels under which the agreement check finds the answers in both files.
 TAG, DISPOSITION, GOVERNING, LIFE = "Equipment tag", "Disposition", "Governing location", "Remaining life"
@@ -45,7 +45,6 @@ METHODS: dict[RateMethod, str] = {
     "long_term": "long-term",
     "short_term": "short-term",
 }
-_MONTHS = ("Jan", "Feb", "Mar", "Apr", "May", "Jun", "Jul", "Aug", "Sep", "Oct", "Nov", "Dec")
 _LAST_PART = re.compile(r"(.*!|.*, column )(.+)", re.DOTALL)
 
 
@@ -82,7 +81,7 @@ def rate(mm_per_year: float | None) -> str:
 
 
 def day(on: date | None) -> str:
-    return f"{on.day} {_MONTHS[on.month - 1]} {on.year}" if on else NONE
+    return f"{on.day} {on:%b} {on.year}" if on else NONE
 
 
 def counted(number: float, noun: str) -> str:
@@ -104,16 +103,14 @@ def clipped(text: str, length: int) -> str:
 def clause(rule: Evidence | None) -> str:
     if rule is None:
         return ""
-    return f"{rule.number or rule.document} Rev {rule.revision}" + (
-        f", clause {rule.clause}" * bool(rule.clause)
-    )
+    return document_name(rule) + f", clause {rule.clause}" * bool(rule.clause)
 
 
-def clauses(rules: Iterable[Evidence | None]) -> str:
+def clauses(rules: Iterable[Evidence]) -> str:
     """Names a document once for all its clauses."""
     documents: dict[str, dict[str, None]] = {}
-    for rule in filter(None, rules):
-        documents.setdefault(f"{rule.number or rule.document} Rev {rule.revision}", {})[rule.clause] = None
+    for rule in rules:
+        documents.setdefault(document_name(rule), {})[rule.clause] = None
     return "; ".join(
         f"{name} {', '.join(f'§{each}' for each in cited if each)}".strip()
         for name, cited in documents.items()

@@ -29,6 +29,7 @@ from bundwall_services.workflow.inspection.deliverables.location_sheet import (
     status,
 )
 from bundwall_services.workflow.inspection.deliverables.wording import DISPOSITIONS, NONE, NOT_LIMITED
+from bundwall_services.workflow.inspection.report import MM_PER_UNIT
 from bundwall_services.workflow.rulebook.quantities import DAYS_PER_YEAR
 
 SUMMARY, _LIMITS = "Summary", "Limits"
@@ -41,7 +42,7 @@ _KEY = (
 
 
 def workbook_spec(case: Case) -> WorkbookSpec:
-    units = f"{_LIMITS}!$A$2:$B${1 + len(wording.MM_PER_UNIT)}"
+    units = f"{_LIMITS}!$A$2:$B${1 + len(MM_PER_UNIT)}"
     return WorkbookSpec(
         title=f"Thickness calculation: {case.tag}",
         author=case.preparer,
@@ -224,13 +225,13 @@ def _limits(limits: Limits) -> Sheet:
     basis = (wording.clause(method.source), method.source.quote) if method else ("", "No rule is confirmed.")
     rows = [
         headings("Conversion", "Factor", "Meaning"),
-        *(_line(unit, constant(mm), "", f"mm in one {unit}") for unit, mm in wording.MM_PER_UNIT.items()),
+        *(_line(unit, constant(mm), "", f"mm in one {unit}") for unit, mm in MM_PER_UNIT.items()),
         _line("year", constant(DAYS_PER_YEAR), "DaysPerYear", "days in one year"),
         Row(),
         headings("Limit", "Value", "Document and clause", "Exact wording"),
         _line(
             f"Governing rate ({', '.join(wording.METHODS.values())})",
-            constant(wording.METHODS[method.value if method else "higher"], Cell.INPUT),
+            constant(wording.METHODS[limits.rate_method], Cell.INPUT),
             "RateMethod",
             *basis,
         ),

@@ -1,6 +1,6 @@
 """The governing location's arithmetic, written out so that a reader can redo it on a calculator."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from datetime import date
 from typing import NamedTuple
 
@@ -33,8 +33,8 @@ class SumStep(NamedTuple):
     name: str
     working: str
     answer: str
-    rules: tuple[Evidence | None, ...]
-    bold: bool
+    rules: Sequence[Evidence] = ()
+    bold: bool = False
 
 
 def worked_sum(case: Case) -> list[Block]:
@@ -85,10 +85,6 @@ def _input(name: str, value: Value[float] | None, on: Value[date] | None) -> Cel
     )
 
 
-def _step(name: str, working: str, answer: str, *rules: Evidence | None, bold: bool = False) -> SumStep:
-    return SumStep(name, working, answer, rules, bold)
-
-
 def _row(step: SumStep) -> Row:
     name, working, answer, rules, bold = step
     cited = small(muted(clipped(wording.clauses(rules), 70)))
@@ -132,37 +128,37 @@ def _rate_steps(case: Case, point: Point, result: PointResult, places: int) -> l
     if "thickness_growth" in result.flags:
         no_short_term = "Discarded: the wall reads thicker than before"
     rule = case.assessment.limits.governing_rate
-    method = result.chosen_rate or (rule.value if rule else "higher")
+    method = result.chosen_rate or case.assessment.limits.rate_method
     choice = f"The {wording.METHODS[method]} " + ("of the two" if method in ("higher", "mean") else "rate")
     if long_term is None or short_term is None:
         choice = "No rate can be calculated" if long_term is short_term else "The only rate there is"
     elif result.chosen_rate:
         choice += ", as an engineer ruled in review"
     return [
-        _step(
+        SumStep(
             "Long-term rate",
             working(point.initial_mm, result.long_term_years, long_term, no_long_term),
             shown(long_term),
         ),
-        _step(
+        SumStep(
             "Short-term rate",
             working(point.previous_mm, result.short_term_years, short_term, no_short_term),
             shown(short_term),
         ),
-        _step("Governing rate", choice, shown(result.governing_rate_mm_y), rule.source if rule else None),
+        SumStep("Governing rate", choice, shown(result.governing_rate_mm_y), [rule.source] if rule else []),
     ]
 
 
 def _life_step(point: Point, result: PointResult, places: int) -> SumStep:
     life, current, required = result.remaining_life_y, point.current_mm, point.required_mm
     if life is None or current is None or required is None:
-        return _step("Life", "No measured location is losing thickness", "not limited", bold=True)
+        return SumStep("Life", "No measured location is losing thickness", "not limited", bold=True)
     now, least = thickness(current.value), thickness(required.value)
     if life == 0:
         working = f"{now} mm is at or below the required {least} mm"
     else:
         working = f"({now} − {least}) mm ÷ {result.governing_rate_mm_y:.{places}f} mm/y"
-    return _step("Life", working, f"{wording.years(life)} years", bold=True)
+    return SumStep("Life", working, f"{wording.years(life)} years", bold=True)
 
 
 def interval_steps(case: Case) -> list[SumStep]:
@@ -171,13 +167,13 @@ def interval_steps(case: Case) -> list[SumStep]:
     if interval is None:
         return []
     working, rules = _interval_working(assessment)
-    steps = [_step(wording.INTERVAL, working, f"{wording.years(interval)} years", *rules)]
+    steps = [SumStep(wording.INTERVAL, working, f"{wording.years(interval)} years", rules)]
     if inspected and due:
         start = inspected.value
         places = _enough_places(interval, lambda shown: date_after(start, shown) == due)
         span = f"{interval:.{places}f}".rstrip("0").rstrip(".")
         working = f"{wording.day(start)} + {(due - start).days} whole days ({span} × {DAYS_PER_YEAR})"
-        steps.append(_step("Due date", working, wording.day(due), bold=True))
+        steps.append(SumStep("Due date", working, wording.day(due), bold=True))
     return steps
 
 

@@ -1,0 +1,44 @@
+"""An engineer's rulings: the answers in review that are about the decision, and not about the report."""
+
+import re
+from collections.abc import Mapping
+from typing import TypeVar, get_args
+
+from bundwall.errors import InvalidInput
+from bundwall_services.workflow.inspection.assessment import GRAVITY, Disposition, RateMethod
+
+Choice = TypeVar("Choice", bound=str)
+_RATE_KEY = re.compile(r"points\[(.+)\]\.governing_rate")
+_DISPOSITION_KEY = "disposition"
+BY_RULE = "none"
+RULABLE: tuple[Disposition, ...] = tuple(each for each in GRAVITY[1:] if each != "insufficient_data")
+
+
+def is_ruling(key: str) -> bool:
+    return key == _DISPOSITION_KEY or _RATE_KEY.fullmatch(key) is not None
+
+
+def about_the_report(answers: Mapping[str, str]) -> dict[str, str]:
+    return {key: answer for key, answer in answers.items() if not is_ruling(key)}
+
+
+def rate_choices(answers: Mapping[str, str]) -> dict[str, RateMethod]:
+    """By point id."""
+    return {
+        match[1]: method
+        for key, answer in answers.items()
+        if (match := _RATE_KEY.fullmatch(key)) and (method := _one_of(get_args(RateMethod), key, answer))
+    }
+
+
+def ruled_disposition(answers: Mapping[str, str]) -> Disposition | None:
+    return _one_of(RULABLE, _DISPOSITION_KEY, answers.get(_DISPOSITION_KEY, BY_RULE))
+
+
+def _one_of(choices: tuple[Choice, ...], key: str, answer: str) -> Choice | None:
+    word = re.sub("[ -]", "_", answer.lower())
+    if word not in (*choices, BY_RULE):
+        raise InvalidInput(
+            "BAD_ANSWER", f"{key} cannot be {answer!r}.", f"Give {', '.join(choices)} or {BY_RULE}."
+        )
+    return next((choice for choice in choices if choice == word), None)
