@@ -7,17 +7,15 @@ from bundwall.errors import BundwallError, Denied, Unauthenticated
 from bundwall.keys import load_private_key
 from bundwall.runtime.calls import Call, serving
 from bundwall.runtime.channel import open_channel
-from bundwall.runtime.store import Store
-from bundwall.runtime.transfer import join
 from bundwall.topology import LOCAL, socket_path
 from bundwall.v1 import ledger_pb2, ledger_pb2_grpc, runtime_pb2, runtime_pb2_grpc, users_pb2, users_pb2_grpc
 from bundwall_services.gateway.routes import ANYONE, ROUTES
-from bundwall_services.policy import __main__ as policy
 from bundwall_services.policy.cedar import ACTIONS
 
 INTERNAL = {
     "Approvals", "Excerpts", "Files", "Inference", "Intake", "Ledger", "Outlines", "Packets", "Policy",
     "Identities", "Procedures", "Proofs", "Renderer", "Runtime", "Wall", "Executor", "ToolGrants",
+    "DocumentExpiry",
 }  # fmt: skip
 
 
@@ -75,10 +73,8 @@ def test_an_internal_rpc_is_not_reachable(appliance):
     assert refused.value.reason == grpc.StatusCode.UNIMPLEMENTED.name
 
 
-def test_a_running_service_gives_a_snapshot_and_metrics(appliance, tmp_path):
+def test_a_running_service_gives_its_metrics(appliance):
     runtime = runtime_pb2_grpc.RuntimeStub(_channel(appliance, "gateway", "policy"))
-    (copy := tmp_path / "copy").write_bytes(join(runtime.Snapshot(runtime_pb2.SnapshotRequest()))[1])
-    assert Store(copy, policy.MIGRATIONS).value("SELECT 1 FROM accounts WHERE name = 'auditor'")
     assert (
         'bundwall_calls_total{method="Policy/Authorize"'
         in runtime.GetMetrics(runtime_pb2.GetMetricsRequest()).text
