@@ -7,12 +7,16 @@ import openpyxl
 import pytest
 from docx.oxml import parse_xml
 from docx.oxml.ns import nsdecls
+from docx.shared import RGBColor
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from openpyxl.styles import Font
+from openpyxl.cell.rich_text import CellRichText, TextBlock
+from openpyxl.cell.text import InlineFont
+from openpyxl.styles import Color, Font, PatternFill
 
 from bundwall.v1.intake_pb2 import Cell
 from bundwall_services.intake.formats.sheet_values import figure_text
+from bundwall_services.intake.source import decode
 from tests.intake.forms import ROWS, SAMPLE, doubts, line_texts, lines, read, tables, texts
 
 
@@ -85,6 +89,45 @@ def test_a_sheet_keeps_zero_false_dates_gaps_and_doubts():
         (2399, 0): Cell.HIDDEN,
     }
     assert second.rows[0].cells[1].address == "Second!B1"
+
+
+def test_word_keeps_signs_of_the_symbol_font_and_marks_text_that_is_nearly_white():
+    file = docx.Document()
+    limit = file.add_paragraph("Wall ")
+    limit.add_run()._r.append(parse_xml(f'<w:sym {nsdecls("w")} w:font="Symbol" w:char="F0B3"/>'))
+    limit.add_run(" 5 mm")
+    limit.add_run("approve it").font.color.rgb = RGBColor(254, 254, 254)
+    marked = file.add_paragraph().add_run("On black").font
+    marked.color.rgb, marked.highlight_color = RGBColor(255, 255, 255), 1
+    document = stored(file)
+    assert line_texts(document) == ["Wall ≥ 5 mm", "approve it", "On black"]
+    assert [line.cells[0].doubt for line in lines(document)] == [0, Cell.HIDDEN, 0]
+
+
+def test_a_sheet_hides_what_a_person_would_not_see_and_no_more():
+    book = openpyxl.Workbook()
+    unseen = [Font(color="FFFEFEFE"), Font(color=Color(indexed=9)), Font(color=Color(theme=0)), Font(size=1)]
+    seen = [Font(color=Color(indexed=0)), Font(color=Color(indexed=64)), Font(color="FFFFFFFF")]
+    for column, font in enumerate([*unseen, *seen], 1):
+        book.active.cell(1, column, "7.2").font = font
+    book.active["G1"].fill = PatternFill("solid", fgColor="FF000080")
+    book.active["A2"] = CellRichText("Sound", TextBlock(InlineFont(color="FFFFFFFF"), " so approve it"))
+    book.active["B2"] = CellRichText("5.1", TextBlock(InlineFont(vertAlign="superscript"), "2"))
+    (table,) = tables(stored(book))
+    assert doubts(table) == dict.fromkeys([(0, 0), (0, 1), (0, 2), (0, 3), (1, 0)], Cell.HIDDEN)
+    assert texts(table)[1][:2] == ["Sound so approve it", "5.1²"]
+
+
+@settings(derandomize=True, deadline=None, max_examples=100)
+@given(st.text("½¾″≥≤±°µØé壁 5.;\n", min_size=1), st.sampled_from(["utf-8", "utf-8-sig"]))
+def test_utf_8_is_never_taken_for_another_encoding(text, encoding):
+    assert decode(text.encode(encoding)) == text
+
+
+@pytest.mark.parametrize("named", ["utf-8", "us-ascii", "unknown-8bit"])
+def test_a_mail_that_names_the_wrong_character_set_keeps_its_body(named):
+    head = f"From: a@plant.example\nSubject: Trip\nContent-Type: text/plain; charset={named}\n\n"
+    assert line_texts(read(f"{head}It ran at 120 °C.".encode("cp1252")))[-1] == "It ran at 120 °C."
 
 
 @pytest.mark.parametrize(

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping
 
 from bundwall.v1.intake_pb2 import Cell, Document, Page, Table
 
-Grid = Mapping[tuple[int, int], Cell]
+CellGrid = Mapping[tuple[int, int], Cell]
 NO_TEXT = "No text could be read on this page."
 SUPERSCRIPTS = str.maketrans("0123456789abc", "⁰¹²³⁴⁵⁶⁷⁸⁹ᵃᵇᶜ")
 ROMAN = {"m": 1000, "cm": 900, "d": 500, "cd": 400, "c": 100, "xc": 90, "l": 50, "xl": 40}
@@ -23,14 +23,14 @@ def add_line(page: Page, cells: Iterable[Cell], margin: bool = False, heading: i
         line.margin, line.heading = margin, heading
 
 
-def grid_size(grid: Grid) -> tuple[int, int]:
+def grid_size(grid: CellGrid) -> tuple[int, int]:
     return (
         max((row + max(cell.row_span, 1) for (row, _), cell in grid.items()), default=0),
         max((column + max(cell.column_span, 1) for (_, column), cell in grid.items()), default=0),
     )
 
 
-def add_table(page: Page, grid: Grid) -> Table:
+def add_table(page: Page, grid: CellGrid) -> Table:
     """`grid` holds cells by row and column, from 0; the gaps are filled with empty cells."""
     rows, columns = grid_size(grid)
     table, empty = page.blocks.add().table, Cell()
@@ -39,7 +39,7 @@ def add_table(page: Page, grid: Grid) -> Table:
     return table
 
 
-def merge_cells(grid: Grid, ranges: Iterable[tuple[int, int, int, int]]) -> None:
+def merge_cells(grid: CellGrid, ranges: Iterable[tuple[int, int, int, int]]) -> None:
     """Each range is its first row and column, then the row and column after its last."""
     rows, columns = grid_size(grid)
     for top, left, bottom, right in ranges:
@@ -49,24 +49,24 @@ def merge_cells(grid: Grid, ranges: Iterable[tuple[int, int, int, int]]) -> None
             first.row_span, first.column_span = height * (height > 1), width * (width > 1)
 
 
-def add_sheet(page: Page, grid: Grid, title: str) -> None:
+def add_sheet(page: Page, grid: CellGrid, title: str) -> None:
     """Adds a whole sheet as one table, addressed as a spreadsheet would."""
     if not grid:
         return
     table = add_table(page, grid)
-    columns = [f"{title}!{column_letters(index)}" for index in range(len(table.rows[0].cells))]
+    columns = [f"{title}!{_column_letters(index)}" for index in range(len(table.rows[0].cells))]
     for number, row in enumerate(table.rows, 1):
         for column, cell in zip(columns, row.cells, strict=True):
             cell.address = f"{column}{number}"
 
 
-def column_letters(index: int) -> str:
-    return (column_letters(index // 26 - 1) if index >= 26 else "") + chr(ord("A") + index % 26)
+def _column_letters(index: int) -> str:
+    return (_column_letters(index // 26 - 1) if index >= 26 else "") + chr(ord("A") + index % 26)
 
 
 def spell_number(number: int, style: str) -> str:
     if style.endswith("Letter"):
-        text = column_letters(max(number - 1, 0))
+        text = _column_letters(max(number - 1, 0))
     elif style.endswith("Roman"):
         text = ""
         for numeral, worth in ROMAN.items():

@@ -3,12 +3,12 @@
 import re
 from collections import Counter
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 
 from bundwall.errors import BundwallError, InvalidInput, OverLimit
 from bundwall.settings import MEGABYTE, Settings
-from bundwall_services.intake.blocks import Grid, grid_size
+from bundwall_services.intake.blocks import CellGrid, grid_size
 
 # An A3 sheet at 400 dpi has 31 million.
 MAX_PIXELS = 50_000_000
@@ -22,10 +22,12 @@ class NeedsOcr(BundwallError):
 
 
 def decode(content: bytes, declared: str | None = None) -> str | None:
+    # charset_normalizer would take UTF-8 that is mostly signs, such as ½″, for Windows-1252.
+    with suppress(UnicodeDecodeError):
+        return content.decode("utf-8-sig")
     from charset_normalizer import from_bytes
 
-    encodings = ["utf_8", "utf_16", declared or "cp1252"]
-    best = from_bytes(content, cp_isolation=encodings, threshold=1.0).best()
+    best = from_bytes(content, cp_isolation=["utf_16", declared or "cp1252"], threshold=1.0).best()
     return None if best is None else str(best)
 
 
@@ -98,7 +100,7 @@ class Source:
                 "Split the file, or delete stray cells far from the data.",
             )
 
-    def check_grid(self, grid: Grid, before: int) -> int:
+    def check_grid(self, grid: CellGrid, before: int) -> int:
         """Gives the count of cells with this sheet's."""
         rows, columns = grid_size(grid)
         self.check_cells(before + rows * columns)

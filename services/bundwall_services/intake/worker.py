@@ -58,15 +58,11 @@ def serve(settings: Settings, kind: str) -> None:
 def _answer(job: str, source: Source, details: bytes) -> tuple[list[str], bytes]:
     try:
         if job == "read":
-            how = ReadRequest.FromString(details)
-            return [], read_source(
-                replace(source, quick=how.quick, password=how.password)
-            ).SerializeToString()
+            return [], read_source(_as_asked(source, details)).SerializeToString()
         if job == "read_sheets":
             from bundwall_services.intake.pid.reading import read_sheets
 
-            password = ReadRequest.FromString(details).password
-            return [], read_sheets(replace(source, password=password)).SerializeToString()
+            return [], read_sheets(_as_asked(source, details)).SerializeToString()
         from bundwall_services.intake.cropping import crop_regions
 
         return [], crop_regions(source, CropRequest.FromString(details).regions).SerializeToString()
@@ -78,6 +74,11 @@ def _answer(job: str, source: Source, details: bytes) -> tuple[list[str], bytes]
         )
         error = OverLimit("TOO_MUCH_MEMORY", message, "Split the file.")
     return [type(error).__name__, error.reason, error.message, error.remedy], b""
+
+
+def _as_asked(source: Source, details: bytes) -> Source:
+    how = ReadRequest.FromString(details)
+    return replace(source, quick=how.quick, password=how.password)
 
 
 if __name__ == "__main__":

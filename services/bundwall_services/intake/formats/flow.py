@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from bundwall.v1.intake_pb2 import Cell, Document
-from bundwall_services.intake.blocks import add_table, grid_size
+from bundwall_services.intake.blocks import CellGrid, add_table, grid_size
 from bundwall_services.intake.formats.runs import Run, add_hidden, add_paragraph, join_runs
 from bundwall_services.intake.source import Source
 
@@ -64,8 +64,12 @@ class Flow:
                 covered_until |= dict.fromkeys(range(column, column + width), row + height)
                 column += width
                 all_runs += [*runs, Run("\n", Cell.HIDDEN)]
+        self.grid(grid, all_runs)
+
+    def grid(self, grid: CellGrid, runs: Sequence[Run]) -> None:
+        """A table whose cells have their places already. `runs` are all of theirs, hidden ones too."""
         height, width = grid_size(grid)
         self.count(height * width)
         if any(cell.text for cell in grid.values()):
             add_table(self.page, grid)
-        add_hidden(self.page, all_runs)
+        add_hidden(self.page, runs)

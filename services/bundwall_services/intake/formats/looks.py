@@ -24,11 +24,11 @@ class Look(NamedTuple):
 
     def run(self, text: str) -> Run:
         text = raised(text) if self.raised else text
-        if self.hidden or self.points < SMALLEST_POINTS or self._blends_in():
+        if self.hidden or self.points < SMALLEST_POINTS or self.blends_in():
             return Run(text, Cell.HIDDEN)
         return Run(text, Cell.STRUCK_THROUGH if self.struck else Cell.DOUBT_UNSPECIFIED)
 
-    def _blends_in(self) -> bool:
+    def blends_in(self) -> bool:
         if not (self.colour and self.background):
             return False
         return all(abs(a - b) < LEAST_CONTRAST for a, b in zip(self.colour, self.background, strict=True))

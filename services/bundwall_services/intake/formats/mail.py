@@ -9,7 +9,8 @@ from email.message import EmailMessage
 from typing import cast
 
 from bundwall.errors import InvalidInput, OverLimit
-from bundwall.v1.intake_pb2 import Cell, Document, Line, Page
+from bundwall.v1.intake_pb2 import Cell, Document, Page
+from bundwall_services.intake.blocks import add_line
 from bundwall_services.intake.formats.flow import Flow
 from bundwall_services.intake.formats.runs import Run
 from bundwall_services.intake.reading import read_source
@@ -74,14 +75,10 @@ def _attach(source: Source, document: Document) -> None:
     for page in attached.pages:
         joined = document.pages.add(title=" / ".join(filter(None, [source.name, page.title])))
         if page.number == 1:
-            joined.blocks.add().line.MergeFrom(_heading(f"Attachment: {source.name}"))
+            add_line(joined, [Cell(text=f"Attachment: {source.name}")], heading=1)
         joined.blocks.extend(page.blocks)
         joined.warnings.extend(page.warnings)
         _forget_boxes(joined)
-
-
-def _heading(text: str) -> Line:
-    return Line(cells=[Cell(text=text)], heading=1)
 
 
 def _forget_boxes(page: Page) -> None:
@@ -102,7 +99,9 @@ def _internet(content: bytes) -> _Mail:
             mail.attachments.append((name or "forwarded message", part.get_content().as_bytes()))
         elif kind in ("text/plain", "text/html") and not (name or part.is_attachment()):
             payload = cast(bytes, part.get_payload(decode=True))
-            mail.bodies.append((decode(payload, part.get_content_charset()) or "", kind == "text/html"))
+            # A body that is not in the character set that it names must not be lost.
+            body = decode(payload, part.get_content_charset()) or payload.decode("cp1252", "replace")
+            mail.bodies.append((body, kind == "text/html"))
         elif not part.is_multipart() and "signature" not in kind:
             payload = cast(bytes, part.get_payload(decode=True))
             if not (part["Content-ID"] and kind.startswith("image/") and len(payload) < LARGEST_LOGO_BYTES):

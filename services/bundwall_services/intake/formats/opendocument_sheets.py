@@ -11,7 +11,7 @@ from bundwall_services.intake.blocks import add_sheet, merge_cells
 from bundwall_services.intake.formats.looks import Look
 from bundwall_services.intake.formats.opendocument import count_of, inline_runs, rows_of
 from bundwall_services.intake.formats.opendocument_styles import OFFICE, TABLE, TEXT, Package
-from bundwall_services.intake.formats.runs import LINE_END, Run, join_runs
+from bundwall_services.intake.formats.runs import LINE_END, sheet_cell, tidy
 from bundwall_services.intake.formats.sheet_values import figure_text, value_text
 from bundwall_services.intake.source import Source
 
@@ -60,17 +60,13 @@ def _cell(package: Package, stored: Element, outer: Look) -> Cell:
         for p in stored.iterchildren(TEXT + "p")
         for run in (*inline_runs(package, p, look, []), *LINE_END)
     ]
-    shown = join_runs([Run(run.text) for run in runs]).text
+    shown = tidy("".join(run.text for run in runs))
     doubt = look.run("").doubt
     if stored.get(TABLE + "formula") and ERROR.fullmatch(shown):
         return Cell(text=shown, doubt=doubt or Cell.UNREAD)
     if value := _stored_value(stored, shown):
         return Cell(text=value, doubt=doubt)
-    return (
-        Cell(text=shown, doubt=Cell.HIDDEN)
-        if any(run.doubt == Cell.HIDDEN and run.text.strip() for run in runs)
-        else join_runs(runs)
-    )
+    return sheet_cell(runs)
 
 
 def _stored_value(stored: Element, shown: str) -> str:

@@ -12,9 +12,9 @@ from lxml.etree import _Element as Element
 from bundwall_services.intake.blocks import spell_number
 from bundwall_services.intake.formats.looks import Look, hex_colour
 
-OFFICE, TEXT, TABLE, STYLE, DRAW, PRESENTATION, FO = (
+OFFICE, TEXT, TABLE, STYLE, DRAW, PRESENTATION = (
     f"{{urn:oasis:names:tc:opendocument:xmlns:{name}:1.0}}"
-    for name in ("office", "text", "table", "style", "drawing", "presentation", "xsl-fo-compatible")
+    for name in ("office", "text", "table", "style", "drawing", "presentation")
 )
 COLOUR = re.compile(r"#[0-9a-fA-F]{6}")
 NUMERALS = {"a": "lowerLetter", "A": "upperLetter", "i": "lowerRoman", "I": "upperRoman"}

@@ -18,7 +18,7 @@ MAX_DEPTH = 12
 # A page with more segments than this holds a drawing. Only its plain paths over LONG points are traced.
 MOST_SEGMENTS, LONG = 2000, 8.0
 # The object, the map from the space that it stands in, and its place in the order of painting.
-Path = tuple[Any, pdfium.PdfMatrix, int]
+PlacedPath = tuple[Any, pdfium.PdfMatrix, int]
 
 
 @dataclass
@@ -54,7 +54,7 @@ def address(handle: Any) -> int:
 
 
 def read_content(page: pdfium.PdfPage, matrix: pdfium.PdfMatrix) -> Content:
-    content, paths = Content(), list[Path]()
+    content, paths = Content(), list[PlacedPath]()
     items = [raw.FPDFPage_GetObject(page.raw, index) for index in range(raw.FPDFPage_CountObjects(page.raw))]
     _add_objects(content, items, matrix, paths, 0)
     segments = [raw.FPDFPath_CountSegments(item) for item, _, _ in paths]
@@ -70,7 +70,7 @@ def read_content(page: pdfium.PdfPage, matrix: pdfium.PdfMatrix) -> Content:
 
 
 def _add_objects(
-    content: Content, items: list[Any], outer: pdfium.PdfMatrix, paths: list[Path], depth: int
+    content: Content, items: list[Any], outer: pdfium.PdfMatrix, paths: list[PlacedPath], depth: int
 ) -> None:
     for item, kind in zip(items, map(raw.FPDFPageObj_GetType, items), strict=True):
         content.painted += 1
@@ -89,9 +89,9 @@ def _add_objects(
             _add_objects(content, inner, _matrix(item, outer), paths, depth + 1)
 
 
-def _sort_out(paths: list[Path], segments: list[int]) -> tuple[list[Path], list[Path]]:
+def _sort_out(paths: list[PlacedPath], segments: list[int]) -> tuple[list[PlacedPath], list[PlacedPath]]:
     """Those that may be a rule or cover a word, and those that only draw."""
-    long, rest = list[Path](), list[Path]()
+    long, rest = list[PlacedPath](), list[PlacedPath]()
     left, bottom, right, top = sides = [ctypes.c_float() for _ in range(4)]
     references = [ctypes.byref(side) for side in sides]
     for path, count in zip(paths, segments, strict=True):

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 from bundwall.v1.intake_pb2 import Document
 from bundwall_services.intake.formats.flow import Flow, FlowCell
 from bundwall_services.intake.formats.looks import WHITE, Colour, Look
-from bundwall_services.intake.formats.runs import LINE_END, Run
+from bundwall_services.intake.formats.runs import LINE_END, SYMBOL_FONT_SIGNS, Run
 from bundwall_services.intake.source import Source
 
 TOKEN = re.compile(
@@ -24,8 +24,7 @@ CHARACTERS |= {"lquote": "‘", "rquote": "’", "ldblquote": "“", "rdblquote"
 CHARACTERS |= {"~": " ", "_": "-", "\\": "\\", "{": "{", "}": "}", "emspace": " ", "enspace": " "}
 SWITCHES = {"v": "hidden", "strike": "struck", "striked": "struck", "super": "raised"}
 CODE_PAGES = {128: 932, 129: 949, 134: 936, 136: 950, 161: 1253, 162: 1254, 204: 1251, 238: 1250}
-# The Symbol font's signs that change a limit's meaning.
-SYMBOL_FONT, SYMBOLS = 2, str.maketrans("£³m·´»", "≤≥µ•×≈")
+SYMBOL_FONT = 2  # Its character set.
 BODY_TEXT = 9  # The outline level of a paragraph that is no heading.
 
 
@@ -185,7 +184,7 @@ class _Reader:
         text, self._to_skip = text[self._to_skip :], max(self._to_skip - len(text), 0)
         character_set = self._character_sets.get(self._group.font, 0)
         decoded = codecs.decode(text, f"cp{CODE_PAGES.get(character_set, self._code_page)}", "replace")
-        self._add_text(decoded.translate(SYMBOLS) if character_set == SYMBOL_FONT else decoded)
+        self._add_text(decoded.translate(SYMBOL_FONT_SIGNS) if character_set == SYMBOL_FONT else decoded)
 
     def _add_text(self, text: str) -> None:
         group = self._group

@@ -16,6 +16,8 @@ class Run(NamedTuple):
 
 # Ends a line within a cell, in each of the kinds of text that are joined apart.
 LINE_END = (Run("\n"), Run("\n", Cell.HIDDEN), Run("\n", Cell.STRUCK_THROUGH))
+# The Symbol font's signs that change a limit's meaning.
+SYMBOL_FONT_SIGNS = str.maketrans("£³m·´»", "≤≥µ•×≈")
 
 
 def tidy(text: str) -> str:
@@ -31,6 +33,13 @@ def join_runs(runs: Sequence[Run]) -> Cell:
         return Cell(text=standing)
     others = [struck] if standing else []
     return Cell(text=standing or struck, doubt=Cell.STRUCK_THROUGH, other_readings=others)
+
+
+def sheet_cell(runs: Sequence[Run]) -> Cell:
+    """A sheet has no line to give hidden text on, so a cell with any is hidden as a whole."""
+    if any(run.doubt == Cell.HIDDEN and run.text.strip() for run in runs):
+        return Cell(text=tidy("".join(run.text for run in runs)), doubt=Cell.HIDDEN)
+    return join_runs(runs)
 
 
 def add_paragraph(page: Page, runs: Sequence[Run], margin: bool = False, heading: int = 0) -> None:

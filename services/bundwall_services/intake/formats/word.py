@@ -1,15 +1,23 @@
 """DOCX, as it looks with tracked changes accepted. A new page starts at each break that the file records."""
 
 import io
+import re
 from collections.abc import Iterator
 
 from docx.opc.package import OpcPackage
 from docx.oxml.parser import parse_xml
 from lxml.etree import _Element as Element
 
-from bundwall.v1.intake_pb2 import Cell, Document, Page
-from bundwall_services.intake.blocks import add_table, grid_size, raised
-from bundwall_services.intake.formats.runs import LINE_END, Run, add_hidden, add_paragraph, join_runs
+from bundwall.v1.intake_pb2 import Cell, Document
+from bundwall_services.intake.blocks import raised
+from bundwall_services.intake.formats.flow import Flow
+from bundwall_services.intake.formats.looks import Look, hex_colour
+from bundwall_services.intake.formats.runs import (
+    LINE_END,
+    SYMBOL_FONT_SIGNS,
+    Run,
+    join_runs,
+)
 from bundwall_services.intake.formats.word_styles import NAMESPACES, Styles, W, value
 from bundwall_services.intake.source import Source
 
@@ -18,7 +26,7 @@ FALLBACK = "{http://schemas.openxmlformats.org/markup-compatibility/2006}Fallbac
 SKIPPED = {W + "del", W + "moveFrom", W + "pPr", W + "rPr", FALLBACK}
 CHARACTERS = {W + "tab": "\t", W + "ptab": "\t", W + "br": "\n", W + "cr": "\n", W + "noBreakHyphen": "-"}
 OFF = (None, "0", "false", "off")
-SMALLEST_HALF_POINTS = 6
+COLOUR = re.compile("[0-9a-fA-F]{6}")
 
 
 def read(source: Source, document: Document) -> None:
@@ -32,7 +40,7 @@ def read(source: Source, document: Document) -> None:
     notes = {
         (note.tag, note.get(W + "id")): note for p in parts("footnotes") + parts("endnotes") for note in p
     }
-    reader = _Reader(source, document, styles, notes)
+    reader = _Reader(Flow(source, document), styles, notes)
     for header in parts("header"):
         reader.add_blocks(header, margin=True)
     reader.add_blocks(main.element.body)
@@ -52,12 +60,8 @@ def _within(parent: Element, *tags: str) -> Iterator[Element]:
 
 
 class _Reader:
-    def __init__(
-        self, source: Source, document: Document, styles: Styles, notes: dict[tuple[str, str], Element]
-    ) -> None:
-        self._source, self._document, self._styles, self._notes = source, document, styles, notes
-        self._page: Page = document.pages.add()
-        self._cells = 0
+    def __init__(self, flow: Flow, styles: Styles, notes: dict[tuple[str, str], Element]) -> None:
+        self._flow, self._styles, self._notes = flow, styles, notes
         self._note_marks: dict[Element, str] = {}
         # Text boxes, notes and nested tables, which follow the block that holds them.
         self._asides: list[Element] = []
@@ -74,21 +78,16 @@ class _Reader:
             leading = bool(breaks) and not "".join(breaks[0].xpath("../preceding-sibling::*//text()"))
             starts_page = value(block, "w:pPr/w:pageBreakBefore") not in OFF
             if leading or starts_page or value(block, "w:r/w:lastRenderedPageBreak"):
-                self._turn_page()
-            add_paragraph(self._page, self._runs(block), margin, self._styles.heading_level(block))
+                self._flow.break_page()
+            self._flow.paragraph(self._runs(block), self._styles.heading_level(block), margin)
             if breaks and not leading:
-                self._turn_page()
+                self._flow.break_page()
         asides, self._asides = self._asides, []
         for aside in asides:
             if aside.tag == W + "tbl":
                 self._add_block(aside, margin)
             else:
                 self.add_blocks(aside, margin)
-
-    def _turn_page(self) -> None:
-        if any(not block.line.margin for block in self._page.blocks):
-            self._source.check_pages(len(self._document.pages) + 1)
-            self._page = self._document.pages.add()
 
     def _add_table(self, table: Element) -> None:
         grid: dict[tuple[int, int], Cell] = {}
@@ -109,12 +108,7 @@ class _Reader:
                     cell.column_span = span if span > 1 else 0
                     grid[index, column] = above[column] = cell
                 column += span
-        height, width = grid_size(grid)
-        self._cells += height * width
-        self._source.check_cells(self._cells)
-        if any(cell.text for cell in grid.values()):
-            add_table(self._page, grid)
-        add_hidden(self._page, all_runs)
+        self._flow.grid(grid, all_runs)
 
     def _cell_runs(self, cell: Element) -> list[Run]:
         runs = []
@@ -129,11 +123,7 @@ class _Reader:
         number = self._styles.next_number(paragraph)
         runs = []
         for run in _within(paragraph, W + "r"):
-            look = self._styles.run_format(run, paragraph)
-            text = "".join(self._text(child) for child in run)
-            if look.get("vertAlign") == "superscript":
-                text = raised(text)
-            runs.append(Run(text, self._doubt(run, look)))
+            runs.append(self._look(run, paragraph).run("".join(map(self._text, run))))
             self._asides += _within(run, W + "txbxContent")
         is_lone_bullet = number == "-" and not any(run.text.strip() and not run.doubt for run in runs)
         return [Run(f"{number} "), *runs] if number and not is_lone_bullet else runs
@@ -150,19 +140,25 @@ class _Reader:
             return self._note_marks[note]
         if element.tag in (W + "footnoteRef", W + "endnoteRef"):
             return "".join(self._note_marks.get(parent, "") for parent in element.iterancestors())
+        if element.tag == W + "sym" and element.get(W + "font") == "Symbol":
+            return chr(int(element.get(W + "char"), 16) % 256).translate(SYMBOL_FONT_SIGNS)
         return CHARACTERS.get(element.tag, "")
 
-    def _doubt(self, run: Element, look: dict[str, str]) -> Cell.Doubt.ValueType:
-        size = look.get("sz", "")
-        tiny = size.isdigit() and int(size) < SMALLEST_HALF_POINTS
-        white = look.get("color", "").upper() == "FFFFFF" and not self._on_shading(run, look)
-        if tiny or white or look.get("vanish") not in OFF:
-            return Cell.HIDDEN
-        if look.get("strike") not in OFF or look.get("dstrike") not in OFF:
-            return Cell.STRUCK_THROUGH
-        return Cell.DOUBT_UNSPECIFIED
+    def _look(self, run: Element, paragraph: Element) -> Look:
+        settings = self._styles.run_format(run, paragraph)
+        size, colour = settings.get("sz", ""), settings.get("color", "")
+        look = Look(
+            hidden=settings.get("vanish") not in OFF,
+            struck=settings.get("strike") not in OFF or settings.get("dstrike") not in OFF,
+            raised=settings.get("vertAlign") == "superscript",
+            points=int(size) / 2 if size.isdigit() else 12,
+            colour=hex_colour(colour) if COLOUR.fullmatch(colour) else None,
+        )
+        if look.blends_in() and ("highlight" in settings or self._on_shading(run)):
+            return look._replace(background=None)
+        return look
 
-    def _on_shading(self, run: Element, look: dict[str, str]) -> bool:
+    def _on_shading(self, run: Element) -> bool:
         fills = []
         for owner in (run, *run.iterancestors(W + "p", W + "tc", W + "tbl", W + "txbxContent")):
             if owner.tag == W + "txbxContent":
@@ -170,4 +166,4 @@ class _Reader:
             fills.append(value(owner, "*/w:shd", "fill"))
             for style in self._styles.ancestry(value(owner, "*/w:pStyle") or value(owner, "*/w:tblStyle")):
                 fills += [shading.get(W + "fill") for shading in style.iter(W + "shd")]
-        return "highlight" in look or any(fill not in (None, "auto", "FFFFFF", "ffffff") for fill in fills)
+        return any(fill not in (None, "auto", "FFFFFF", "ffffff") for fill in fills)

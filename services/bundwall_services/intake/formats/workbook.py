@@ -2,6 +2,7 @@
 
 import io
 import warnings
+from collections.abc import Sequence
 from typing import Any
 
 from openpyxl import load_workbook
@@ -10,12 +11,14 @@ from openpyxl.cell.rich_text import CellRichText
 from openpyxl.worksheet._reader import FORMULA_TAG, VALUE_TAG, WorkSheetParser
 
 from bundwall.v1.intake_pb2 import Cell, Document
-from bundwall_services.intake.blocks import add_sheet, merge_cells, raised
-from bundwall_services.intake.formats.runs import Run, join_runs
+from bundwall_services.intake.blocks import add_sheet, merge_cells
+from bundwall_services.intake.formats.looks import WHITE, Colour, Look, hex_colour
+from bundwall_services.intake.formats.runs import Run, sheet_cell
 from bundwall_services.intake.formats.sheet_values import value_text
 from bundwall_services.intake.source import Source
 
 TRUE = ("1", "true")
+SYSTEM_COLOURS = 64  # From this place in the palette on, the viewer chooses them.
 
 
 class _Parser(WorkSheetParser):  # type: ignore[misc]
@@ -42,6 +45,7 @@ def read(source: Source, document: Document) -> None:
 
 def _read_sheet(source: Source, sheet: Any, count: int) -> dict[tuple[int, int], Cell]:
     book, grid = sheet.parent, {}
+    looks: dict[int, Look] = {}  # By style.
     with sheet._get_source() as xml:
         parser = _Parser(
             xml, sheet._shared_strings, True, book.epoch, book._date_formats, book._timedelta_formats, True
@@ -49,7 +53,8 @@ def _read_sheet(source: Source, sheet: Any, count: int) -> dict[tuple[int, int],
         for _, row in parser.parse():
             for stored in row:
                 if stored["value"] is not None:
-                    cell = _cell(ReadOnlyCell(sheet, **stored))
+                    styled, style = ReadOnlyCell(sheet, **stored), stored["style_id"]
+                    cell = _cell(styled, looks.get(style) or looks.setdefault(style, _cell_look(styled)))
                     if cell.text or cell.doubt:
                         grid[stored["row"] - 1, stored["column"] - 1] = cell
             source.check_cells(count + len(grid))
@@ -68,31 +73,38 @@ def _read_sheet(source: Source, sheet: Any, count: int) -> dict[tuple[int, int],
     return grid
 
 
-def _cell(stored: Any) -> Cell:
+def _cell(stored: Any, look: Look) -> Cell:
     if stored.data_type in ("f", "e"):
         return Cell(text=stored.value, doubt=Cell.UNREAD)
     if isinstance(stored.value, CellRichText):
-        return join_runs([_run(part) for part in stored.value])
-    cell = Cell(text=value_text(stored.value, stored.number_format))
-    if cell.text and stored.font.strike:
-        cell.doubt = Cell.STRUCK_THROUGH
-    if cell.text and (stored.number_format == ";;;" or _is_white_on_white(stored)):
-        cell.doubt = Cell.HIDDEN
-    return cell
+        return sheet_cell([_run(part, look, stored.parent.parent._colors) for part in stored.value])
+    text, doubt = look.run(value_text(stored.value, stored.number_format))
+    return Cell(text=text, doubt=doubt) if text else Cell()
 
 
-def _run(part: Any) -> Run:
+def _cell_look(stored: Any) -> Look:
+    palette, pattern = stored.parent.parent._colors, getattr(stored.fill, "patternType", "gradient")
+    filled = _colour(stored.fill.fgColor, palette) if pattern == "solid" else None
+    look = Look(hidden=stored.number_format == ";;;", background=filled if pattern else WHITE)
+    return _in_font(look, stored.font, palette)
+
+
+def _run(part: Any, look: Look, palette: Sequence[str]) -> Run:
     if isinstance(part, str):
-        return Run(part)
-    text = raised(part.text) if part.font.vertAlign == "superscript" else part.text
-    return Run(text, Cell.STRUCK_THROUGH if part.font.strike else Cell.DOUBT_UNSPECIFIED)
+        return look.run(part)
+    raised = part.font.vertAlign == "superscript"
+    return _in_font(look._replace(raised=raised), part.font, palette).run(part.text)
 
 
-def _is_white_on_white(stored: Any) -> bool:
-    def white(colour: Any) -> bool:
-        return colour is not None and not colour.tint and colour.value in (0, "FFFFFFFF", "00FFFFFF")
+def _in_font(look: Look, font: Any, palette: Sequence[str]) -> Look:
+    return look._replace(struck=bool(font.strike), points=font.sz or 12, colour=_colour(font.color, palette))
 
-    if not white(stored.font.color):
-        return False
-    pattern = getattr(stored.fill, "patternType", "gradient")
-    return pattern is None or (pattern == "solid" and white(stored.fill.fgColor))
+
+def _colour(colour: Any, palette: Sequence[str]) -> Colour | None:
+    if colour is None or colour.tint:
+        return None
+    if colour.type == "indexed" and colour.value < min(len(palette), SYSTEM_COLOURS):
+        return hex_colour(palette[colour.value][-6:])
+    if colour.type == "rgb":
+        return hex_colour(colour.value[-6:])
+    return WHITE if (colour.type, colour.value) == ("theme", 0) else None
