@@ -26,6 +26,8 @@ CONSTANTS = {
     "A drawing's image": ".intake.pid.page MAX_PIXELS",
     "Sheets in one file": ".intake.pid.page MAX_SHEETS",
     "A DEXPI file": ".intake.pid.dexpi.model MAX_ELEMENTS",
+    "Paths on a PDF": ".intake.pid.pdf_strokes MOST_OBJECTS",
+    "A correction's": ".workflow.drawings.corrections _LONGEST_TEXT _LONGEST_REASON",
     "Sheets that one trace": ".workflow.drawings.plant MOST_SHEETS",
     "A thickness report": ".workflow.inspection.understanding.refusals MOST_CELLS MOST_CHARACTERS",
     "An answer or reason": ".workflow.inspection.servicer _LONGEST_ANSWER",
@@ -73,6 +75,7 @@ CONSTANTS = {
     "A key file": "proof.key_line LARGEST_KEY_FILE",
     "A line of an export": "proof.export LONGEST_LINE",
     "Rotations": "proof.key_line MOST_ROTATIONS",
+    "Recent backups": ".ledger.backups MOST_LANDMARKS",
     "A backup's work": "backup.age_stream _MOST_WORK",
     "A backup's manifest": "backup.archive _LARGEST_MANIFEST",
 }

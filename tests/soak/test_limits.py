@@ -258,14 +258,6 @@ def test_too_many_processes(client):
     assert outcome.reason == "PROCESS_LIMIT" or "BlockingIOError" in outcome.stderr
 
 
-def test_a_count(client):
-    call(client, "Users/CreateUser", name="holder", roles=["engineer"])
-    for number in range(past("An account's API keys") - 1):
-        call(client, "ApiKeys/IssueApiKey", name=f"n{number}", account="holder")
-    with refused("An account's API keys"):
-        call(client, "ApiKeys/IssueApiKey", name="last", account="holder")
-
-
 @pytest.mark.parametrize(
     ("limit", "rpc"),
     [("An account's new links", "Sessions/CreateLink"), ("An address's", "Sessions/RedeemLink")],
@@ -332,3 +324,13 @@ def test_a_packet(capped, tmp_path, limit, members):
     (tmp_path / "key.pem").write_bytes(KEY_PEM)
     done = capped.run("verify", tmp_path / "packet.zip", "--key", tmp_path / "key.pem", "--json", check=False)
     assert any(reason in done.stdout for reason in REASONS[row(limit)])
+
+
+def test_a_count(client):
+    """Last, since it uses up a minute's allowance of new keys."""
+    call(client, "Users/CreateUser", name="holder", roles=["engineer"])
+    with refused("An account's API keys"):
+        for number in range(past("An account's API keys")):
+            time.sleep(0.1)
+            call(client, "ApiKeys/IssueApiKey", name=f"n{number}", account="holder")
+    assert number == past("An account's API keys") - 1

@@ -1,7 +1,6 @@
 """Files that cannot become one note: tanks, several circuits at once, and what is no thickness report."""
 
 import re
-from itertools import chain
 
 from bundwall.errors import InvalidInput, OverLimit
 from bundwall.v1.intake_pb2 import Document
@@ -24,9 +23,9 @@ _UNDER_PRESSURE = re.compile(r"API\W?5[17]0|pressure vessel|piping|\bdrum\b|MAWP
 
 def refuse_oversized(document: Document) -> None:
     """Unlike the parsing, this work is not done in a worker that can be killed."""
-    blocks = (block for page in document.pages for block in page.blocks)
-    rows = (row for block in blocks for row in chain(block.table.rows, [block.line]))
-    lengths = [len(cell.text) for row in rows for cell in row.cells]
+    blocks = [block for page in document.pages for block in page.blocks]
+    lengths = [len(cell.text) for block in blocks for cell in block.line.cells]
+    lengths += [len(cell.text) for block in blocks for row in block.table.rows for cell in row.cells]
     if len(lengths) > MOST_CELLS or sum(lengths) > MOST_CHARACTERS:
         raise OverLimit(
             "REPORT_TOO_LARGE",
