@@ -1,5 +1,6 @@
 """Makes a sheet of the symbols and the lettering that were found: joins them by lines, and names them."""
 
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -55,6 +56,7 @@ def assemble(
     used += name_symbols(nodes, tags, size)
     for node in (node for node in nodes if node.kind == "instrument" and not node.tag):
         doubt(node, NO_TAG_READ)
+    _make_taps(nodes, edges)
     words = {word for text in used for word in text.words}
     numbers = number_lines(nodes, edges, [t for t in texts if set(t.words) - words], view.grey, size)
     sheet = Sheet(nodes=_without_strays(nodes, edges, size), edges=edges)
@@ -63,6 +65,26 @@ def assemble(
         sheet.texts.add(text=text.text, box=text.box, vertical=text.vertical)
     sheet.warnings.extend(_warnings(sheet, [tag for tag in tags if tag not in used], numbers, size))
     return sheet
+
+
+def _make_taps(nodes: Sequence[SheetNode], edges: Sequence[SheetEdge]) -> None:
+    """A thermowell's ring looks like a flange, but is only where a thermometer meets the pipe."""
+    thermometers = {node.id for node in nodes if node.kind == "instrument" and node.tag.startswith("T")}
+    tapped = {
+        end
+        for edge in edges
+        if edge.kind == "leader" and {edge.source, edge.target} & thermometers
+        for end in (edge.source, edge.target)
+    }
+    pipes = Counter(end for edge in edges if edge.kind == "process" for end in (edge.source, edge.target))
+    for node in nodes:
+        if (
+            node.kind == "other"
+            and node.shape in ("flange", "")
+            and node.id in tapped
+            and pipes[node.id] == 2
+        ):
+            node.kind, node.shape = "junction", "branch"
 
 
 def _warnings(sheet: Sheet, spare_tags: Sequence[Text], numbers: Sequence[Text], size: float) -> list[str]:

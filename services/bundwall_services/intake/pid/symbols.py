@@ -1,6 +1,7 @@
 """Finds a sheet's symbols, whatever its resolution."""
 
 from dataclasses import replace
+from itertools import permutations
 from statistics import median
 
 import cv2
@@ -44,7 +45,8 @@ def find_symbols(grey: Pixels) -> list[Symbol]:
         ]
     sure = filter(_is_believed, found)
     fitted = [_fitted(symbol, ink, scale) if _is_large(symbol) else symbol for symbol in sure]
-    return sorted(_distinct([symbol for symbol in fitted if symbol]), key=lambda symbol: symbol.box[1::-1])
+    whole = _sections_joined(_distinct([symbol for symbol in fitted if symbol]))
+    return sorted(whole, key=lambda symbol: symbol.box[1::-1])
 
 
 def _fitting_scale(found: list[Symbol]) -> float | None:
@@ -95,6 +97,17 @@ def _distinct(symbols: list[Symbol]) -> list[Symbol]:
             boxes[len(kept)], large[len(kept)] = box, _is_large(symbol)
             kept.append(symbol)
     return kept
+
+
+def _sections_joined(symbols: list[Symbol]) -> list[Symbol]:
+    """A column whose width changes is seen as two vessels, one standing on the other."""
+    for upper, lower in permutations((symbol for symbol in symbols if symbol.kind == "vessel"), 2):
+        (x0, top, x1, seam), (left, next_top, right, bottom) = upper.box, lower.box
+        slack = 0.1 * min(x1 - x0, right - left)
+        if abs(x0 + x1 - left - right) < 2 * slack and abs(seam - next_top) < 2 * slack:
+            column = replace(upper, box=(min(x0, left), top, max(x1, right), bottom))
+            return _sections_joined([column, *(each for each in symbols if each not in (upper, lower))])
+    return symbols
 
 
 def _is_large(symbol: Symbol) -> bool:
