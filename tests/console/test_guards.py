@@ -2,9 +2,13 @@
 
 import re
 import secrets
+from importlib import import_module
+from pkgutil import iter_modules
 
 import pytest
 
+from bundwall.records import sha256
+from bundwall_services.gateway.console import screens
 from tests.console.web import REPORTS, csv_report, inspected, link_for, signed_in, stranger
 
 
@@ -88,9 +92,10 @@ def test_a_closed_document_gives_no_page_and_is_not_found(appliance, engineer):
     try:
         assert document not in engineer.get("/?find=PX101 clo").text
         assert document not in viewer.get("/?find=p_101 clo").text
-        for path in ("", "/page", "/page.jpg"):
-            assert engineer.get(document + path).status_code == 200
-            assert viewer.get(document + path).status_code == 404
+        cited = f"/documents/{sha256((REPORTS / 'r17.pdf').read_bytes())}"
+        for path in (document, f"{document}/page", f"{document}/page.jpg", cited):
+            assert engineer.get(path).status_code == 200
+            assert viewer.get(path).status_code == 404
     finally:
         engineer.post(f"{document}/remove").raise_for_status()
     assert engineer.get(f"{document}/page").status_code == 404
@@ -135,6 +140,16 @@ def test_events_resume_after_the_last_one_seen(engineer, task):
 )
 def test_an_odd_address_gets_a_plain_answer(engineer, task, path, status):
     assert engineer.get(path.format(task.id)).status_code == status
+
+
+def test_no_upload_is_held_to_the_size_of_a_form(engineer):
+    modules = (import_module(f"{screens.__name__}.{each.name}") for each in iter_modules(screens.__path__))
+    routes = (route for module in modules for route in module.router.routes)
+    paths = [route.path for route in routes if "receive_file" in route.endpoint.__code__.co_names]
+    assert "/data" in paths
+    visitor = stranger(engineer.base_url)
+    for path in paths:
+        assert visitor.post(f"{path}?name=a&guide=a", content=iter([b"a"])).status_code == 401, path
 
 
 def test_a_form_is_bounded(engineer):

@@ -3,10 +3,13 @@
 import json
 import re
 import secrets
+import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass, field
+
+from bundwall.errors import Unavailable
 
 ASSERTION_HEADER = "bundwall-assertion-bin"
 TRACE_HEADER = "traceparent"
@@ -53,6 +56,17 @@ _current: ContextVar[Call | None] = ContextVar("call", default=None)
 
 def current_call() -> Call:
     return _current.get() or Call(trace="")
+
+
+def call_ended() -> threading.Event:
+    """Set once the current call has ended or been cancelled."""
+    ended = threading.Event()
+    current_call().on_end(ended.set)
+    return ended
+
+
+def cancellation() -> Unavailable:
+    return Unavailable("CANCELLED", "The call was cancelled.")
 
 
 @contextmanager

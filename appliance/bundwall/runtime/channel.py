@@ -9,8 +9,8 @@ from typing import Any, cast
 
 import grpc
 
-from bundwall.errors import BundwallError, Unavailable
-from bundwall.runtime.calls import ASSERTION_HEADER, TRACE_HEADER, current_call
+from bundwall.errors import BundwallError
+from bundwall.runtime.calls import ASSERTION_HEADER, TRACE_HEADER, cancellation, current_call
 from bundwall.runtime.status import from_remote_error, from_rpc_error
 
 DEFAULT_SECONDS = 30.0
@@ -89,7 +89,7 @@ class _Channel:
             except grpc.RpcError as error:
                 raise self._explain(error) from None
             except grpc.FutureCancelledError:
-                raise Unavailable("CANCELLED", "The call was cancelled.") from None
+                raise cancellation() from None
 
         return invoke
 

@@ -1,6 +1,8 @@
 """The metrics that services share. A label holds only a name from the code, never a user's text."""
 
-from prometheus_client import Counter, Gauge, Histogram, disable_created_metrics
+from collections.abc import Iterable, Mapping
+
+from prometheus_client import Counter, Gauge, Histogram, Metric, disable_created_metrics
 
 disable_created_metrics()  # type: ignore[no-untyped-call]
 
@@ -13,6 +15,17 @@ _SECONDS = Histogram("bundwall_call_seconds", "Time to serve a call.", ["method"
 _FAILURES = Counter("bundwall_call_failures", "Calls that failed through no fault of the user.")
 INTERNAL_ERRORS = Counter("bundwall_internal_errors", "Unforeseen errors, in a call or a task.")
 QUEUE = Gauge("bundwall_queue_waiting", "Work that waits for its turn.", ["queue"])
+
+
+def side_by_side(label: str, sources: Mapping[str, Iterable[Metric]]) -> list[Metric]:
+    """The metrics of several sources as one set, in which `label` tells them apart."""
+    merged: dict[str, Metric] = {}
+    for source, families in sources.items():
+        for family in families:
+            joint = merged.setdefault(family.name, Metric(family.name, family.documentation, family.type))
+            for sample in family.samples:
+                joint.add_sample(sample.name, {**sample.labels, label: source}, sample.value)
+    return list(merged.values())
 
 
 def count_call(method: str, status: str, seconds: float) -> None:

@@ -12,6 +12,8 @@ from bundwall_services.executor.limits import Limits
 
 RUNNER = ("/usr/local/bin/python3", "-P", "-c", "from sandbox_runner import main; main()")
 NOBODY = "65534"
+WRITABLE = ("/workspace", "/tmp")
+START_SECONDS = 30
 
 
 @dataclass

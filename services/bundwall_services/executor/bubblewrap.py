@@ -19,13 +19,20 @@ from pathlib import Path
 
 from bundwall.errors import NotReady
 from bundwall_services.executor import fork_gate
-from bundwall_services.executor.back_end import NOBODY, RUNNER, Box, image_environment, sandbox_failed
+from bundwall_services.executor.back_end import (
+    NOBODY,
+    RUNNER,
+    START_SECONDS,
+    WRITABLE,
+    Box,
+    image_environment,
+    sandbox_failed,
+)
 from bundwall_services.executor.limits import Limits
 from bundwall_services.executor.seccomp import compile_profile
-from bundwall_services.executor.usage import WRITABLE, Usage
+from bundwall_services.executor.usage import Usage
 
 _SPARES = 2
-_START_SECONDS = 30
 # Root could change the mode of the host's own /dev/null, and bubblewrap cannot make a device read-only.
 _PROTECT_DEVICE = (
     *("unshare", "--map-root-user", "--mount", "sh", "-c"),
@@ -109,7 +116,7 @@ class Bubblewrap:
         with ExitStack() as removal:
             inputs = Path(removal.enter_context(tempfile.TemporaryDirectory(dir=self._scratch)))
             line, far_end = socket.socketpair()
-            removal.enter_context(line).settimeout(_START_SECONDS)
+            removal.enter_context(line).settimeout(START_SECONDS)
             with (
                 far_end,
                 os.fdopen(os.memfd_create("filter"), "wb") as rules,
@@ -142,7 +149,7 @@ class Bubblewrap:
             if line.recv(1, socket.MSG_PEEK):
                 return listeners
         except TimeoutError:
-            raise sandbox_failed(f"it was not ready after {_START_SECONDS} s") from None
+            raise sandbox_failed(f"it was not ready after {START_SECONDS} s") from None
         said = process.communicate()[1].decode(errors="replace").strip().rpartition("\n")[2]
         raise sandbox_failed(said.rstrip(".") or f"exit status {process.returncode}")
 

@@ -13,12 +13,11 @@ from dataclasses import dataclass, field
 
 from bundwall.v1.executor_pb2 import Execution
 from bundwall.workspace_paths import is_workspace_path
-from bundwall_services.executor.back_end import Box, sandbox_failed
-from bundwall_services.executor.frames import Frames, frame
+from bundwall_services.executor.back_end import START_SECONDS, Box, sandbox_failed
+from bundwall_services.executor.frames import HEADER, Frames, frame
 from bundwall_services.executor.limits import Limits
 
 _LOOK_SECONDS = 0.005
-_START_SECONDS = 30
 _ENDING = struct.Struct("!iI")
 _NAMES_BYTES = 8 << 20  # Room for the frames' headers and the files' names.
 _STACK_BYTES = 8 << 20
@@ -51,9 +50,8 @@ def converse(box: Box, execution: Execution, limits: Limits, cancelled: threadin
     told, frames = Transcript(), Frames()
     _await_ready(box, frames)
     unsent = memoryview(_job(execution, limits))
-    room = (
-        limits.returned_bytes + 3 * limits.output_bytes * 6 + _NAMES_BYTES
-    )  # A byte may have its own frame.
+    # A byte of output may have a frame of its own.
+    room = limits.returned_bytes + 3 * limits.output_bytes * (HEADER.size + 1) + _NAMES_BYTES
     line = select.poll()
     line.register(box.line, select.POLLIN | select.POLLOUT)
     box.line.setblocking(False)
@@ -87,7 +85,7 @@ def converse(box: Box, execution: Execution, limits: Limits, cancelled: threadin
 
 
 def _await_ready(box: Box, frames: Frames) -> None:
-    box.line.settimeout(_START_SECONDS)
+    box.line.settimeout(START_SECONDS)
     while data := box.line.recv(64):
         if list(frames.feed(box.unwrap(data))):
             return

@@ -11,7 +11,14 @@ from pathlib import Path
 from typing import Any
 
 from bundwall.errors import NotReady
-from bundwall_services.executor.back_end import NOBODY, RUNNER, Box, image_environment, sandbox_failed
+from bundwall_services.executor.back_end import (
+    NOBODY,
+    RUNNER,
+    WRITABLE,
+    Box,
+    image_environment,
+    sandbox_failed,
+)
 from bundwall_services.executor.frames import Frames
 from bundwall_services.executor.limits import Limits
 
@@ -111,7 +118,7 @@ class Docker:
             "cap_drop": ["ALL"],
             "security_opt": ["no-new-privileges", f"seccomp={profile}"],
             "log_config": {"type": "none"},  # Or the daemon would keep the output on disk.
-            "tmpfs": {"/workspace": disk, "/tmp": disk},
+            "tmpfs": dict.fromkeys(WRITABLE, disk),
             "volumes": {str(self._scratch_on_host / inputs.name): {"bind": "/inputs", "mode": "ro"}},
             "shm_size": limits.disk_bytes,
             "mem_limit": limits.memory_bytes,

@@ -1,12 +1,10 @@
 """The Execute RPC: redeem the grant, run, record."""
 
-import threading
-
 from prometheus_client import Counter
 
 from bundwall.executions import tool_use
 from bundwall.runtime import outbox
-from bundwall.runtime.calls import current_call
+from bundwall.runtime.calls import call_ended
 from bundwall.runtime.store import Store
 from bundwall.v1 import executor_pb2, executor_pb2_grpc
 from bundwall.v1.tool_grants_pb2 import RedeemGrantRequest
@@ -29,9 +27,7 @@ class ExecutorServicer(executor_pb2_grpc.ExecutorServicer):
         use = self._grants.RedeemGrant(
             RedeemGrantRequest(grant=request.grant, use=tool_use(execution))
         ).use_id
-        cancelled = threading.Event()
-        current_call().on_end(cancelled.set)
-        outcome = self._sandboxes.run(execution, cancelled)
+        outcome = self._sandboxes.run(execution, call_ended())
         RUNS.labels(outcome.status, outcome.reason).inc()
         NOT_RUN.inc(outcome.status == "not_run")
         facts = {"status": outcome.status, "reason": outcome.reason, "back_end": outcome.back_end}

@@ -6,12 +6,12 @@ from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
+from bundwall_services.executor.back_end import WRITABLE
 from bundwall_services.executor.limits import Limits
 
 _FIELD = re.compile(rb"(?m)^(Threads|RssAnon|VmPTE|VmSwap|Pss_Anon):\s+(\d+)")
 _INODE_BYTES = 1024
 _SOCKET_BYTES = 1 << 19  # The most that its buffer may hold.
-WRITABLE = ("/workspace", "/tmp")
 
 
 class Usage:

@@ -10,7 +10,7 @@ from bundwall.keys import new_token
 from bundwall.records import sha256
 from bundwall.runtime import outbox
 from bundwall.runtime.access import Access
-from bundwall.runtime.paging import page_position, page_size, page_token
+from bundwall.runtime.paging import page_of_rows, page_position, page_size
 from bundwall.runtime.store import Store
 from bundwall.v1 import api_keys_pb2 as pb
 from bundwall.v1.users_pb2 import GetUserRequest
@@ -116,10 +116,8 @@ class ApiKeys:
             f"{_KEYS} WHERE position < ? AND (? OR user = ?) ORDER BY position DESC LIMIT ?",
             *(before, self._access.allows("account.manage"), current_caller.get().user, size + 1),
         )
-        return pb.ListApiKeysResponse(
-            keys=map(self._describe, rows[:size]),
-            next_page_token=page_token(rows[size - 1]["position"]) if rows[size:] else "",
-        )
+        shown, more = page_of_rows(rows, size)
+        return pb.ListApiKeysResponse(keys=map(self._describe, shown), next_page_token=more)
 
     def _revoke(self, request: pb.RevokeApiKeyRequest) -> pb.ApiKey:
         row, why = self._visible(request.id.strip().lower()), f"{current_caller.get().user} withdrew it"

@@ -15,7 +15,7 @@ from bundwall.records import sha256, timestamp
 from bundwall.remote import certificate_expired
 from bundwall.runtime import outbox
 from bundwall.runtime.calls import current_call
-from bundwall.runtime.paging import page_position, page_size, page_token
+from bundwall.runtime.paging import page_of_rows, page_position, page_size
 from bundwall.runtime.store import Store
 from bundwall.v1 import clients_pb2 as pb
 from bundwall.v1.users_pb2 import GetUserRequest
@@ -88,11 +88,8 @@ class Clients:
         once = f"{current_call().user}/{sha256(request.request_id.encode())}" if request.request_id else None
         with self._store.transaction() as db:
             if earlier := self._store.row("SELECT * FROM clients WHERE request = ?", once):
-                if (earlier["name"], earlier["account"], _chain(earlier)[0].public_key()) != (
-                    name,
-                    account,
-                    key,
-                ):
+                first_sent = earlier["name"], earlier["account"], _chain(earlier)[0].public_key()
+                if first_sent != (name, account, key):
                     raise InvalidInput(
                         "REQUEST_ID_REUSED",
                         "This request_id was first sent with another name, account or key.",
@@ -133,10 +130,8 @@ class Clients:
             page_position(request.page_token),
             size + 1,
         )
-        return pb.ListClientsResponse(
-            clients=map(_describe, rows[:size]),
-            next_page_token=page_token(rows[size - 1]["position"]) if len(rows) > size else "",
-        )
+        shown, more = page_of_rows(rows, size)
+        return pb.ListClientsResponse(clients=map(_describe, shown), next_page_token=more)
 
     def revoke(self, request: pb.RevokeClientRequest) -> pb.ClientCertificate:
         with self._store.transaction() as db:

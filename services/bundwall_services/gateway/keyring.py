@@ -135,8 +135,8 @@ class Keyring:
         until = self._lockouts.locked_until(name)
         return users_pb2.SignInState(
             name=name,
-            password=_issue(self._passwords.origin(name)),
-            saved_credential=_issue(self.credentials.saved(name)),
+            password=_as_issue(self._passwords.origin(name)),
+            saved_credential=_as_issue(self.credentials.saved(name)),
             sessions=self.credentials.count_sessions(name),
             failures=self._lockouts.failures(name),
             locked_until=rfc3339(until) if until else "",
@@ -167,9 +167,5 @@ def _posts(account: users_pb2.User) -> str:
     return ",".join(map(post_key, account.effective.posts))
 
 
-def _issue(origin: Origin | None) -> users_pb2.Issue | None:
-    return (
-        None
-        if origin is None
-        else users_pb2.Issue(by=origin.issued_by, time=origin.issued, method=origin.method)
-    )
+def _as_issue(origin: Origin | None) -> users_pb2.Issue | None:
+    return origin and users_pb2.Issue(by=origin.issued_by, time=origin.issued, method=origin.method)

@@ -9,16 +9,15 @@ from prometheus_client.core import GaugeMetricFamily, Metric
 from prometheus_client.parser import text_string_to_metric_families
 from prometheus_client.registry import Collector
 
-from bundwall.errors import BundwallError, NotReady
+from bundwall.errors import BundwallError
+from bundwall.runtime.metrics import side_by_side
 from bundwall.runtime.node import Node
-from bundwall.runtime.systemd import under_systemd
 from bundwall.topology import SERVICES
 from bundwall.v1.runtime_pb2 import GetMetricsRequest
 from bundwall.v1.runtime_pb2_grpc import RuntimeStub
+from bundwall_services.gateway.ports import LOOPBACK, METRICS
 
 DISK = Gauge("bundwall_disk_bytes", "Space on the volume that holds the state.", ["kind"])
-USUAL_PORT = 9464  # As in monitoring/prometheus.yml.
-_LOOPBACK = "127.0.0.1"
 _PATIENCE_SECONDS = 3  # Well inside Prometheus's scrape_timeout.
 
 
@@ -30,16 +29,11 @@ class AllServices(Collector):
 
     def collect(self) -> Iterator[Metric]:
         with ThreadPoolExecutor(len(SERVICES)) as pool:
-            answers = list(pool.map(self._families, SERVICES))
+            answers = dict(zip(SERVICES, pool.map(self._families, SERVICES), strict=True))
         up = GaugeMetricFamily("bundwall_service_up", "1 if the service answered.", labels=["service"])
-        merged: dict[str, Metric] = {}
-        for service, families in zip(SERVICES, answers, strict=True):
+        for service, families in answers.items():
             up.add_metric([service], bool(families))
-            for family in families:
-                joint = merged.setdefault(family.name, Metric(family.name, family.documentation, family.type))
-                for sample in family.samples:
-                    joint.add_sample(sample.name, {**sample.labels, "service": service}, sample.value)
-        yield from (up, *merged.values())
+        yield from (up, *side_by_side("service", answers))
 
     def _families(self, service: str) -> list[Metric]:
         if service == self._node.name:
@@ -58,15 +52,7 @@ def serve_metrics(node: Node) -> str:
     DISK.labels("total").set_function(lambda: shutil.disk_usage(node.state).total)
     registry = CollectorRegistry()
     registry.register(AllServices(node))
-    port = node.settings.metrics_port or USUAL_PORT
-    try:
-        server, _ = start_http_server(port, _LOOPBACK, registry)
-    except OSError as error:
-        if node.settings.metrics_port or under_systemd():  # There, Prometheus looks on this port alone.
-            raise NotReady(
-                "PORT_TAKEN",
-                f"The metrics cannot be served on {_LOOPBACK}:{port}: {error.strerror}.",
-                "Free that port, or change metrics_port in settings.toml.",
-            ) from error
-        server, _ = start_http_server(0, _LOOPBACK, registry)
-    return f"http://{_LOOPBACK}:{server.server_port}/metrics"
+    server, _ = METRICS.take(
+        node.settings, LOOPBACK, lambda port: start_http_server(port, LOOPBACK, registry)
+    )
+    return f"http://{LOOPBACK}:{server.server_port}/metrics"

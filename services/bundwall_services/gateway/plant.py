@@ -12,12 +12,12 @@ from bundwall.certificates import pem
 from bundwall.errors import NotReady
 from bundwall.runtime.interceptor import CallInterceptor
 from bundwall.runtime.node import LARGEST_PUBLIC_MESSAGE, Node
-from bundwall.runtime.systemd import under_systemd
 from bundwall.topology import PLANT
 from bundwall.v1.clients_pb2 import Listener, SiteTrust
 from bundwall_services.gateway.authority import expiry
 from bundwall_services.gateway.certified_calls import CertificateInterceptor
 from bundwall_services.gateway.clients import MOST_OPEN_CALLS, Clients
+from bundwall_services.gateway.ports import PLANT_CLIENTS, address
 from bundwall_services.gateway.public_health import PublicHealth
 from bundwall_services.gateway.reflection import reflection_handlers
 from bundwall_services.gateway.tls import Tls
@@ -25,7 +25,6 @@ from bundwall_services.gateway.tls import Tls
 EXPIRY = Gauge(
     "bundwall_server_certificate_expiry_seconds", "When the server's certificate expires, as Unix time."
 )
-USUAL_PORT = 9443
 _THREADS = 4 * MOST_OPEN_CALLS  # Its own, so that the plant cannot starve local commands.
 _OPTIONS = [
     ("grpc.max_receive_message_length", LARGEST_PUBLIC_MESSAGE),
@@ -68,7 +67,7 @@ class PlantListener:
         add_HealthServicer_to_server(PublicHealth(self._node), server)
         self._load_certificates()
         self._tls.on_change(self._load_certificates)
-        self.address = _join(self._tls.names[0], self._bind(server))
+        self.address = address(self._tls.names[0], self._bind(server))
         server.start()
         self._node.when_ready(self._tls.renew_forever)
         self._node.when_stopping(lambda: server.stop(grace=1))
@@ -85,18 +84,9 @@ class PlantListener:
         credentials = grpc.dynamic_ssl_server_credentials(
             self._certificates, lambda: self._certificates, require_client_authentication=True
         )
-        port = settings.grpc_port or USUAL_PORT
-        # Under systemd, the firewall opens this port and no other.
-        is_fixed = settings.grpc_port or under_systemd()
-        for candidate in [port] if is_fixed else [port, 0]:
-            try:
-                return server.add_secure_port(_join(settings.plant_address, candidate), credentials)
-            except RuntimeError:
-                continue
-        raise NotReady(
-            "CANNOT_LISTEN",
-            f"Plant clients cannot be served on {_join(settings.plant_address, port)}.",
-            "In settings.toml, plant_address must be an address of this machine, and grpc_port a free port.",
+        host = settings.plant_address
+        return PLANT_CLIENTS.take(
+            settings, host, lambda port: server.add_secure_port(address(host, port), credentials)
         )
 
     def _trust_site(self, trust: SiteTrust) -> Listener:
@@ -117,7 +107,3 @@ class PlantListener:
             expires=expiry(self._tls.server_chain),
             signing_request=self._tls.server_request(),
         )
-
-
-def _join(host: str, port: int) -> str:
-    return f"[{host}]:{port}" if ":" in host else f"{host}:{port}"

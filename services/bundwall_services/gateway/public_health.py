@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from grpc_health.v1.health_pb2 import HealthCheckRequest, HealthCheckResponse, HealthListResponse
 
 from bundwall.errors import NotFound
-from bundwall.runtime.calls import current_call
+from bundwall.runtime.calls import call_ended
 from bundwall.runtime.node import Node
 from bundwall.topology import SERVICES
 from bundwall_services.gateway.health import service_health
@@ -36,8 +36,7 @@ class PublicHealth:
         return HealthListResponse(statuses=self._statuses())
 
     def Watch(self, request: HealthCheckRequest, context: object) -> Iterator[HealthCheckResponse]:
-        ended, last = threading.Event(), None
-        current_call().on_end(ended.set)
+        ended, last = call_ended(), None
         while not ended.is_set():
             answer = self._statuses().get(request.service, HealthCheckResponse(status="SERVICE_UNKNOWN"))
             if answer != last:

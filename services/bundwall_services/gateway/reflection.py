@@ -19,11 +19,8 @@ def reflection_handlers() -> list[Any]:
     pool = DescriptorPool()
     for file in describe_services(PUBLIC_SERVICES).file:
         pool.Add(file)
-    for module in (
-        health_pb2,
-        duration_pb2,
-        error_details_pb2,
-    ):  # The last lets a tool print an error's reason.
+    # The last lets a tool print an error's reason.
+    for module in (health_pb2, duration_pb2, error_details_pb2):
         pool.AddSerializedFile(module.DESCRIPTOR.serialized_pb)
     names = [*(f"bundwall.v1.{name}" for name in PUBLIC_SERVICES), "grpc.health.v1.Health"]
     method = grpc.stream_stream_rpc_method_handler(

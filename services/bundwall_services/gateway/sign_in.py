@@ -4,6 +4,7 @@ A refusal looks the same whether the name is unknown, the password wrong, or the
 each costs one Argon2 hash and one directory search, gets one message, and is held back to the same time.
 """
 
+import sqlite3
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -17,7 +18,7 @@ from bundwall.v1.policy_pb2 import DirectoryPerson
 from bundwall.v1.policy_pb2_grpc import IdentitiesStub
 from bundwall.v1.sessions_pb2 import DirectorySettings, RedeemLinkRequest, Session, SignInRequest
 from bundwall.v1.users_pb2 import GetUserRequest, User
-from bundwall_services.gateway.callers import current_caller
+from bundwall_services.gateway.callers import Origin, current_caller
 from bundwall_services.gateway.credentials import Credentials, rfc3339
 from bundwall_services.gateway.directory import Directory
 from bundwall_services.gateway.lockouts import Lockouts
@@ -100,9 +101,7 @@ class SignIn:
             origin = self._passwords.origin(name)
             if origin is None or self._lockouts.locked_until(name) or self._passwords.stored(name) != stored:
                 return None
-            failures = str(self._lockouts.clear(db, name))
-            token, expires = self._credentials.open_session(db, name, origin, failures_before=failures)
-        return Session(token=token, user=name, expires=rfc3339(expires))
+            return self._open_session(db, name, origin)
 
     def _from_directory(self, name: str, password: str, account: User | None) -> Session | None:
         if not (configured := self._directory.current()):
@@ -121,9 +120,7 @@ class SignIn:
         with self._store.transaction() as db:
             if self._lockouts.locked_until(name):
                 return None
-            failures = str(self._lockouts.clear(db, name))
-            token, expires = self._credentials.open_session(db, name, origin, failures_before=failures)
-        return Session(token=token, user=name, expires=rfc3339(expires))
+            return self._open_session(db, name, origin)
 
     def _directory_groups(
         self, settings: DirectorySettings, name: str, password: str, account: User | None
@@ -140,6 +137,11 @@ class SignIn:
                 return person.groups
         self._lockouts.fail(name)
         return None
+
+    def _open_session(self, db: sqlite3.Connection, name: str, origin: Origin) -> Session:
+        failures = str(self._lockouts.clear(db, name))
+        token, expires = self._credentials.open_session(db, name, origin, failures_before=failures)
+        return Session(token=token, user=name, expires=rfc3339(expires))
 
     def _refusal(self) -> Unauthenticated:
         return Unauthenticated(

@@ -14,6 +14,7 @@ from pathlib import Path
 from threading import Condition, Event, Thread
 
 from bundwall.errors import BundwallError, InvalidInput, OverLimit, TimedOut, Unavailable
+from bundwall.runtime.calls import cancellation
 from bundwall.runtime.metrics import QUEUE
 from bundwall.settings import Settings
 from bundwall_services.intake.source import NeedsOcr
@@ -161,4 +162,4 @@ class Pool:
 
 def _check_wanted(ended: Event) -> None:
     if ended.is_set():
-        raise Unavailable("CANCELLED", "The call was cancelled.")
+        raise cancellation()

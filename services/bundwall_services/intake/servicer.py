@@ -1,9 +1,8 @@
-import threading
 from collections.abc import Iterator
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from bundwall.runtime.calls import current_call
+from bundwall.runtime.calls import call_ended
 from bundwall.v1 import intake_pb2_grpc
 from bundwall.v1.intake_pb2 import CropRequest, CropResponse, Document, ReadRequest, ReadSheetsResponse
 from bundwall.v1.transfer_pb2 import Chunk
@@ -15,13 +14,13 @@ class IntakeServicer(intake_pb2_grpc.IntakeServicer):
         self._parsers, self._load_seconds = parsers, load_seconds
 
     def Read(self, request: ReadRequest, context: object) -> Document:
-        return self._parsers.read(request, _call_ended())
+        return self._parsers.read(request, call_ended())
 
     def Crop(self, request: CropRequest, context: object) -> CropResponse:
-        return self._parsers.crop(request.content, request.regions, _call_ended())
+        return self._parsers.crop(request.content, request.regions, call_ended())
 
     def ReadSheets(self, request: ReadRequest, context: object) -> ReadSheetsResponse:
-        return self._parsers.read_sheets(request, _call_ended())
+        return self._parsers.read_sheets(request, call_ended())
 
     def LoadTable(self, chunks: Iterator[Chunk], context: object) -> Iterator[Chunk]:
         from bundwall.table_loading import child  # Late, since an idle service needs no pydantic.
@@ -30,9 +29,3 @@ class IntakeServicer(intake_pb2_grpc.IntakeServicer):
             child.receive_files(chunks, Path(folder), child.GIVEN)
             child.run_loader(Path(folder), self._load_seconds)
             yield from child.send_files(Path(folder), child.MADE)
-
-
-def _call_ended() -> threading.Event:
-    ended = threading.Event()
-    current_call().on_end(ended.set)
-    return ended

@@ -1,7 +1,7 @@
 """The Policies RPCs."""
 
 from bundwall.errors import InvalidInput
-from bundwall.runtime.paging import page_position, page_size, page_token
+from bundwall.runtime.paging import page_of
 from bundwall.v1 import policies_pb2 as pb
 from bundwall.v1 import policies_pb2_grpc
 from bundwall.v1.policy_pb2 import Resource
@@ -23,11 +23,10 @@ class PoliciesServicer(policies_pb2_grpc.PoliciesServicer):
         self._collections = collections
 
     def ListPolicies(self, request: pb.ListPoliciesRequest, context: object) -> pb.ListPoliciesResponse:
-        start = page_position(request.page_token)
-        end, policies = start + page_size(request.page_size), self._policies.all()
+        policies, more = page_of(self._policies.all(), request)
         return pb.ListPoliciesResponse(
-            policies=map(_with_fault, policies[start:end]),
-            next_page_token=page_token(end) if end < len(policies) else "",
+            policies=map(_with_fault, policies),
+            next_page_token=more,
             schema=cedar.SCHEMA,
         )
 

@@ -1,7 +1,7 @@
 """The RPCs about accounts, groups and collections."""
 
 from bundwall.errors import Denied
-from bundwall.runtime.paging import page_position, page_size, page_token
+from bundwall.runtime.paging import page_of, page_of_rows, page_position, page_size
 from bundwall.v1 import policy_pb2, policy_pb2_grpc, users_pb2_grpc
 from bundwall.v1 import users_pb2 as pb
 from bundwall_services.policy.accounts import Accounts
@@ -32,23 +32,19 @@ class UsersServicer(users_pb2_grpc.UsersServicer):
 
     def ListUsers(self, request: pb.ListUsersRequest, context: object) -> pb.ListUsersResponse:
         size = page_size(request.page_size)
-        found = self._accounts.after(page_position(request.page_token), size)
-        return pb.ListUsersResponse(
-            users=[user for _, user in found],
-            next_page_token=page_token(found[-1][0]) if len(found) == size else "",
-        )
+        found, more = page_of_rows(self._accounts.after(page_position(request.page_token), size + 1), size)
+        return pb.ListUsersResponse(users=[user for _, user in found], next_page_token=more)
 
     def ListCollections(
         self, request: pb.ListCollectionsRequest, context: object
     ) -> pb.ListCollectionsResponse:
         """The token counts the caller's own collections, so it says nothing of the others."""
         held, sees_all = set(self._gate.user().collections), self._gate.is_administrator()
-        rows = [row for row in self._collections.all() if sees_all or row["name"] in held]
-        start = page_position(request.page_token)
-        end = start + page_size(request.page_size)
+        rows, more = page_of(
+            [row for row in self._collections.all() if sees_all or row["name"] in held], request
+        )
         return pb.ListCollectionsResponse(
-            collections=[pb.Collection(name=row["name"], id=row["id"]) for row in rows[start:end]],
-            next_page_token=page_token(end) if end < len(rows) else "",
+            collections=[pb.Collection(**row) for row in rows], next_page_token=more
         )
 
 
@@ -73,11 +69,8 @@ class GroupsServicer(users_pb2_grpc.GroupsServicer):
 
     def ListGroups(self, request: pb.ListGroupsRequest, context: object) -> pb.ListGroupsResponse:
         size = page_size(request.page_size)
-        found = self._groups.after(page_position(request.page_token), size)
-        return pb.ListGroupsResponse(
-            groups=[group for _, group in found],
-            next_page_token=page_token(found[-1][0]) if len(found) == size else "",
-        )
+        found, more = page_of_rows(self._groups.after(page_position(request.page_token), size + 1), size)
+        return pb.ListGroupsResponse(groups=[group for _, group in found], next_page_token=more)
 
 
 class IdentitiesServicer(policy_pb2_grpc.IdentitiesServicer):

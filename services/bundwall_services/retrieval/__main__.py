@@ -5,8 +5,7 @@ from bundwall.v1.glossary_pb2_grpc import add_GlossaryServicer_to_server
 from bundwall.v1.outlines_pb2_grpc import add_OutlinesServicer_to_server
 from bundwall.v1.pages_pb2_grpc import add_DocumentPagesServicer_to_server
 from bundwall.v1.retention_pb2_grpc import add_DocumentExpiryServicer_to_server
-from bundwall_services.retrieval import excerpts
-from bundwall_services.retrieval.catalogue import MIGRATIONS
+from bundwall_services.retrieval import catalogue, excerpts
 from bundwall_services.retrieval.expiry import ExpiryServicer
 from bundwall_services.retrieval.library import Library
 from bundwall_services.retrieval.outlines import OutlinesServicer
@@ -17,7 +16,7 @@ from bundwall_services.retrieval.search.service import serve_search
 from bundwall_services.retrieval.search.tables import TABLES as SEARCH_TABLES
 from bundwall_services.retrieval.servicer import DocumentsServicer, ProceduresServicer
 
-SCHEMA = [";".join([*MIGRATIONS, SEARCH_TABLES, JARGON_TABLES, excerpts.TABLES])]
+SCHEMA = [";".join([catalogue.TABLES, SEARCH_TABLES, JARGON_TABLES, excerpts.TABLES])]
 
 
 def assemble(node: Node) -> None:

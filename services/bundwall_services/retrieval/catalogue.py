@@ -1,11 +1,14 @@
-"""The tables of documents and clauses. Who may see them is library.py's concern."""
+"""The tables of documents and clauses."""
 
 import json
 import sqlite3
+from collections.abc import Sequence
 from datetime import date
+from itertools import compress
 
 from bundwall.records import timestamp
 from bundwall.revisions import number_key
+from bundwall.runtime.access import Access
 from bundwall.runtime.store import Store
 from bundwall.v1.documents_pb2 import Clause, DocumentText, StoredDocument
 from bundwall.v1.intake_pb2 import Document
@@ -13,8 +16,7 @@ from bundwall.v1.policy_pb2 import Resource
 from bundwall_services.retrieval.standing import Edition, Status, standing
 from bundwall_services.retrieval.title_block import TitleBlock
 
-MIGRATIONS = [
-    """
+TABLES = """
     CREATE TABLE documents (
         position INTEGER PRIMARY KEY AUTOINCREMENT, id TEXT NOT NULL UNIQUE, name TEXT NOT NULL,
         collection TEXT NOT NULL, sha256 TEXT NOT NULL, salt TEXT NOT NULL, pages INTEGER NOT NULL,
@@ -47,8 +49,7 @@ MIGRATIONS = [
         number_key TEXT NOT NULL, successor INTEGER NOT NULL REFERENCES editions ON DELETE CASCADE
     );
     CREATE INDEX replacements_by_number ON replacements (number_key)
-    """
-]
+"""
 _DOCUMENTS = "SELECT * FROM documents LEFT JOIN editions ON document = position"
 _EDITIONS = "SELECT editions.*, sha256 FROM editions LEFT JOIN documents ON document = position"
 _CONFLICT = "Another file claims the same revision. Neither is used until one is removed."
@@ -57,6 +58,10 @@ _OBSOLETE = "It is marked as superseded or withdrawn, but no newer revision has 
 
 def resource(row: sqlite3.Row) -> Resource:
     return Resource(name=f"documents/{row['id']}", owner=row["added_by"], collection=row["collection"])
+
+
+def readable(access: Access, rows: Sequence[sqlite3.Row]) -> list[sqlite3.Row]:
+    return list(compress(rows, access.allowed("read", list(map(resource, rows)))))
 
 
 class Catalogue:

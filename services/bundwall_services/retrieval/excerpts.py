@@ -1,12 +1,10 @@
 """The evidence of conversations. It lies beside its documents, so removing one erases its excerpts too."""
 
-from itertools import compress
-
 from bundwall.runtime.access import Access
 from bundwall.runtime.store import Store
 from bundwall.v1 import answers_pb2_grpc
 from bundwall.v1.answers_pb2 import ConversationRequest, ExcerptList
-from bundwall_services.retrieval.catalogue import Catalogue, resource
+from bundwall_services.retrieval.catalogue import Catalogue, readable
 
 TABLES = """
     CREATE TABLE excerpts (
@@ -39,8 +37,9 @@ class ExcerptsServicer(answers_pb2_grpc.ExcerptsServicer):
         cited = self._catalogue.where(
             "position IN (SELECT document FROM excerpts WHERE conversation = ?)", request.conversation
         )
-        readable = compress(cited, self._access.allowed("read", list(map(resource, cited))))
-        statuses = {row["position"]: self._catalogue.describe(row).status for row in readable}
+        statuses = {
+            row["position"]: self._catalogue.describe(row).status for row in readable(self._access, cited)
+        }
         found = ExcerptList(conversation=request.conversation)
         for row in self._store.rows(
             "SELECT * FROM excerpts WHERE conversation = ? ORDER BY id", request.conversation

@@ -5,7 +5,6 @@ import secrets
 import sqlite3
 from collections.abc import Sequence
 from datetime import date
-from itertools import compress
 
 from prometheus_client import Gauge
 
@@ -30,6 +29,7 @@ from bundwall_services.retrieval.corrections import corrected, store_correction
 from bundwall_services.retrieval.differences import compare_clauses
 from bundwall_services.retrieval.search.index import Index, keep_passages
 from bundwall_services.retrieval.search.passages import cut_passages
+from bundwall_services.retrieval.search.tables import AMONG
 from bundwall_services.retrieval.title_block import read_title_block
 
 DOCUMENTS = Gauge("bundwall_documents", "Documents stored, of all revisions.")
@@ -61,7 +61,7 @@ class Library:
     def stored(self, collection: str, hashes: Sequence[str]) -> list[StoredDocument]:
         if len(hashes) > _MOST_HASHES:
             raise OverLimit("TOO_MANY_HASHES", f"At most {_MOST_HASHES:,} files can be looked for at once.")
-        among = "collection = ? AND sha256 IN (SELECT value FROM json_each(?))"
+        among = f"collection = ? AND sha256 {AMONG}"
         rows = self._readable(self._catalogue.where(among, self._open(collection), json.dumps(list(hashes))))
         for row in rows:
             self._index.add(row["position"])  # An earlier call may have been cut short.
@@ -255,12 +255,11 @@ class Library:
         return procedures
 
     def _readable(self, rows: list[sqlite3.Row]) -> list[sqlite3.Row]:
-        return list(compress(rows, self._access.allowed("read", [catalogue.resource(row) for row in rows])))
+        return catalogue.readable(self._access, rows)
 
     def _find(self, name: str, prefer_in_force: bool = False) -> sqlite3.Row:
-        rows = self._readable(
-            self._catalogue.where("id = ?1 OR name = ?1 OR number_key = ?2", name, number_key(name))
-        )
+        named = "id = ?1 OR name = ?1 OR sha256 = ?1 OR number_key = ?2"
+        rows = self._readable(self._catalogue.where(named, name, number_key(name)))
         if not rows:
             raise NotFound("NO_SUCH_DOCUMENT", f"There is no document {name}.", "See `bundwall docs list`.")
         documents = [self._catalogue.describe(row) for row in rows]

@@ -1,7 +1,6 @@
 """The DocumentPages RPCs."""
 
 import sqlite3
-from itertools import compress
 
 from bundwall.errors import InvalidInput, NotFound
 from bundwall.pages import draw_page, page_number, view_page
@@ -13,7 +12,7 @@ from bundwall.v1.artifact_pb2_grpc import FilesStub
 from bundwall.v1.intake_pb2 import Page
 from bundwall.v1.intake_pb2_grpc import IntakeStub
 from bundwall.v1.pages_pb2 import PagePicture, PageRequest, PageView
-from bundwall_services.retrieval.catalogue import resource
+from bundwall_services.retrieval.catalogue import readable, resource
 
 _LONGEST_CLAUSE_PAGES = 4  # A citation gives the page on which its clause starts.
 _LOCKED = "The file is locked and its password was not kept, so only its text can be shown."
@@ -44,7 +43,7 @@ class DocumentPagesServicer(pages_pb2_grpc.DocumentPagesServicer):
 
     def _find(self, request: PageRequest, count: int) -> tuple[sqlite3.Row, list[Page]]:
         rows = self._store.rows("SELECT * FROM documents WHERE id = ?1 OR sha256 = ?1", request.name)
-        row = next(compress(rows, self._access.allowed("read", [resource(row) for row in rows])), None)
+        row = next(iter(readable(self._access, rows)), None)
         if row is None:
             raise NotFound("NO_SUCH_DOCUMENT", "That document is not among those that you may read.")
         pages = self._store.rows(

@@ -14,9 +14,8 @@ class Layout:
     ticks: list[tuple[float, str]]
     labels: list[tuple[float, str]]
     lines: list[str] = field(default_factory=list)  # A path for each series.
-    bars: list[tuple[int, float, float, float, float, str]] = field(
-        default_factory=list
-    )  # Series, x, y, w, h, tip.
+    # Series, x, y, width, height and tip.
+    bars: list[tuple[int, float, float, float, float, str]] = field(default_factory=list)
 
 
 def laid_out(chart: DataChart) -> Layout | None:

@@ -29,6 +29,7 @@ UPLOADS = (
     "/tasks",
     "/requests",
     "/documents",
+    "/data",
     "/drawings",
     "/media/recording",
     "/media/picture",

@@ -6,6 +6,7 @@ from urllib.parse import urlencode
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup, escape
 
+from bundwall.citations import source_name
 from bundwall.v1.evidence_pb2 import Evidence
 
 _STATES = {"review": "Needs review", "approval": "Awaits approval", "complete": "Approved"}
@@ -80,6 +81,7 @@ _environment.filters |= {
     "with_commands": _with_commands,
     "clause": _clause,
     "place": _place,
+    "source_name": source_name,
 }
 
 

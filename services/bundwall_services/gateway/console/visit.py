@@ -18,6 +18,7 @@ from bundwall.v1.permissions_pb2 import CallerPermissions, GetPermissionsRequest
 from bundwall.v1.permissions_pb2_grpc import PermissionsStub
 from bundwall.v1.sovereignty_pb2 import GetWallRequest, WallStatus
 from bundwall.v1.sovereignty_pb2_grpc import SovereigntyStub
+from bundwall_services.gateway.callers import ADDRESS_HEADER
 from bundwall_services.gateway.console.site import Site
 from bundwall_services.gateway.console.templating import render
 from bundwall_services.gateway.routes import ANYONE, ROUTES
@@ -36,7 +37,7 @@ def csrf_token(session_token: str) -> str:
 @lru_cache(256)
 def _channel(gateway: Path, token: str, browser: str) -> grpc.Channel:
     """With the browser's address, one that guesses passwords does not use up everyone's allowance."""
-    headers = [("bundwall-client-address", browser)] + [("authorization", f"Bearer {token}")] * bool(token)
+    headers = [(ADDRESS_HEADER, browser)] + [("authorization", f"Bearer {token}")] * bool(token)
     return open_channel(gateway, "gateway", patient=False, headers=headers)
 
 
@@ -85,6 +86,8 @@ Visitor = Annotated[Visit, Depends(Visit)]
 Field = Annotated[str, Form()]
 Fields = Annotated[list[str], Form(default_factory=list)]
 Flag = Annotated[bool, Form()]
+Days = Annotated[int, Form(ge=0, lt=2**31)]
+Ordinal = Annotated[int, Form(ge=1, lt=2**31)]
 
 
 def done(notice: str = "", go: str = "") -> JSONResponse:

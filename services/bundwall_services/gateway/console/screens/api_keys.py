@@ -1,12 +1,10 @@
 """Keys for the OpenAI-compatible API."""
 
-from typing import Annotated
-
-from fastapi import APIRouter, Form, Response
+from fastapi import APIRouter, Response
 
 from bundwall.v1 import api_keys_pb2 as pb
 from bundwall.v1.api_keys_pb2_grpc import ApiKeysStub
-from bundwall_services.gateway.console.visit import PAGE_SIZE, Field, Visitor, done
+from bundwall_services.gateway.console.visit import PAGE_SIZE, Days, Field, Visitor, done
 
 router = APIRouter(prefix="/api-keys")
 
@@ -18,9 +16,7 @@ def api_keys(visit: Visitor, after: str = "") -> Response:
 
 
 @router.post("")
-def issue(
-    visit: Visitor, name: Field, account: Field = "", days: Annotated[int, Form(ge=0, lt=2**31)] = 0
-) -> Response:
+def issue(visit: Visitor, name: Field, account: Field = "", days: Days = 0) -> Response:
     request = pb.IssueApiKeyRequest(name=name, account=account.strip(), days=days)
     issued = visit.api(ApiKeysStub).IssueApiKey(request)
     caption = f"It is shown only this once, and works until {issued.key.expires[:10]}."

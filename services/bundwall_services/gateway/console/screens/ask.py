@@ -7,7 +7,6 @@ from itertools import chain
 from fastapi import APIRouter, Response
 from fastapi.responses import StreamingResponse
 
-from bundwall.citations import source_name
 from bundwall.errors import BundwallError
 from bundwall.v1 import answers_pb2 as pb
 from bundwall.v1.answers_pb2_grpc import AnswersStub
@@ -23,13 +22,13 @@ _SECONDS = 300
 def start(visit: Visitor, after: str = "") -> Response:
     request = pb.ListConversationsRequest(page_size=_LISTED, page_token=after)
     listed = visit.api(AnswersStub).ListConversations(request)
-    return visit.page("ask.html", conversation=pb.Conversation(), listed=listed, source_name=source_name)
+    return visit.page("ask.html", conversation=pb.Conversation(), listed=listed)
 
 
 @router.get("/{conversation}")
 def reopen(visit: Visitor, conversation: str) -> Response:
     found = visit.api(AnswersStub).GetConversation(pb.ConversationRequest(conversation=conversation))
-    return visit.page("ask.html", conversation=found, listed=None, source_name=source_name)
+    return visit.page("ask.html", conversation=found, listed=None)
 
 
 @router.post("")
@@ -55,7 +54,7 @@ def _lines(question: str, events: Iterator[pb.AskEvent]) -> Iterator[str]:
                 answer.sentences.append(event.sentence)
             if event.HasField("answer"):
                 answer = event.answer
-            values = {"answer": answer, "note": event.note, "source_name": source_name}
+            values = {"answer": answer, "note": event.note}
             html = render("parts/answer.html", values)
             yield json.dumps({"html": html, "conversation": answer.conversation}) + "\n"
     except BundwallError as error:

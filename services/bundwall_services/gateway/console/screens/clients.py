@@ -1,12 +1,10 @@
 """Certificates for plant systems."""
 
-from typing import Annotated
-
-from fastapi import APIRouter, Form, Response
+from fastapi import APIRouter, Response
 
 from bundwall.v1 import clients_pb2 as pb
 from bundwall.v1.clients_pb2_grpc import ClientsStub
-from bundwall_services.gateway.console.visit import PAGE_SIZE, Field, Visitor, attachment, done
+from bundwall_services.gateway.console.visit import PAGE_SIZE, Days, Field, Visitor, attachment, done
 
 router = APIRouter(prefix="/admin/clients")
 
@@ -19,9 +17,7 @@ def clients(visit: Visitor, after: str = "") -> Response:
 
 
 @router.post("/issue")
-def issue(
-    visit: Visitor, name: Field, account: Field, pem: Field, days: Annotated[int, Form(ge=0, lt=2**31)] = 0
-) -> Response:
+def issue(visit: Visitor, name: Field, account: Field, pem: Field, days: Days = 0) -> Response:
     request = pb.IssueClientRequest(name=name, account=account.strip(), signing_request=pem, days=days)
     issued = visit.api(ClientsStub).IssueClient(request)
     return done(f"Issued {issued.id}. Its certificate is in the list, under {issued.name}.")

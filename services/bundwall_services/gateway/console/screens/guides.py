@@ -1,11 +1,10 @@
 """Guided procedures: one screen, made for a phone or a tablet."""
 
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 
 from fastapi import APIRouter, Response
 from fastapi.concurrency import run_in_threadpool
 
-from bundwall.citations import source_name
 from bundwall.encrypting import encrypt, recipient
 from bundwall.runtime.transfer import join
 from bundwall.v1 import guides_pb2 as pb
@@ -58,10 +57,8 @@ def encrypted_packet(visit: Visitor, task_id: str, key: str) -> Response:
 def one_screen(visit: Visitor, guide_id: str) -> Response:
     guide = visit.api(GuidesStub).GetGuide(pb.GetGuideRequest(guide=guide_id))
     now = datetime.now(UTC)  # A tablet's own clock may be wrong.
-    elapsed = now - datetime.fromisoformat(guide.current_since) if guide.current else now - now
-    return visit.page(
-        "guide.html", guide=guide, elapsed=int(elapsed.total_seconds()), source_name=source_name
-    )
+    elapsed = now - datetime.fromisoformat(guide.current_since) if guide.current else timedelta()
+    return visit.page("guide.html", guide=guide, elapsed=int(elapsed.total_seconds()))
 
 
 @router.post("/{guide_id}/steps/{step}")

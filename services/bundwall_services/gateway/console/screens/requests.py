@@ -3,7 +3,7 @@
 from itertools import accumulate, pairwise
 from typing import Annotated
 
-from fastapi import APIRouter, Form, Query, Response
+from fastapi import APIRouter, Query, Response
 from fastapi.concurrency import run_in_threadpool
 
 from bundwall.client import Client, Upload
@@ -12,12 +12,11 @@ from bundwall.runtime.transfer import join
 from bundwall.v1.requests_pb2 import Clarification, ReviewClaimsRequest
 from bundwall.v1.tasks_pb2 import GetTaskRequest, Task
 from bundwall_services.gateway.console.uploads import receive_file
-from bundwall_services.gateway.console.visit import Field, Visit, Visitor, done
+from bundwall_services.gateway.console.visit import Field, Ordinal, Visit, Visitor, done
 
 router = APIRouter(prefix="/requests")
 Names = Annotated[list[str], Query(default_factory=list)]
 Sizes = Annotated[list[int], Query(default_factory=list)]
-ClaimNumber = Annotated[int, Form(ge=1, lt=2**31)]
 
 
 def request_page(visit: Visit, task: Task) -> Response:
@@ -57,12 +56,12 @@ def clarify(visit: Visitor, task_id: str, answer: Field) -> Response:
 
 
 @router.post("/{task_id}/accept")
-def accept(visit: Visitor, task_id: str, claim: ClaimNumber) -> Response:
+def accept(visit: Visitor, task_id: str, claim: Ordinal) -> Response:
     return _review(visit, ReviewClaimsRequest(task=task_id, accept=[claim]), f"Claim {claim} is accepted.")
 
 
 @router.post("/{task_id}/reject")
-def reject(visit: Visitor, task_id: str, claim: ClaimNumber) -> Response:
+def reject(visit: Visitor, task_id: str, claim: Ordinal) -> Response:
     return _review(visit, ReviewClaimsRequest(task=task_id, reject=[claim]), f"Claim {claim} is left out.")
 
 

@@ -2,19 +2,17 @@
 
 from collections.abc import Iterator
 from contextlib import suppress
-from typing import Annotated
 
-from fastapi import APIRouter, Form, Response
+from fastapi import APIRouter, Response
 
 from bundwall.errors import InvalidInput, NotFound, NotReady, Stale
 from bundwall.v1 import tasks_pb2 as pb
 from bundwall.v1.tasks_pb2_grpc import InspectionsStub
 from bundwall.v1.workings_pb2 import Figure, GetWorkingsRequest, InspectionWorkings
 from bundwall.v1.workings_pb2_grpc import WorkingsStub
-from bundwall_services.gateway.console.visit import Field, Fields, Visit, Visitor, done
+from bundwall_services.gateway.console.visit import Field, Fields, Ordinal, Visit, Visitor, done
 
 router = APIRouter()
-EventNumber = Annotated[int, Form(ge=1, lt=2**31)]
 
 
 def inspection(visit: Visit, task: pb.Task) -> Response:
@@ -44,7 +42,7 @@ def figure(visit: Visitor, task_id: str, address: str, seen: int, editable: bool
 
 @router.post("/tasks/{task_id}/review")
 def answer(
-    visit: Visitor, task_id: str, seen: EventNumber, key: Fields, value: Fields, why: Field = ""
+    visit: Visitor, task_id: str, seen: Ordinal, key: Fields, value: Fields, why: Field = ""
 ) -> Response:
     """A question left blank stays open. With no questions at all, it only calculates again."""
     answers = {name: typed.strip() for name, typed in zip(key, value, strict=False) if typed.strip()}

@@ -1,15 +1,13 @@
 """What the firewall has seen, the drill, and the services' health."""
 
-from typing import Annotated
-
-from fastapi import APIRouter, Form, Response
+from fastapi import APIRouter, Response
 
 from bundwall.errors import NotReady
 from bundwall.v1.appliance_pb2 import GetStatusRequest
 from bundwall.v1.appliance_pb2_grpc import ApplianceStub
 from bundwall.v1.sovereignty_pb2 import AcknowledgeIncidentsRequest, RunDrillRequest
 from bundwall.v1.sovereignty_pb2_grpc import SovereigntyStub
-from bundwall_services.gateway.console.visit import Field, Visitor, done
+from bundwall_services.gateway.console.visit import Field, Fields, Visitor, done
 
 router = APIRouter()
 
@@ -33,8 +31,6 @@ def drill(visit: Visitor) -> Response:
 
 
 @router.post("/sovereignty/acknowledge")
-def acknowledge(
-    visit: Visitor, why: Field, causes: Annotated[list[str], Form(default_factory=list)]
-) -> Response:
+def acknowledge(visit: Visitor, why: Field, causes: Fields) -> Response:
     visit.api(SovereigntyStub).AcknowledgeIncidents(AcknowledgeIncidentsRequest(why=why, causes=causes))
     return done("Acknowledged. Work can go on.")

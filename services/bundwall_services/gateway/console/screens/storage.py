@@ -1,14 +1,12 @@
 """Backups, and how long things are kept. A backup is made at the machine itself, since it holds the keys."""
 
-from typing import Annotated
-
-from fastapi import APIRouter, Form, Response
+from fastapi import APIRouter, Response
 
 from bundwall.v1 import retention_pb2 as pb
 from bundwall.v1.backups_pb2 import ListBackupsRequest
 from bundwall.v1.backups_pb2_grpc import BackupsStub
 from bundwall.v1.retention_pb2_grpc import RetentionStub
-from bundwall_services.gateway.console.visit import LONG_SECONDS, Field, Flag, Visitor, done
+from bundwall_services.gateway.console.visit import LONG_SECONDS, Days, Field, Flag, Visitor, done
 
 router = APIRouter()
 _BACKUPS_SHOWN = 10
@@ -25,9 +23,7 @@ def storage(visit: Visitor, after: str = "") -> Response:
 
 
 @router.post("/admin/storage")
-def set_rule(
-    visit: Visitor, kind: Field, days: Annotated[int, Form(ge=0, lt=2**31)] = 0, confirmed: Flag = False
-) -> Response:
+def set_rule(visit: Visitor, kind: Field, days: Days = 0, confirmed: Flag = False) -> Response:
     request = pb.SetRetentionRequest(kind=kind, days=days, confirmed=confirmed)
     rule = visit.api(RetentionStub).SetRetention(request, timeout=LONG_SECONDS)
     return done(f"They are kept for {days} days. Erased now: {rule.erased}." if days else "They are kept.")
