@@ -9,7 +9,7 @@ from tests.pid import pictures
 
 @pytest.mark.parametrize("scale", [1.5, 3, 7])
 def test_symbols_are_found_at_any_resolution(scale):
-    found = find_symbols(np.asarray(pictures.rendered(pictures.pump_station, scale)))
+    found = find_symbols(np.asarray(pictures.rendered(pictures.pump_station, scale)), 5 * scale)
     for tag, (kind, x, y) in pictures.TAGGED.items():
         point = (x * scale, (pictures.HEIGHT - y) * scale) * 2
         assert kind in [symbol.kind for symbol in found if holds(symbol.box, point)], tag

@@ -32,12 +32,12 @@ def recognise(page: Page) -> Sheet | None:
     typed = [view.text(text) for text in page.texts]
     with ThreadPoolExecutor(1) as beside:
         finding = beside.submit(_strips, view, typed)
-        symbols = find_symbols(view.grey)
+        symbols = find_symbols(view.grey, view.size)
     strips = finding.result()
     if not typed and (turn := quarter_turn(load_models(True), strips)):
         strips = [strip.turned(turn, view.grey.shape) for strip in strips]
         view = view.turned(turn)
-        symbols = find_symbols(view.grey)
+        symbols = find_symbols(view.grey, view.size)
     if not symbols:
         return None
     lettering = [*typed, *read_lines(load_models(True), _unclaimed(strips, symbols, view.size))]

@@ -14,8 +14,8 @@ from bundwall_services.intake.scan.pixels import Pixels
 
 __all__ = ["MODEL_FILE", "find_symbols"]
 
-# The first look is at most this wide. It tells how large the sheet's symbols are.
-FIRST_WIDTH = 3400
+# The first look is at most this wide, with letters at most this tall. It tells how large the symbols are.
+FIRST_WIDTH, FIRST_LETTER = 3400, 11
 MOST_PIXELS = 30e6
 # The network learnt bubbles of 27 to 62 pixels; a block valve is a little over half as long.
 BUBBLE, VALVE_SHARE, TOLERANCE = 48, 0.58, 1.15
@@ -27,11 +27,11 @@ LEAST_CONFIDENCE, LEAST_FOR_FITTINGS = 0.66, 0.78
 INK = 50
 
 
-def find_symbols(grey: Pixels) -> list[Symbol]:
+def find_symbols(grey: Pixels, letter_height: float) -> list[Symbol]:
     """From the top of the sheet down, flow arrows included."""
     paper = float(np.median(grey[::8, ::8]))
     ink = np.asarray(cv2.LUT(grey, (255 - np.arange(256) * 255 / max(paper, 1)).clip(0).astype(np.uint8)))
-    scale = min(1, FIRST_WIDTH / max(ink.shape))
+    scale = min(FIRST_WIDTH / max(ink.shape), FIRST_LETTER / max(letter_height, FIRST_LETTER))
     found = detect(ink, scale)
     better = min(_fitting_scale(found) or scale, (MOST_PIXELS / ink.size) ** 0.5)
     if not 1 / TOLERANCE < better / scale < TOLERANCE:
