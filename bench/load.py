@@ -23,7 +23,6 @@ from bench._load_people import SHARES, Person
 from bench._made_up import manual
 from bench._processes import cpu_ms, descriptors, megabytes, service_pids
 from bundwall.cli.adding import AT_ONCE
-from bundwall.cli.users import save_credential
 from bundwall.client import Client, Upload
 from bundwall.errors import OverLimit
 from bundwall.sample import FOLDER, optical_line
@@ -105,7 +104,7 @@ def _people(appliance: Appliance, admin: Client, collection: str, count: int) ->
     for number in range(count):
         user = User(name=f"{collection}-{number}", roles=["engineer"], collections=[collection])
         admin.users.CreateUser(user)
-        save_credential(admin.channel, appliance.home, user.name)
+        admin.save_credential(user.name, appliance.home)
         people.append(Person(appliance, user.name, collection, table.name, number))
     try:
         yield people

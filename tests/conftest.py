@@ -1,32 +1,25 @@
 import pytest
 
 from tests.commands import run_forked
-from tests.driver import Appliance
+from tests.driver import Appliance, running
 
 Appliance.launch = staticmethod(run_forked)  # Benchmarks keep the real start-up.
 LONGEST = {"test_zero_egress.py", "test_main_job.py", "test_accuracy_floor.py", "test_planted.py"}
 
 
-def _running(state, *options):
-    appliance = Appliance(state)
-    try:
-        appliance.run("up", *options)
-        if "--sample" in options:  # The same answers, as quickly, whether or not a larger model is installed.
-            appliance.run("models", "use", "SmolLM2-360M-Instruct")
-        yield appliance
-    finally:
-        appliance.run("down")
-
-
 @pytest.fixture(scope="session")
 def appliance(tmp_path_factory):
     """Shared by all tests: leave its procedures, rulebook, accounts and wall as you found them."""
-    yield from _running(tmp_path_factory.mktemp("sample"), "--sample")
+    with running(tmp_path_factory.mktemp("sample"), "--sample") as shared:
+        # The same answers, as quickly, whether or not a larger model is installed.
+        shared.run("models", "use", "SmolLM2-360M-Instruct")
+        yield shared
 
 
 @pytest.fixture
 def fresh_appliance(tmp_path):
-    yield from _running(tmp_path / "state")
+    with running(tmp_path / "state") as fresh:
+        yield fresh
 
 
 def pytest_collection_modifyitems(items):

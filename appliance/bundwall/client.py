@@ -13,6 +13,7 @@ import grpc
 from google.protobuf.message import Message
 
 from bundwall.errors import Unauthenticated, Unavailable
+from bundwall.files import write_private
 from bundwall.home import ADMIN, Home
 from bundwall.runtime.channel import open_channel
 from bundwall.runtime.paging import all_pages
@@ -228,6 +229,13 @@ class Client:
             path.parent.mkdir(parents=True, exist_ok=True)
             path.write_bytes(self.download(task.id, name))
         return list(paths.values())
+
+    def save_credential(self, account: str, home: Home) -> None:
+        """Issues one for `Client.local` and --as. The account's earlier one stops working."""
+        from bundwall.v1.users_pb2 import IssueCredentialRequest
+
+        issued = self.credentials.IssueCredential(IssueCredentialRequest(user=account))
+        write_private(home.credential(account), issued.token.encode())
 
     def load(self, path: Path, name: str = "") -> Upload:
         """Refuses an oversized file without reading it all. The appliance checks again."""

@@ -1,7 +1,10 @@
-"""Writing a file so that a crash leaves either the old content or the new."""
+"""Writing files so that a crash leaves either the old content or the new, and one writer at a time."""
 
+import fcntl
 import os
 import tempfile
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 
@@ -35,6 +38,19 @@ def publish_folder(ready: Path, target: Path) -> None:
             sync(path)
     ready.rename(target)
     sync(target.parent)
+
+
+@contextmanager
+def sole_writer(folder: Path, on_wait: Callable[[], object] = lambda: None) -> Iterator[int]:
+    """Makes the folder and waits for its lock. A child that is given the descriptor holds the lock too."""
+    folder.mkdir(parents=True, exist_ok=True)
+    with (folder / ".lock").open("w") as lock:
+        try:
+            fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except BlockingIOError:
+            on_wait()
+            fcntl.flock(lock, fcntl.LOCK_EX)
+        yield lock.fileno()
 
 
 def sync(path: Path) -> None:

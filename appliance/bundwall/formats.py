@@ -4,6 +4,7 @@ import sqlite3
 from collections.abc import Mapping
 from contextlib import closing
 from pathlib import Path
+from typing import Any
 
 from bundwall.errors import NotReady
 
@@ -26,14 +27,20 @@ def store_path(services: Path, name: str) -> Path:
     return services / name / f"{name}.sqlite"
 
 
+def peek(store: Path, query: str) -> list[Any]:
+    """Reads a service's store from outside, running or not, without changing or making a file."""
+    # Without a journal to take in, `immutable` keeps SQLite from making one.
+    way = "mode=ro" if Path(f"{store}-wal").exists() else "immutable=1"
+    with closing(sqlite3.connect(f"{store.absolute().as_uri()}?{way}", uri=True)) as db:
+        return db.execute(query).fetchall()
+
+
 def format_of(store: Path) -> int:
-    """0 if there is no such store. Its file and its write-ahead log stay as they are."""
+    """0 if there is no such store."""
     if not store.exists():
         return 0
-    way = "mode=ro" if Path(f"{store}-wal").exists() else "immutable=1"
     try:
-        with closing(sqlite3.connect(f"{store.absolute().as_uri()}?{way}", uri=True)) as db:
-            return int(db.execute("PRAGMA user_version").fetchone()[0])
+        return int(peek(store, "PRAGMA user_version")[0][0])
     except sqlite3.DatabaseError:
         return UNREADABLE
 

@@ -27,16 +27,19 @@ def ensure_keys(folder: Path) -> None:
     for name in ("gateway", "ledger"):
         private = folder / f"{name}.key"
         if not private.exists():
-            pem = Ed25519PrivateKey.generate().private_bytes(
-                serialization.Encoding.PEM, serialization.PrivateFormat.PKCS8, serialization.NoEncryption()
-            )
-            write_private(private, pem)
+            write_private(private, new_private_pem())
     if not (public := folder / "gateway.pub").exists():
         write_private(
             public, public_pem(load_private_key((folder / "gateway.key").read_bytes()).public_key())
         )
     if not (token := folder / "admin.token").exists():
         write_private(token, new_token().encode())
+
+
+def new_private_pem() -> bytes:
+    return Ed25519PrivateKey.generate().private_bytes(
+        serialization.Encoding.PEM, serialization.PrivateFormat.PKCS8, serialization.NoEncryption()
+    )
 
 
 def public_pem(key: Ed25519PublicKey) -> bytes:

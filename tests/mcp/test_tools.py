@@ -3,6 +3,7 @@
 import base64
 import json
 import os
+import subprocess
 from contextlib import ExitStack
 
 import pytest
@@ -124,6 +125,11 @@ def test_an_administrator_gets_the_same_tools_and_each_listing_answers(host):
             assert admin.data(name), name
     page = admin.data("list_documents", page_size=1)
     assert page["next_page_token"] and admin.data("get_document", name=page["documents"][0]["id"])["clauses"]
+
+
+def test_an_assistant_is_not_the_administrator_by_default():
+    done = subprocess.run([COMMAND, "mcp"], stdin=subprocess.DEVNULL, capture_output=True, text=True)
+    assert done.returncode and "--as assistant mcp" in done.stderr
 
 
 def test_tools_have_the_callers_permissions_and_name_bad_arguments(host):

@@ -2,7 +2,8 @@
 
 import pytest
 
-from bundwall.cli.rules import confirm_file
+from bundwall.client import Client
+from bundwall.sample.loading import ensure_rules
 from tests.rulebook.procedures import PLANTS, REPAIRS, REV3, REV4, SAMPLE, VESSELS, revised
 
 PIPING_REPORT, VESSEL_REPORT = SAMPLE / "reports" / "r01.pdf", SAMPLE / "reports" / "r03.docx"
@@ -87,7 +88,7 @@ def test_another_plant_decides_by_its_own_rules(fresh_appliance, tmp_path):
     fresh_appliance.run("docs", "add", PLANTS / "kestrel" / "standard.md")
     assert "36" in fresh_appliance.run("rules", "draft").stdout
     fresh_appliance.run("rules", "confirm")
-    assert not confirm_file(fresh_appliance.channel(), SAMPLE / "rulebook.toml").sample
+    assert not ensure_rules(Client(fresh_appliance.channel())).sample
     result = inspect(fresh_appliance, PIPING_REPORT, tmp_path)
     assert (result["disposition"], result["next_inspection_years"]) == ("continue", 3)
     assert "KPC/ENG/STD/0042 3.1" in result["clauses"]

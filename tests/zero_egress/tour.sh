@@ -169,7 +169,7 @@ bundwall clients trust --authority site.pem --certificate server.pem
 openssl req -CA site.pem -CAkey site.key -newkey ec -pkeyopt group:P-256 -nodes -subj /CN=lab -addext basicConstraints=CA:FALSE -addext extendedKeyUsage=clientAuth -keyout lab.key -out lab.pem
 bundwall clients enrol lab --account viewer --certificate lab.pem --out lab
 bundwall clients untrust
-python here/assistant.py bundwall mcp
+python here/assistant.py bundwall --as viewer mcp
 
 bundwall audit list
 bundwall audit export --out ledger.jsonl

@@ -18,7 +18,6 @@ from bundwall.bundle import manifest
 from bundwall.bundle.manifest import MANIFEST, MANIFEST_LIMIT, SIGNATURE, refusal
 from bundwall.errors import InvalidInput
 from bundwall.keys import load_public_key
-from bundwall.models.manifest import file_sha256
 
 RELEASE = "release.json"
 _BLOCK = 1 << 20
@@ -58,7 +57,7 @@ def _open(content: Content) -> IO[bytes]:
 
 
 def sha256(content: Content) -> str:
-    return file_sha256(content) if isinstance(content, Path) else records.sha256(content)
+    return records.file_sha256(content) if isinstance(content, Path) else records.sha256(content)
 
 
 def write_bundle(out: Path, members: Mapping[str, Content], key: Ed25519PrivateKey) -> str:

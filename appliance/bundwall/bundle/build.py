@@ -1,6 +1,5 @@
 """Gathers a bundle's parts and signs them."""
 
-import fcntl
 import json
 import os
 import platform
@@ -17,6 +16,7 @@ from bundwall.bundle.archive import RELEASE, Content, write_bundle
 from bundwall.bundle.components import Component, component_list, licence_texts, merged
 from bundwall.bundle.tools import run_tool
 from bundwall.errors import NotReady
+from bundwall.files import sole_writer
 from bundwall.gpu.places import VLLM
 from bundwall.gpu.profiles import DEBIAN_PACKAGES, REQUIREMENTS, Profile
 from bundwall.gpu.weights import ensure_gpu_model
@@ -52,9 +52,7 @@ def build_bundle(
     gpu_model = gpu and ensure_gpu_model(models_folder(), gpu, progress)
     wanted = (*debs.PACKAGES, *(DEBIAN_PACKAGES if gpu else ()))
     cache = Path(os.environ.get("XDG_CACHE_HOME") or "~/.cache", "bundwall/downloads").expanduser().resolve()
-    cache.mkdir(parents=True, exist_ok=True)
-    with (cache / "lock").open("w") as lock, tempfile.TemporaryDirectory() as scratch:
-        fcntl.flock(lock, fcntl.LOCK_EX)
+    with sole_writer(cache), tempfile.TemporaryDirectory() as scratch:
         progress("Gathering the wheels")
         wheel = wheel or wheels.own_wheel(Path(scratch))
         product = wheels.describe_wheel(wheel)

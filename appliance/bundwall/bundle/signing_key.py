@@ -2,12 +2,11 @@
 
 from pathlib import Path
 
-from cryptography.hazmat.primitives import serialization
 from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
 
 from bundwall.errors import InvalidInput
 from bundwall.files import write_private
-from bundwall.keys import load_private_key, public_pem
+from bundwall.keys import load_private_key, new_private_pem, public_pem
 
 
 def public_key_path(private: Path) -> Path:
@@ -22,10 +21,7 @@ def signing_key(path: Path) -> Ed25519PrivateKey:
             "BAD_KEY", f"{path} is a name for a public key.", "Name the private key, NAME.key."
         )
     if not path.exists() and not public.exists():
-        pem = Ed25519PrivateKey.generate().private_bytes(
-            serialization.Encoding.PEM, serialization.PrivateFormat.PKCS8, serialization.NoEncryption()
-        )
-        write_private(path, pem)
+        write_private(path, new_private_pem())
     key = load_private_key(path.read_bytes()) if path.exists() else None
     if key and not public.exists():
         public.write_bytes(public_pem(key.public_key()))

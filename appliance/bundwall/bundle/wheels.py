@@ -1,7 +1,6 @@
 """Bundwall's own wheel, and those that it depends on at their pinned versions."""
 
 import email
-import hashlib
 import importlib.metadata
 import re
 import shutil
@@ -11,8 +10,11 @@ from email.message import Message
 from pathlib import Path
 from urllib.parse import quote
 
+from packaging.utils import canonicalize_name
+
 from bundwall.bundle.components import Component
 from bundwall.bundle.tools import run_tool
+from bundwall.records import sha256
 
 CONSTRAINTS = Path(__file__).with_name("constraints.txt")
 _CHECKOUT = Path(__file__).parents[3]
@@ -61,7 +63,7 @@ def listed_wheels(requirements: Path, cache: Path) -> list[Path]:
 
 
 def _downloaded(cache: Path, key: bytes, *wanted: str | Path) -> list[Path]:
-    folder = cache / hashlib.sha256(key).hexdigest()[:16]
+    folder = cache / sha256(key)[:16]
     if not folder.exists():
         partial = cache / "partial"
         shutil.rmtree(partial, ignore_errors=True)
@@ -84,7 +86,7 @@ def describe_wheel(path: Path, folder: str = "wheels") -> Component:
             for name in wheel.namelist()
             if _LICENCE_FILE.search(name) and not name.endswith("/")
         ]
-    name, version = re.sub(r"[-_.]+", "-", metadata["Name"]).lower(), metadata["Version"]
+    name, version = canonicalize_name(metadata["Name"]), metadata["Version"]
     return Component(
         kind="library",
         name=name,

@@ -38,7 +38,7 @@ def list_keys(as_json: terminal.Json = False) -> None:
     """List this account's keys or, for an administrator, everyone's."""
     keys = list(terminal.all_pages(terminal.client().api_keys.ListApiKeys, pb.ListApiKeysRequest(), "keys"))
     if as_json:
-        terminal.print_json({"keys": list(map(terminal.plain, keys))})
+        terminal.print_json({"keys": keys})
     elif keys:
         _show(keys)
     else:
@@ -53,7 +53,7 @@ def revoke(
     """Refuse a key from now on. Its open streams end."""
     revoked = terminal.client().api_keys.RevokeApiKey(pb.RevokeApiKeyRequest(id=key))
     if as_json:
-        terminal.print_json(terminal.plain(revoked))
+        terminal.print_json(revoked)
     else:
         _show([revoked])
 

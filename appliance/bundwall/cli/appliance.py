@@ -17,9 +17,7 @@ from bundwall.launcher.probe import serving_pid
 from bundwall.receipts import UNCONFINED_WARNING
 from bundwall.topology import SERVICES
 from bundwall.v1.appliance_pb2 import ApplianceStatus, GetStatusRequest
-from bundwall.v1.appliance_pb2_grpc import ApplianceStub
 from bundwall.v1.sovereignty_pb2 import GetWallRequest
-from bundwall.v1.sovereignty_pb2_grpc import SovereigntyStub
 
 
 def up(
@@ -36,12 +34,12 @@ def up(
     with terminal.working("Starting the services") as progress:
         started = launcher.start(home, unconfined=unconfined)
         if sample:
-            from bundwall.sample import load_sample
+            from bundwall.sample.loading import load_sample
 
             progress("Loading the sample plant")
             load_sample(home)
-    wall = SovereigntyStub(terminal.connection()).GetWall(GetWallRequest())
-    console = ApplianceStub(terminal.connection()).GetStatus(GetStatusRequest()).console_url
+    wall = terminal.client().sovereignty.GetWall(GetWallRequest())
+    console = terminal.client().appliance.GetStatus(GetStatusRequest()).console_url
     if as_json:
         report = {"started": started, "state_folder": str(home.root), "sovereignty": wall.state}
         terminal.print_json(report | {"console_url": console})
@@ -82,7 +80,7 @@ def status(as_json: Json = False) -> None:
         )
     answer = ApplianceStatus()
     with suppress(Unavailable, TimedOut):  # Without the gateway, no service is of use to anyone.
-        answer = ApplianceStub(terminal.connection()).GetStatus(GetStatusRequest(), timeout=5)
+        answer = terminal.client().appliance.GetStatus(GetStatusRequest(), timeout=5)
     healthy = {service.name for service in answer.services if service.healthy}
     services = [
         {"name": name, "pid": pid, "healthy": bool(pid) and name in healthy} for name, pid in pids.items()

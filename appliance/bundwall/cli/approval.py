@@ -10,7 +10,6 @@ from bundwall.cli.task_view import TaskId
 from bundwall.errors import NotReady, Stale
 from bundwall.records import sha256
 from bundwall.v1.tasks_pb2 import ApproveTaskRequest, RejectTaskRequest
-from bundwall.v1.tasks_pb2_grpc import TasksStub
 
 
 def approve(
@@ -32,7 +31,7 @@ def approve(
             f"Read the latest: `bundwall tasks show {task.id} --out DIR`.",
         )
     folder = code.folder_to_change(task)
-    TasksStub(terminal.connection()).ApproveTask(ApproveTaskRequest(task=task.id, hashes=task.hashes))
+    terminal.client().tasks.ApproveTask(ApproveTaskRequest(task=task.id, hashes=task.hashes))
     task = task_view.follow_with_progress(terminal.connection(), task.id, after=task.last_event)
     task_view.show(code.write_change(task, folder) if folder else task, out, as_json)
 
@@ -43,7 +42,7 @@ def reject(
     as_json: terminal.Json = False,
 ) -> None:
     """Refuse to sign a draft. The task ends."""
-    task = TasksStub(terminal.connection()).RejectTask(RejectTaskRequest(task=task_id, why=why))
+    task = terminal.client().tasks.RejectTask(RejectTaskRequest(task=task_id, why=why))
     task_view.show(task, None, as_json)
 
 

@@ -66,7 +66,7 @@ def list_clients(as_json: terminal.Json = False) -> None:
     clients = list(terminal.all_pages(stub.ListClients, pb.ListClientsRequest(), "clients"))
     listener = stub.GetListener(pb.GetListenerRequest())
     if as_json:
-        terminal.print_json({"address": listener.address, "clients": list(map(terminal.plain, clients))})
+        terminal.print_json({"address": listener.address, "clients": clients})
         return
     if clients:
         _show(clients)
@@ -85,7 +85,7 @@ def revoke(
     """Refuse a certificate from now on. Its open streams end."""
     revoked = terminal.client().clients.RevokeClient(pb.RevokeClientRequest(client=client))
     if as_json:
-        terminal.print_json(terminal.plain(revoked))
+        terminal.print_json(revoked)
     else:
         _show([revoked])
 
@@ -126,7 +126,7 @@ def _set_trust(site: pb.SiteTrust, as_json: bool) -> None:
     before = _listener()
     listener = terminal.client().clients.SetSiteTrust(site)
     if as_json:
-        terminal.print_json(terminal.plain(listener))
+        terminal.print_json(listener)
         return
     terminal.say(_describe(listener))
     if listener.authority != before.authority:

@@ -141,7 +141,7 @@ def remove(table: TableName, as_json: terminal.Json = False) -> None:
     """Erase a table, and the snapshots of answers from it."""
     removed = terminal.client().plant_data.RemoveDataTable(pb.DataTableRequest(table=table))
     if as_json:
-        terminal.print_json(terminal.plain(removed))
+        terminal.print_json(removed)
     else:
         terminal.say(f"Erased {removed.name}, with its {removed.rows:,} rows.")
 
@@ -218,7 +218,7 @@ def _tables() -> list[pb.DataTable]:
 
 def _list(tables: list[pb.DataTable], as_json: bool) -> None:
     if as_json:
-        terminal.print_json({"tables": [terminal.plain(table) for table in tables]})
+        terminal.print_json({"tables": tables})
     elif tables:
         rows = [(each.name, each.collection, f"{each.rows:,}", each.confirmed_by or None) for each in tables]
         terminal.table(["Table", "Collection", "Rows", "Confirmed by"], rows)
@@ -228,7 +228,7 @@ def _list(tables: list[pb.DataTable], as_json: bool) -> None:
 
 def _show_table(table: pb.DataTable, as_json: bool = False) -> None:
     if as_json:
-        terminal.print_json(terminal.plain(table))
+        terminal.print_json(table)
         return
     terminal.say(
         f"{table.name}, in {table.collection}: {table.rows:,} rows. "

@@ -16,6 +16,7 @@ from bundwall.home import Home
 from bundwall.models.install import ensure_default_models
 from bundwall.posts import post_key
 from bundwall.proof import verify_packet
+from bundwall.sample.loading import load_sample
 from bundwall.v1.ledger_pb2 import GetKeyRequest
 from bundwall.v1.tasks_pb2 import ApproveTaskRequest, Task
 from bundwall.v1.tasks_pb2_grpc import TasksStub
@@ -32,15 +33,15 @@ def demo(
 ) -> None:
     """Take a scanned sample report to an approved note and a packet that verifies. Its appliance
     stays up, for the console."""
-    ensure_default_models(_tell, small=True)
+    ensure_default_models(terminal.tell, small=True)
     out = out.resolve()
     home = Home(out / "state")
     was_running = launcher.is_running(home)
-    _tell("1. Starting the services and loading the sample plant")
+    terminal.tell("1. Starting the services and loading the sample plant")
     if not was_running:
         launcher.start(home, unconfined=unconfined)
     try:
-        sample.load_sample(home)
+        load_sample(home)
         task = _inspect_and_approve(home)
         client = Client.local("engineer", home)
         client.save_files(task, out)
@@ -52,19 +53,19 @@ def demo(
         raise
     for name, content in {"packet.zip": packet, "key.pem": key, REPORT.name: REPORT.read_bytes()}.items():
         (out / name).write_bytes(content)
-    _tell("4. Verifying the packet offline")
+    terminal.tell("4. Verifying the packet offline")
     verify_packet(packet, key)
     _conclude(task, home, out, as_json)
 
 
 def _inspect_and_approve(home: Home) -> Task:
-    _tell(f"2. The engineer submits the scan {REPORT.name}")
+    terminal.tell(f"2. The engineer submits the scan {REPORT.name}")
     engineer = connect("engineer", home)
     task = task_view.follow_with_progress(engineer, Client(engineer).start_inspection(REPORT).id)
     if task.state != "approval":
         questions = " ".join(item.question for item in task.inspection.review)
         raise BundwallError("DEMO_STOPPED", f"Task {task.id} in {home.root} needs a review: {questions}")
-    _tell(f"3. The {task.approver_post} signs: {task.headline}")
+    terminal.tell(f"3. The {task.approver_post} signs: {task.headline}")
     approver = connect(post_key(task.approver_post), home)
     TasksStub(approver).ApproveTask(ApproveTaskRequest(task=task.id, hashes=task.hashes))
     return task_view.follow_with_progress(approver, task.id, after=task.last_event)
@@ -96,7 +97,3 @@ def _conclude(task: Task, home: Home, out: Path, as_json: bool) -> None:
     terminal.say(f"A signer's link:    {command} --as {post_key(task.approver_post)} console")
     terminal.say(f"\nSign in as the engineer, and drop in a report (works once, until {expires[11:16]} UTC):")
     terminal.say(link, "bold")
-
-
-def _tell(step: str) -> None:
-    terminal.say(step, stderr=True)

@@ -9,7 +9,6 @@ from bundwall.cli import terminal
 from bundwall.cli.terminal import Json
 from bundwall.cli.typed_input import read_secret, read_text
 from bundwall.v1.sessions_pb2 import DirectorySettings, GetDirectoryRequest
-from bundwall.v1.sessions_pb2_grpc import DirectoryStub
 
 app = terminal.group(help="Let people sign in through the plant's LDAP directory.", no_args_is_help=True)
 
@@ -40,7 +39,7 @@ def set_directory(
         bind_password=secret or "",
         name_attribute=name_attribute,
     )
-    _show(_directory().SetDirectory(settings), as_json)
+    _show(terminal.client().directory.SetDirectory(settings), as_json)
     if not as_json:
         terminal.say(
             "Next: `bundwall users group add NAME --role ROLE --directory-group DN` lets its members in."
@@ -50,17 +49,13 @@ def set_directory(
 @app.command()
 def show(as_json: Json = False) -> None:
     """Show the directory in use."""
-    _show(_directory().GetDirectory(GetDirectoryRequest()), as_json)
+    _show(terminal.client().directory.GetDirectory(GetDirectoryRequest()), as_json)
 
 
 @app.command()
 def off(as_json: Json = False) -> None:
     """Stop using the directory, and forget its secret. Its people's sessions end."""
-    _show(_directory().SetDirectory(DirectorySettings()), as_json)
-
-
-def _directory() -> DirectoryStub:
-    return DirectoryStub(terminal.connection())
+    _show(terminal.client().directory.SetDirectory(DirectorySettings()), as_json)
 
 
 def _show(settings: DirectorySettings, as_json: bool) -> None:

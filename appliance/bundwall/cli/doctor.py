@@ -10,7 +10,7 @@ from bundwall.cli.terminal import Json
 from bundwall.doctor.examine import examine
 from bundwall.doctor.finding import Status
 from bundwall.doctor.subject import Subject
-from bundwall.home import Home
+from bundwall.home import ADMIN, Home
 
 _STYLES = {Status.FAULT: "bold red", Status.WARNING: "yellow", Status.NOT_CHECKED: "dim"}
 
@@ -18,7 +18,7 @@ _STYLES = {Status.FAULT: "bold red", Status.WARNING: "yellow", Status.NOT_CHECKE
 def doctor(as_json: Json = False) -> None:
     """Check this machine and its appliance, and say how to mend each fault. It changes nothing."""
     with terminal.working("Checking"):
-        findings = dict(examine(Subject(Home.from_environment(), terminal.account)))
+        findings = dict(examine(Subject(Home.from_environment(), terminal.account or ADMIN)))
     counts = Counter(finding.status for finding in findings.values())
     if as_json:
         checks = [{"name": name, **asdict(finding)} for name, finding in findings.items()]

@@ -1,4 +1,4 @@
-"""`bundwall docs` and `bundwall read`."""
+"""bundwall docs"""
 
 import sys
 from getpass import getpass
@@ -9,20 +9,13 @@ import typer
 
 from bundwall.cli import terminal
 from bundwall.cli.adding import Outcome, add_files, files_in, sendable
+from bundwall.cli.reading import PasswordFile, Thorough, pdf_password
 from bundwall.cli.retention import still_quoting
-from bundwall.cli.typed_input import read_secret
 from bundwall.errors import InvalidInput
-from bundwall.messages import plain
 from bundwall.v1 import documents_pb2 as pb
-from bundwall.v1.documents_pb2_grpc import DocumentsStub
-from bundwall.v1.intake_pb2 import Block
 
 app = terminal.group(no_args_is_help=True)
 Name = Annotated[str, typer.Argument(help="A file name, a document number or an id.")]
-PasswordFile = Annotated[Path | None, typer.Option(help="Holds the password of locked PDFs.")]
-Thorough = Annotated[
-    bool, typer.Option("--thorough", help="Read as for an inspection, charts' lettering too.")
-]
 MOST_LISTED = 40
 MARKS = {"same": "{}", "removed": "[-{}-]", "added": "{{+{}+}}"}
 CHECK_RULES = "Next: `bundwall rules show` checks the rulebook against the revisions in force."
@@ -40,7 +33,9 @@ def add(
     outcome = Outcome()
     if not (files := list(dict.fromkeys(files_in(paths, outcome)))) and not outcome.failed:
         raise InvalidInput("NO_FILES", "There are no files in what was given.")
-    how = pb.AddDocumentRequest(collection=collection, password=_password(password_file), thorough=thorough)
+    how = pb.AddDocumentRequest(
+        collection=collection, password=pdf_password(password_file), thorough=thorough
+    )
     add_files(files, how, outcome)
     for path in list(outcome.locked) if sys.stdin.isatty() and sys.stderr.isatty() else []:
         how.password = getpass(f"Password of {path.name!r}, or Enter to leave it out: ")
@@ -53,10 +48,10 @@ def add(
         failed = sorted(outcome.failed, key=lambda path: order.get(path, -1))
         terminal.print_json(
             {
-                "documents": [plain(document) for document in documents],
+                "documents": documents,
                 "added": len(outcome.added),
                 "unchanged": len(outcome.unchanged - outcome.added),
-                "replaced": [plain(document) for document in outcome.replaced],
+                "replaced": outcome.replaced,
                 "failed": [{"file": sendable(path), "error": outcome.failed[path]} for path in failed],
             }
         )
@@ -64,10 +59,6 @@ def add(
         _show_added(documents, outcome)
     if outcome.failed:
         raise typer.Exit(1)
-
-
-def _password(file: Path | None) -> str:
-    return read_secret(file, "--password-file", "Password") if file else ""
 
 
 def _show_added(documents: list[pb.StoredDocument], outcome: Outcome) -> None:
@@ -94,7 +85,7 @@ def list_documents(
     """List the documents that you may read."""
     documents = _listed(collection)
     if as_json:
-        terminal.print_json({"documents": [plain(document) for document in documents]})
+        terminal.print_json({"documents": documents})
     elif documents:
         _show_list(documents)
     else:
@@ -104,9 +95,9 @@ def list_documents(
 @app.command()
 def show(name: Name, as_json: terminal.Json = False) -> None:
     """Show a document's revision and clauses."""
-    text = DocumentsStub(terminal.connection()).GetDocument(pb.DocumentRequest(name=name))
+    text = terminal.client().documents.GetDocument(pb.DocumentRequest(name=name))
     if as_json:
-        terminal.print_json(plain(text.document) | {"clauses": list(map(plain, text.clauses))})
+        terminal.print_json(terminal.plain(text.document) | {"clauses": list(text.clauses)})
         return
     _show_list([text.document])
     for clause in text.clauses:
@@ -125,10 +116,10 @@ def remove(
     as_json: terminal.Json = False,
 ) -> None:
     """Erase a document. Revisions that it superseded stay superseded."""
-    document = DocumentsStub(terminal.connection()).RemoveDocument(pb.DocumentRequest(name=name))
+    document = terminal.client().documents.RemoveDocument(pb.DocumentRequest(name=name))
     quoting = still_quoting(document.sha256, quotations)
     if as_json:
-        terminal.print_json({"removed": plain(document), "quoted_by": list(map(plain, quoting))})
+        terminal.print_json({"removed": document, "quoted_by": list(quoting)})
         return
     terminal.say(f"Removed {document.name}.")
     if quoting:
@@ -143,9 +134,9 @@ def remove(
 @app.command()
 def reinstate(name: Name, as_json: terminal.Json = False) -> None:
     """Put a revision back in force, once the newer one has been removed."""
-    document = DocumentsStub(terminal.connection()).ReinstateDocument(pb.DocumentRequest(name=name))
+    document = terminal.client().documents.ReinstateDocument(pb.DocumentRequest(name=name))
     if as_json:
-        terminal.print_json(plain(document))
+        terminal.print_json(document)
     else:
         _show_list([document])
 
@@ -162,7 +153,7 @@ def correct(
     request = pb.CorrectDocumentRequest(name=name, number=number, revision=revision, effective=effective)
     document = terminal.client().documents.CorrectDocument(request)
     if as_json:
-        terminal.print_json(plain(document))
+        terminal.print_json(document)
         return
     _show_list([document])
     terminal.say(f"\n{CHECK_RULES}")
@@ -178,7 +169,7 @@ def diff(
     request = pb.CompareDocumentsRequest(older=name if newer else "", newer=newer or name)
     comparison = terminal.client().documents.CompareDocuments(request)
     if as_json:
-        terminal.print_json(plain(comparison))
+        terminal.print_json(comparison)
         return
     _show_list([comparison.older, comparison.newer])
     for change in comparison.changes:
@@ -192,52 +183,9 @@ def diff(
     )
 
 
-def read(
-    file: Path, password_file: PasswordFile = None, thorough: Thorough = False, as_json: terminal.Json = False
-) -> None:
-    """Show what the parser sees in a file. Nothing is stored."""
-    client, how = (
-        terminal.client(),
-        pb.AddDocumentRequest(password=_password(password_file), thorough=thorough),
-    )
-    with terminal.working(f"Reading {file.name}"):
-        document = client.upload(client.documents.PreviewDocument, how, file)
-    if as_json:
-        pages = [
-            {
-                "number": page.number,
-                "text": "\n".join(_as_text(block) for block in page.blocks),
-                "tables": [_rows(block) for block in page.blocks if block.HasField("table")],
-                "warnings": list(page.warnings),
-            }
-            for page in document.pages
-        ]
-        terminal.print_json({"format": document.format, "pages": pages})
-        return
-    for page in document.pages:
-        terminal.say(f"Page {page.number} {page.title}{'(scanned)' if page.scanned else ''}", "bold")
-        for warning in page.warnings:
-            terminal.say(warning, "yellow")
-        for block in page.blocks:
-            if rows := _rows(block):
-                terminal.table([""] * len(rows[0]), rows)
-            else:
-                terminal.say(_as_text(block))
-
-
-def _rows(block: Block) -> list[list[str]]:
-    return [[cell.text for cell in row.cells] for row in block.table.rows]
-
-
-def _as_text(block: Block) -> str:
-    if block.HasField("table"):
-        return "\n".join("\t".join(row) for row in _rows(block))
-    return "  ".join(cell.text for cell in block.line.cells)
-
-
 def _listed(collection: str) -> list[pb.StoredDocument]:
     request = pb.ListDocumentsRequest(collection=collection)
-    return list(terminal.all_pages(DocumentsStub(terminal.connection()).ListDocuments, request, "documents"))
+    return list(terminal.all_pages(terminal.client().documents.ListDocuments, request, "documents"))
 
 
 def _show_list(documents: list[pb.StoredDocument]) -> None:

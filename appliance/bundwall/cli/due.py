@@ -6,7 +6,6 @@ import typer
 
 from bundwall.cli import terminal
 from bundwall.v1.equipment_pb2 import ListEquipmentRequest
-from bundwall.v1.equipment_pb2_grpc import EquipmentStub
 
 
 def due(
@@ -16,10 +15,10 @@ def due(
     as_json: terminal.Json = False,
 ) -> None:
     """List equipment by when its next survey is due, from its latest approved inspection."""
-    stub, request = EquipmentStub(terminal.connection()), ListEquipmentRequest(within_days=days)
+    stub, request = terminal.client().equipment, ListEquipmentRequest(within_days=days)
     equipment = list(terminal.all_pages(stub.ListEquipment, request, "equipment"))
     if as_json:
-        terminal.print_json({"equipment": [terminal.plain(each) for each in equipment]})
+        terminal.print_json({"equipment": equipment})
     elif not equipment:
         terminal.say("Nothing is due, by the approved inspections that you may see.")
     else:

@@ -1,6 +1,5 @@
 """bundwall glossary"""
 
-from collections.abc import Sequence
 from typing import Annotated
 
 import typer
@@ -41,9 +40,9 @@ def rm(phrase: str, as_json: terminal.Json = False) -> None:
         terminal.say(f"Removed {removed.phrase}.")
 
 
-def _show(entries: Sequence[GlossaryEntry], as_json: bool) -> None:
+def _show(entries: list[GlossaryEntry], as_json: bool) -> None:
     if as_json:
-        terminal.print_json({"entries": [terminal.plain(entry) for entry in entries]})
+        terminal.print_json({"entries": entries})
     elif entries:
         rows = ([entry.phrase, ", ".join(entry.terms) or None, entry.subject] for entry in entries)
         terminal.table(["Phrase", "Stands for", "From"], rows)

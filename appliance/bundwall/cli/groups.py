@@ -9,7 +9,6 @@ from bundwall.cli import grants, terminal
 from bundwall.cli.grants import NoPosts, Posts, Roles
 from bundwall.cli.terminal import Json
 from bundwall.v1.users_pb2 import GetGroupRequest, Group, ListGroupsRequest
-from bundwall.v1.users_pb2_grpc import GroupsStub
 
 app = terminal.group(help="Keep groups, which hold grants for their members.", no_args_is_help=True)
 DirectoryGroups = Annotated[
@@ -21,9 +20,9 @@ DirectoryGroups = Annotated[
 @app.command("list")
 def list_groups(as_json: Json = False) -> None:
     """List the groups."""
-    groups = list(terminal.all_pages(_groups().ListGroups, ListGroupsRequest(), "groups"))
+    groups = list(terminal.all_pages(terminal.client().groups.ListGroups, ListGroupsRequest(), "groups"))
     if as_json:
-        terminal.print_json({"groups": [terminal.plain(group) for group in groups]})
+        terminal.print_json({"groups": groups})
     elif groups:
         _print_table(groups)
     else:
@@ -35,7 +34,8 @@ def add(
     name: str, roles: Roles = None, posts: Posts = None, mapped: DirectoryGroups = None, as_json: Json = False
 ) -> None:
     """Make a group. An account joins it with `users set NAME --group GROUP`."""
-    _show(_groups().CreateGroup(Group(name=name, roles=roles, posts=posts, directory_groups=mapped)), as_json)
+    group = Group(name=name, roles=roles, posts=posts, directory_groups=mapped)
+    _show(terminal.client().groups.CreateGroup(group), as_json)
 
 
 @app.command("set")
@@ -54,7 +54,7 @@ def set_group(
     group.roles[:] = grants.replacing(group.roles, roles, no_roles)
     group.posts[:] = grants.replacing(group.posts, posts, no_posts)
     group.directory_groups[:] = grants.replacing(group.directory_groups, mapped, unmapped)
-    _show(_groups().UpdateGroup(group), as_json)
+    _show(terminal.client().groups.UpdateGroup(group), as_json)
 
 
 @app.command()
@@ -62,37 +62,33 @@ def grant(name: str, collection: str, as_json: Json = False) -> None:
     """Open a collection to a group's members."""
     group = _get(name)
     group.collections.append(collection)
-    _show(_groups().UpdateGroup(group), as_json)
+    _show(terminal.client().groups.UpdateGroup(group), as_json)
 
 
 @app.command()
 def revoke(name: str, collection: str, as_json: Json = False) -> None:
     """Take a collection from a group."""
     grants.take_collection(group := _get(name), collection)
-    _show(_groups().UpdateGroup(group), as_json)
+    _show(terminal.client().groups.UpdateGroup(group), as_json)
 
 
 @app.command()
 def rm(name: str, as_json: Json = False) -> None:
     """Remove a group. Its members lose what it gave them."""
-    _groups().DeleteGroup(GetGroupRequest(name=name))
+    terminal.client().groups.DeleteGroup(GetGroupRequest(name=name))
     if as_json:
         terminal.print_json({"removed": name})
     else:
         terminal.say(f"Removed the group {name}.")
 
 
-def _groups() -> GroupsStub:
-    return GroupsStub(terminal.connection())
-
-
 def _get(name: str) -> Group:
-    return _groups().GetGroup(GetGroupRequest(name=name))
+    return terminal.client().groups.GetGroup(GetGroupRequest(name=name))
 
 
 def _show(group: Group, as_json: bool) -> None:
     if as_json:
-        terminal.print_json(terminal.plain(group))
+        terminal.print_json(group)
     else:
         _print_table([group])
 

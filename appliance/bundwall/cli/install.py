@@ -31,7 +31,7 @@ def install(
     """Install on this Debian 12 server, with its firewall, and start. It needs no network."""
     installed = life_cycle.install(bundle, key, site, unencrypted, _tell)
     if sample:
-        from bundwall.sample import load_sample
+        from bundwall.sample.loading import load_sample
 
         _tell("Loading the sample plant")
         load_sample(places.HOME)

@@ -10,7 +10,7 @@ import typer
 from typer.core import TyperGroup
 
 from bundwall.errors import BundwallError, InvalidInput
-from bundwall.home import ADMIN, REMOTE_VARIABLE, refuse_remote, remote_folder
+from bundwall.home import REMOTE_VARIABLE, refuse_remote, remote_folder
 
 # Heading: {command: ("module:function or Typer group", what it does)}
 COMMANDS = {
@@ -62,7 +62,7 @@ COMMANDS = {
         "conversations": ("ask:conversations", "List, show or erase your earlier questions."),
         "glossary": ("glossary:app", "Teach search the site's own words."),
         "quarantine": ("search:quarantine", "List or release the passages that searches withhold."),
-        "read": ("documents:read", "Show what the parser sees in a file."),
+        "read": ("reading:read", "Show what the parser sees in a file."),
         "transcribe": ("media:transcribe", "Write down what is said in a recording."),
         "describe": ("media:describe", "Describe a picture, or answer a question about it."),
     },
@@ -79,9 +79,9 @@ COMMANDS = {
     },
     "Proof": {
         "export": ("approval:export", "Save an approved task's packet."),
-        "key": ("proof:key_app", "Print the appliance's public key, or rotate it."),
+        "key": ("key:app", "Print the appliance's public key, or rotate it."),
         "verify": ("verify:verify", "Check a packet, with no appliance running."),
-        "audit": ("proof:app", "List, verify or export the ledger."),
+        "audit": ("audit:app", "List, verify or export the ledger."),
         "sovereignty": ("sovereignty:app", "Show what the firewall has seen."),
     },
 }
@@ -134,7 +134,7 @@ def _options(
         )
     if context.invoked_subcommand in _LOCAL_ONLY:
         refuse_remote()
-    context.obj = (account or ADMIN, ["--json"] if as_json else [])
+    context.obj = (account, ["--json"] if as_json else [])
 
 
 def _register(name: str, target: str) -> None:

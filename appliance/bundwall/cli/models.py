@@ -29,8 +29,8 @@ def setup(
     as_json: terminal.Json = False,
 ) -> None:
     """Fetch and pin the default models. Run again, it checks them and replaces a damaged one."""
-    manifests = ensure_default_models(_tell, small=small)
-    ensure_image(models_folder(), _tell)
+    manifests = ensure_default_models(terminal.tell, small=small)
+    ensure_image(models_folder(), terminal.tell)
     if as_json:
         models = [manifest.model_dump() for manifest in manifests]
         terminal.print_json({"folder": str(models_folder()), "models": models})
@@ -51,7 +51,7 @@ def list_models(as_json: terminal.Json = False) -> None:
     request = ListModelsRequest(page_size=LARGEST_PAGE)
     listed = terminal.client().models.ListModels(request, timeout=_HASHING_SECONDS)
     if as_json:
-        terminal.print_json(terminal.plain(listed))
+        terminal.print_json(listed)
         return
     terminal.table(
         ["Model", "For", "State", "Engine", "Revision", "Licence", "Size"],
@@ -90,7 +90,7 @@ def add(
     folder = models_folder()
     if folder.exists() and not os.access(folder, os.W_OK):
         raise Denied("NOT_PERMITTED", f"This user cannot write to {folder}.", "Run the command with sudo.")
-    model = add_model(folder, source, _tell, name)
+    model = add_model(folder, source, terminal.tell, name)
     if as_json:
         terminal.print_json(asdict(model))
         return
@@ -114,7 +114,7 @@ def use(
     request = UseModelRequest(model="" if model == "auto" else model, capabilities=capabilities)
     used = terminal.client().models.UseModel(request, timeout=_HASHING_SECONDS)
     if as_json:
-        terminal.print_json(terminal.plain(used))
+        terminal.print_json(used)
     else:
         _show_routes(used.routes)
 
@@ -124,7 +124,3 @@ def _show_routes(routes: Iterable[ModelRoute]) -> None:
         [each.capability, each.model or None, each.reason] for each in routes if each.model or each.chosen
     )
     terminal.table(["For", "Answered by", "Why"], rows)
-
-
-def _tell(step: str) -> None:
-    terminal.say(step, stderr=True)

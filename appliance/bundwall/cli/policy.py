@@ -11,7 +11,6 @@ from bundwall.cli.terminal import Json
 from bundwall.cli.typed_input import read_text
 from bundwall.errors import InvalidInput, NotFound
 from bundwall.v1 import policies_pb2 as pb
-from bundwall.v1.policies_pb2_grpc import PoliciesStub
 
 app = terminal.group(help="List, try, add or switch off the Cedar policies.", no_args_is_help=True)
 
@@ -21,7 +20,7 @@ def list_policies(as_json: Json = False) -> None:
     """List the built-in policies and the site's."""
     policies = _all()
     if as_json:
-        terminal.print_json({"policies": [terminal.plain(policy) for policy in policies]})
+        terminal.print_json({"policies": policies})
     else:
         _print_table(policies)
 
@@ -32,7 +31,7 @@ def show(name: str, as_json: Json = False) -> None:
     if (policy := next((each for each in _all() if each.name == name), None)) is None:
         raise NotFound("NO_SUCH_POLICY", f"There is no policy {name}.", "See `bundwall policy list`.")
     if as_json:
-        terminal.print_json(terminal.plain(policy))
+        terminal.print_json(policy)
     else:
         terminal.say(policy.text.replace("\r\n", "\n").rstrip())
 
@@ -40,7 +39,7 @@ def show(name: str, as_json: Json = False) -> None:
 @app.command()
 def schema(as_json: Json = False) -> None:
     """Print the schema that a policy must fit."""
-    text = _policies().ListPolicies(pb.ListPoliciesRequest(page_size=1)).schema
+    text = terminal.client().policies.ListPolicies(pb.ListPoliciesRequest(page_size=1)).schema
     if as_json:
         terminal.print_json({"schema": text})
     else:
@@ -55,7 +54,7 @@ def add(
 ) -> None:
     """Check a policy and put it in force."""
     name = name or "-".join(file.stem.lower().split())
-    _show(_policies().AddPolicy(pb.AddPolicyRequest(name=name, text=read_text(file))), as_json)
+    _show(terminal.client().policies.AddPolicy(pb.AddPolicyRequest(name=name, text=read_text(file))), as_json)
 
 
 @app.command("try")
@@ -75,11 +74,11 @@ def try_policy(
     if file and not text:  # It would pass for no file at all.
         raise InvalidInput("BAD_POLICY", f"{file} is empty.")
     about = {"kind": kind, "owner": owner, "collection": collection, "post": post}
-    tried = _policies().TryPolicy(
+    tried = terminal.client().policies.TryPolicy(
         pb.TryPolicyRequest(text=text, user=user, action=action, preparers=preparers, **about)
     )
     if as_json:
-        terminal.print_json(terminal.plain(tried))
+        terminal.print_json(tried)
     elif tried.trials:
         terminal.table(["Account", "Action", "Decision", "Because of"], map(_trial_row, tried.trials))
     else:
@@ -91,36 +90,33 @@ def try_policy(
 @app.command()
 def off(name: str, as_json: Json = False) -> None:
     """Switch a policy off."""
-    _show(_policies().SwitchPolicy(pb.SwitchPolicyRequest(name=name, enabled=False)), as_json)
+    _show(terminal.client().policies.SwitchPolicy(pb.SwitchPolicyRequest(name=name, enabled=False)), as_json)
 
 
 @app.command()
 def on(name: str, as_json: Json = False) -> None:
     """Switch a policy on again."""
-    _show(_policies().SwitchPolicy(pb.SwitchPolicyRequest(name=name, enabled=True)), as_json)
+    _show(terminal.client().policies.SwitchPolicy(pb.SwitchPolicyRequest(name=name, enabled=True)), as_json)
 
 
 @app.command()
 def rm(name: str, as_json: Json = False) -> None:
     """Remove one of the site's policies."""
-    _policies().RemovePolicy(pb.RemovePolicyRequest(name=name))
+    terminal.client().policies.RemovePolicy(pb.RemovePolicyRequest(name=name))
     if as_json:
         terminal.print_json({"removed": name})
     else:
         terminal.say(f"Removed the policy {name}.")
 
 
-def _policies() -> PoliciesStub:
-    return PoliciesStub(terminal.connection())
-
-
 def _all() -> list[pb.AccessPolicy]:
-    return list(terminal.all_pages(_policies().ListPolicies, pb.ListPoliciesRequest(), "policies"))
+    rpc = terminal.client().policies.ListPolicies
+    return list(terminal.all_pages(rpc, pb.ListPoliciesRequest(), "policies"))
 
 
 def _show(policy: pb.AccessPolicy, as_json: bool) -> None:
     if as_json:
-        terminal.print_json(terminal.plain(policy))
+        terminal.print_json(policy)
     else:
         _print_table([policy])
 

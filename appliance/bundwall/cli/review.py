@@ -12,7 +12,6 @@ from bundwall.cli import inspection_view, task_view, terminal
 from bundwall.errors import Denied, InvalidInput
 from bundwall.v1.inspection_pb2 import ReviewItem
 from bundwall.v1.tasks_pb2 import ReviewInspectionRequest
-from bundwall.v1.tasks_pb2_grpc import InspectionsStub
 
 
 def review(
@@ -44,7 +43,7 @@ def review(
     if answers or any(item.field == "rules" for item in items):
         request = ReviewInspectionRequest(task=task.id, answers=answers, why=why, last_event=task.last_event)
         try:
-            InspectionsStub(terminal.connection()).ReviewInspection(request)
+            terminal.client().inspections.ReviewInspection(request)
         except Denied:
             if answers:
                 raise

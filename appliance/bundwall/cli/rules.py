@@ -3,35 +3,22 @@
 from pathlib import Path
 from typing import Annotated
 
-import grpc
 import typer
 
 from bundwall.cli import terminal
 from bundwall.cli.typed_input import read_text
-from bundwall.errors import NotFound
-from bundwall.messages import plain
 from bundwall.v1 import rules_pb2 as pb
-from bundwall.v1.rules_pb2_grpc import RulesStub
 
 app = terminal.group(no_args_is_help=True)
 Out = Annotated[Path | None, typer.Option(help="Also save the rulebook as a TOML file, to edit.")]
 _DRAFTING_SECONDS = 600
 
 
-def confirm_file(channel: grpc.Channel, path: Path) -> pb.RulebookView:
-    """Confirms a first rulebook. One that is there already stays, so the sample's never displaces it."""
-    rules = RulesStub(channel)
-    try:
-        return rules.GetRules(pb.GetRulesRequest())
-    except NotFound:
-        return rules.ConfirmRules(pb.ConfirmRulesRequest(toml=path.read_bytes()))
-
-
 @app.command()
 def draft(out: Out = None, as_json: terminal.Json = False) -> None:
     """Propose a rulebook from the procedures in force. It decides nothing until it is confirmed."""
     with terminal.working("Reading the procedures"):
-        view = RulesStub(terminal.connection()).DraftRules(pb.DraftRulesRequest(), timeout=_DRAFTING_SECONDS)
+        view = terminal.client().rules.DraftRules(pb.DraftRulesRequest(), timeout=_DRAFTING_SECONDS)
     _present(view, out, as_json)
     if as_json:
         return
@@ -59,9 +46,9 @@ def confirm(
 ) -> None:
     """Check a rulebook against the procedures, and put it in force."""
     request = pb.ConfirmRulesRequest(toml=read_text(file).encode() if file else None)
-    view = RulesStub(terminal.connection()).ConfirmRules(request)
+    view = terminal.client().rules.ConfirmRules(request)
     if as_json:
-        terminal.print_json(plain(view))
+        terminal.print_json(view)
         return
     terminal.say(f"{len(view.rules)} rules are in force. {_confirmation(view)}")
     _list("Check", list(view.cautions), "yellow")
@@ -70,7 +57,7 @@ def confirm(
 @app.command()
 def show(out: Out = None, as_json: terminal.Json = False) -> None:
     """Show the confirmed rulebook, and whether its procedures are still in force."""
-    view = RulesStub(terminal.connection()).GetRules(pb.GetRulesRequest())
+    view = terminal.client().rules.GetRules(pb.GetRulesRequest())
     _present(view, out, as_json)
     if not as_json:
         terminal.say(f"\n{_confirmation(view)}")
@@ -87,7 +74,7 @@ def _present(view: pb.RulebookView, out: Path | None, as_json: bool) -> None:
     if out:
         out.write_text(view.toml, encoding="utf-8")
     if as_json:
-        terminal.print_json(plain(view))
+        terminal.print_json(view)
         return
     applied = [rule for rule in view.rules if not rule.name.endswith(".not_applied")]
     terminal.table(

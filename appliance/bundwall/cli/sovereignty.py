@@ -9,7 +9,6 @@ from bundwall.cli.terminal import Json
 from bundwall.errors import NotReady
 from bundwall.receipts import AIR_GAPPED, finding_lines
 from bundwall.v1 import sovereignty_pb2 as pb
-from bundwall.v1.sovereignty_pb2_grpc import SovereigntyStub
 
 app = terminal.group()
 
@@ -19,13 +18,13 @@ def show(context: typer.Context, as_json: Json = False) -> None:
     """Show the state of the wall, and each attempt that it has blocked."""
     context.obj = as_json
     if context.invoked_subcommand is None:
-        _print(SovereigntyStub(terminal.connection()).GetWall(pb.GetWallRequest()), as_json)
+        _print(terminal.client().sovereignty.GetWall(pb.GetWallRequest()), as_json)
 
 
 @app.command()
 def drill(context: typer.Context, as_json: Json = False) -> None:
     """Make one attempt at the appliance's own dead-end address, which must be caught."""
-    done = SovereigntyStub(terminal.connection()).RunDrill(pb.RunDrillRequest())
+    done = terminal.client().sovereignty.RunDrill(pb.RunDrillRequest())
     _print(done.status, as_json or context.obj, "The drill was blocked and counted." if done.caught else "")
     if not done.caught:
         raise NotReady("DRILL_NOT_CAUGHT", "The wall did not catch the drill.", remedy(done.status))
@@ -38,7 +37,7 @@ def acknowledge(
     as_json: Json = False,
 ) -> None:
     """Let work go on after a violation, or a gap in watching, that has ended."""
-    wall = SovereigntyStub(terminal.connection())
+    wall = terminal.client().sovereignty
     causes = [incident.cause for incident in wall.GetWall(pb.GetWallRequest()).incidents]
     status = wall.AcknowledgeIncidents(pb.AcknowledgeIncidentsRequest(why=why, causes=causes))
     _print(status, as_json or context.obj, f"Acknowledged: {'; '.join(causes)}.")
@@ -46,7 +45,7 @@ def acknowledge(
 
 def _print(status: pb.WallStatus, as_json: bool, outcome: str = "") -> None:
     if as_json:
-        terminal.print_json(terminal.plain(status))
+        terminal.print_json(status)
         return
     if outcome:
         terminal.say(outcome)

@@ -9,7 +9,6 @@ import typer
 from bundwall.cli import retention, task_view, terminal
 from bundwall.cli.task_view import TaskId
 from bundwall.v1.tasks_pb2 import CancelTaskRequest, ListTasksRequest, TaskEvent
-from bundwall.v1.tasks_pb2_grpc import TasksStub
 
 app = terminal.group(help="List, show, watch, cancel or erase tasks.", no_args_is_help=True)
 
@@ -21,9 +20,7 @@ def list_tasks(
     as_json: terminal.Json = False,
 ) -> None:
     """List the tasks that you may see, newest first."""
-    pages = terminal.all_pages(
-        TasksStub(terminal.connection()).ListTasks, ListTasksRequest(state=state), "tasks"
-    )
+    pages = terminal.all_pages(terminal.client().tasks.ListTasks, ListTasksRequest(state=state), "tasks")
     tasks = list(islice(pages, last))
     if as_json:
         terminal.print_json({"tasks": [task_view.as_json(task) for task in tasks]})
@@ -62,7 +59,7 @@ def watch(task_id: TaskId, as_json: terminal.Json = False) -> None:
 
     def print_event(event: TaskEvent) -> None:
         if as_json:
-            terminal.print_json(terminal.plain(event))
+            terminal.print_json(event)
         else:
             terminal.say(f"{event.number:3}  {event.time[11:23]}  {event.kind:5}  {event.text}")
 
@@ -72,9 +69,7 @@ def watch(task_id: TaskId, as_json: terminal.Json = False) -> None:
 @app.command()
 def cancel(task_id: TaskId, as_json: terminal.Json = False) -> None:
     """End a task that has not been approved."""
-    task_view.show(
-        TasksStub(terminal.connection()).CancelTask(CancelTaskRequest(task=task_id)), None, as_json
-    )
+    task_view.show(terminal.client().tasks.CancelTask(CancelTaskRequest(task=task_id)), None, as_json)
 
 
 @app.command("rm")

@@ -21,7 +21,7 @@ def set_template(
     client = terminal.client()
     template = client.upload(client.templates.SetTemplate, Chunk(), file)
     if as_json:
-        terminal.print_json(terminal.plain(template))
+        terminal.print_json(template)
     else:
         terminal.say(f"New {template.format.upper()} deliverables take the look of {template.name}.")
 
@@ -32,7 +32,7 @@ def list_templates(as_json: terminal.Json = False) -> None:
     rpc = terminal.client().templates.ListTemplates
     templates = list(terminal.all_pages(rpc, ListTemplatesRequest(), "templates"))
     if as_json:
-        terminal.print_json({"templates": [terminal.plain(each) for each in templates]})
+        terminal.print_json({"templates": templates})
     elif not templates:
         terminal.say("The built-in look is used. Set your own with `bundwall templates set FILE`.")
     else:
@@ -48,6 +48,6 @@ def remove(
     """Go back to the built-in look."""
     template = terminal.client().templates.RemoveTemplate(RemoveTemplateRequest(format=file_format))
     if as_json:
-        terminal.print_json(terminal.plain(template))
+        terminal.print_json(template)
     else:
         terminal.say(f"Removed {template.name}.")

@@ -20,7 +20,7 @@ if TYPE_CHECKING:
     from bundwall.client import Client
 
 Json = Annotated[bool, typer.Option("--json", help="Print JSON alone.")]
-account = ADMIN  # From --as.
+account = ""  # From --as.
 
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 
@@ -33,7 +33,7 @@ def new_client() -> "Client":
     from bundwall.client import Client
 
     folder = remote_folder()
-    return Client.remote(folder) if folder else Client.local(account)
+    return Client.remote(folder) if folder else Client.local(account or ADMIN)
 
 
 client = cache(new_client)
@@ -44,7 +44,8 @@ def connection() -> "grpc.Channel":
 
 
 def print_json(data: object) -> None:
-    print(json.dumps(data), flush=True)
+    """It may be a protobuf message, or hold some."""
+    print(json.dumps(data, default=plain), flush=True)
 
 
 @cache
@@ -63,6 +64,11 @@ def _inert(text: object) -> str:
 
 def say(text: str = "", style: str = "", *, stderr: bool = False) -> None:
     _console(stderr).print(_inert(text), style=style or None, soft_wrap=True)
+
+
+def tell(step: str) -> None:
+    """A line of progress."""
+    say(step, stderr=True)
 
 
 def table(headings: Sequence[str], rows: Iterable[Sequence[object]]) -> None:

@@ -4,19 +4,15 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Annotated
 
-import grpc
 import typer
 
 from bundwall.cli import directory, grants, groups, terminal
 from bundwall.cli.grants import NoPosts, Posts, Roles
 from bundwall.cli.terminal import Json
 from bundwall.cli.typed_input import read_secret
-from bundwall.files import write_private
 from bundwall.home import Home
 from bundwall.v1 import users_pb2 as pb
 from bundwall.v1.sessions_pb2 import SetPasswordRequest
-from bundwall.v1.sessions_pb2_grpc import SessionsStub
-from bundwall.v1.users_pb2_grpc import CredentialsStub, UsersStub
 
 app = terminal.group(help="Keep accounts, passwords, groups and collection grants.", no_args_is_help=True)
 app.add_typer(groups.app, name="group")
@@ -25,17 +21,12 @@ Groups = Annotated[list[str] | None, typer.Option("--group", help="A group that 
 OwnByDefault = Annotated[str, typer.Argument(help="Otherwise your own.")]
 
 
-def save_credential(channel: grpc.Channel, home: Home, name: str) -> None:
-    token = CredentialsStub(channel).IssueCredential(pb.IssueCredentialRequest(user=name)).token
-    write_private(home.credential(name), token.encode())
-
-
 @app.command("list")
 def list_users(as_json: Json = False) -> None:
     """List the accounts, with what each holds itself and through its groups."""
-    users = list(terminal.all_pages(_users().ListUsers, pb.ListUsersRequest(), "users"))
+    users = list(terminal.all_pages(terminal.client().users.ListUsers, pb.ListUsersRequest(), "users"))
     if as_json:
-        terminal.print_json({"users": [terminal.plain(user) for user in users]})
+        terminal.print_json({"users": users})
     else:
         _print_table(users)
 
@@ -43,7 +34,7 @@ def list_users(as_json: Json = False) -> None:
 @app.command()
 def show(name: OwnByDefault = "", as_json: Json = False) -> None:
     """Show an account, each way of signing in as it, and who opened that way."""
-    user, state = _get(name), _credentials().GetSignInState(pb.GetUserRequest(name=name))
+    user, state = _get(name), terminal.client().credentials.GetSignInState(pb.GetUserRequest(name=name))
     if as_json:
         terminal.print_json({**terminal.plain(user), **terminal.plain(state)})
     else:
@@ -63,9 +54,11 @@ def add(
 ) -> None:
     """Make an account (a viewer unless --role says more). It has no password until one is set."""
     home = Home.from_environment() if saved else None  # With --remote it refuses, before anything is made.
-    user = _users().CreateUser(pb.User(name=name, roles=roles or ["viewer"], posts=posts, groups=in_groups))
+    user = terminal.client().users.CreateUser(
+        pb.User(name=name, roles=roles or ["viewer"], posts=posts, groups=in_groups)
+    )
     if home:
-        save_credential(terminal.connection(), home, name)
+        terminal.client().save_credential(name, home)
     _show(user, as_json)
     if saved:
         _warn_if_it_signs(user)
@@ -88,7 +81,7 @@ def set_user(
     user.posts[:] = grants.replacing(user.posts, posts, no_posts)
     user.groups[:] = grants.replacing(user.groups, in_groups, no_groups)
     user.disabled = user.disabled if disabled is None else disabled
-    _show(_users().UpdateUser(user), as_json)
+    _show(terminal.client().users.UpdateUser(user), as_json)
 
 
 @app.command()
@@ -96,22 +89,23 @@ def grant(name: str, collection: str, as_json: Json = False) -> None:
     """Open a collection to an account. For a group, see `users group grant`."""
     user = _get(name)
     user.collections.append(collection)
-    _show(_users().UpdateUser(user), as_json)
+    _show(terminal.client().users.UpdateUser(user), as_json)
 
 
 @app.command()
 def revoke(name: str, collection: str, as_json: Json = False) -> None:
     """Take a collection from an account."""
     grants.take_collection(user := _get(name), collection)
-    _show(_users().UpdateUser(user), as_json)
+    _show(terminal.client().users.UpdateUser(user), as_json)
 
 
 @app.command()
 def collections(as_json: Json = False) -> None:
     """List your collections (an administrator sees all), with their ids in the ledger."""
-    found = list(terminal.all_pages(_users().ListCollections, pb.ListCollectionsRequest(), "collections"))
+    rpc = terminal.client().users.ListCollections
+    found = list(terminal.all_pages(rpc, pb.ListCollectionsRequest(), "collections"))
     if as_json:
-        terminal.print_json({"collections": [terminal.plain(each) for each in found]})
+        terminal.print_json({"collections": found})
     else:
         terminal.table(["Collection", "Id"], [["plant", None], *([each.name, each.id] for each in found)])
 
@@ -130,13 +124,13 @@ def password(
     """Set a password, from a prompt or a file. The account's sessions end."""
     me, user = _get(""), _get(name)
     request = SetPasswordRequest(name=user.name)
-    has_one = _credentials().GetSignInState(pb.GetUserRequest(name=name)).HasField("password")
+    has_one = terminal.client().credentials.GetSignInState(pb.GetUserRequest(name=name)).HasField("password")
     if current_file or (user == me and has_one and "administrator" not in me.effective.roles):
         request.current_password = read_secret(current_file, "--current-file", "Current password")
     request.new_password = read_secret(
         password_file, "--password-file", f"New password for {user.name}", twice=True
     )
-    SessionsStub(terminal.connection()).SetPassword(request)
+    terminal.client().sessions.SetPassword(request)
     if as_json:
         terminal.print_json({"name": user.name, "password_set": True})
     elif user == me:
@@ -157,10 +151,10 @@ def credential(
     home = Home.from_environment()
     path = home.credential(name)
     if withdraw:
-        _show_state(_credentials().RevokeCredential(pb.GetUserRequest(name=name)), as_json)
+        _show_state(terminal.client().credentials.RevokeCredential(pb.GetUserRequest(name=name)), as_json)
         return
     user = _get(name)
-    save_credential(terminal.connection(), home, name)
+    terminal.client().save_credential(name, home)
     if as_json:
         terminal.print_json({"name": name, "credential": str(path)})
     else:
@@ -171,25 +165,17 @@ def credential(
 @app.command()
 def unlock(name: str, as_json: Json = False) -> None:
     """Lift the lock that failed sign-ins set."""
-    _show_state(_credentials().Unlock(pb.GetUserRequest(name=name)), as_json)
+    _show_state(terminal.client().credentials.Unlock(pb.GetUserRequest(name=name)), as_json)
 
 
 @app.command()
 def sign_out(name: str, as_json: Json = False) -> None:
     """End all of an account's sessions."""
-    _show_state(_credentials().EndSessions(pb.GetUserRequest(name=name)), as_json)
-
-
-def _users() -> UsersStub:
-    return UsersStub(terminal.connection())
-
-
-def _credentials() -> CredentialsStub:
-    return CredentialsStub(terminal.connection())
+    _show_state(terminal.client().credentials.EndSessions(pb.GetUserRequest(name=name)), as_json)
 
 
 def _get(name: str) -> pb.User:
-    return _users().GetUser(pb.GetUserRequest(name=name))
+    return terminal.client().users.GetUser(pb.GetUserRequest(name=name))
 
 
 def _warn_if_it_signs(user: pb.User) -> None:
@@ -203,7 +189,7 @@ def _warn_if_it_signs(user: pb.User) -> None:
 
 def _show(user: pb.User, as_json: bool) -> None:
     if as_json:
-        terminal.print_json(terminal.plain(user))
+        terminal.print_json(user)
     else:
         _print_table([user])
 
@@ -224,7 +210,7 @@ def _show_state(state: pb.SignInState, as_json: bool) -> None:
         return f"{issue.method}, going back to {issue.by or 'the first start'} on {when} UTC"
 
     if as_json:
-        terminal.print_json(terminal.plain(state))
+        terminal.print_json(state)
         return
     rows = {
         "Password": origin(state.password),

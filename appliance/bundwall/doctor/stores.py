@@ -1,17 +1,15 @@
-"""Reads a service's store from outside, running or not, without changing or making a file."""
+"""What the checks ask of a service's store."""
 
 import sqlite3
-from contextlib import closing
 from pathlib import Path
 from typing import Any
+
+from bundwall.formats import peek
 
 
 def ask(store: Path, query: str) -> list[Any]:
     store.open("rb").close()  # SQLite would not say that it was only a matter of permission.
-    # Without a journal to take in, `immutable` keeps SQLite from making one.
-    mode = "mode=ro" if Path(f"{store}-wal").exists() else "immutable=1"
-    with closing(sqlite3.connect(f"{store.as_uri()}?{mode}", uri=True)) as db:
-        return db.execute(query).fetchall()
+    return peek(store, query)
 
 
 def complaint_about(store: Path) -> str:

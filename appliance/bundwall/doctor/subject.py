@@ -3,12 +3,11 @@
 import subprocess
 from dataclasses import dataclass
 from functools import cached_property
-
-import grpc
+from pathlib import Path
 
 from bundwall import launcher
-from bundwall.client import connect
-from bundwall.home import ADMIN, Home
+from bundwall.client import Client
+from bundwall.home import ADMIN, Home, models_folder
 from bundwall.installer import places
 from bundwall.launcher.requirements import tool
 
@@ -22,15 +21,19 @@ class Subject:
 
     @cached_property
     def installed(self) -> bool:
-        return self.home.root == places.HOME.root.resolve() and places.RECORD.exists()
+        return places.is_installed(self.home)
 
     @cached_property
     def running(self) -> bool:
         return unit_is_active(places.TARGET) if self.installed else launcher.is_running(self.home)
 
     @cached_property
-    def channel(self) -> grpc.Channel:
-        return connect(self.account, self.home)
+    def client(self) -> Client:
+        return Client.local(self.account, self.home)
+
+    @property
+    def models(self) -> Path:
+        return places.MODELS if self.installed else models_folder()
 
     @property
     def start_command(self) -> str:

@@ -20,7 +20,7 @@ from bundwall.installer.tools import systemctl
 Progress = Callable[[str], None]
 ACCESS_STORES = {"gateway", "policy"}
 REVIVES_ACCESS = " Accounts, credentials and certificates revoked since the upgrade work again: revoke them."
-_SERVICES = places.HOME.root / "services"
+_SERVICES = places.HOME.services
 
 
 def install(path: Path, key: Path, site: Path, unencrypted: bool, progress: Progress) -> Installation:

@@ -39,8 +39,8 @@ exec {places.CURRENT}/bin/bundwall "$@"
 def folders(site: Site) -> list[str]:
     """As tmpfiles.d(5) lines. A socket's folder is the callee's to write, and the caller's to enter."""
     lines = [
-        *(f"d {folder} 0755 root root" for folder in (places.PIDS, HOME.root, HOME.root / "services")),
-        f"d {HOME.credential(ADMIN).parent} 2770 root {OPERATORS}",
+        *(f"d {folder} 0755 root root" for folder in (places.PIDS, HOME.root, HOME.services)),
+        f"d {HOME.credentials} 2770 root {OPERATORS}",
         # So that the state folder looks to every command as it does under `bundwall up`.
         f"L {HOME.sockets} - - - - {places.SOCKETS}",
         f"L {HOME.settings} - - - - {places.SETTINGS}",

@@ -11,9 +11,8 @@ from packaging.licenses import InvalidLicenseExpression, canonicalize_license_ex
 
 from bundwall.errors import InvalidInput
 from bundwall.models.convert import CONVERTERS
-from bundwall.models.manifest import file_sha256
 from bundwall.models.model import LONGEST_EMBEDDED_CONTEXT, Capability, Model
-from bundwall.records import canonical_json, sha256
+from bundwall.records import canonical_json, file_sha256, sha256
 
 CARD = "README.md"
 _USEFUL = ("*.json", "merges.txt", "chat_template.jinja", "model*.safetensors")

@@ -7,8 +7,8 @@ from pathlib import Path
 from types import ModuleType
 
 from bundwall.errors import Corrupt, NotFound, Unavailable
-from bundwall.models.manifest import file_sha256
 from bundwall.models.model import Model
+from bundwall.records import file_sha256
 
 
 def fetch(model: Model, name: str, folder: Path) -> None:

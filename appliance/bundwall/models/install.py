@@ -1,6 +1,5 @@
 """Installs a model: fetch, check, convert, record. It appears whole or not at all."""
 
-import fcntl
 import shutil
 import subprocess
 import sys
@@ -8,7 +7,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 from bundwall.errors import BundwallError, Corrupt, InvalidInput, NotReady, OverLimit
-from bundwall.files import publish_folder
+from bundwall.files import publish_folder, sole_writer
 from bundwall.home import models_folder
 from bundwall.models.catalogue import DEFAULT_MODELS, SMALL_MODELS
 from bundwall.models.convert import REFUSED
@@ -29,14 +28,8 @@ def ensure_model(models: Path, model: Model, progress: Progress, folder: Path | 
     """From the hub, or from a folder: of the publisher's files, or of the model as installed elsewhere."""
     if manifest := _installed(models, model):
         return manifest
-    models.mkdir(parents=True, exist_ok=True)
-    with (models / ".lock").open("w") as lock:
-        try:
-            fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
-        except BlockingIOError:
-            progress("Waiting for another setup to finish")
-            fcntl.flock(lock, fcntl.LOCK_EX)
-        return _installed(models, model) or _install(models, model, progress, lock.fileno(), folder)
+    with sole_writer(models, lambda: progress("Waiting for another setup to finish")) as lock:
+        return _installed(models, model) or _install(models, model, progress, lock, folder)
 
 
 def _installed(models: Path, model: Model) -> Manifest | None:

@@ -1,6 +1,5 @@
 """The record of an installed model, and the check of its files against that record."""
 
-import hashlib
 from contextlib import suppress
 from pathlib import Path
 
@@ -9,6 +8,7 @@ from pydantic import BaseModel
 from bundwall.errors import Corrupt, NotReady
 from bundwall.models.catalogue import PINNED_MODELS, SMALL_MODELS
 from bundwall.models.model import Model
+from bundwall.records import file_sha256
 
 MANIFEST = "manifest.json"
 FORMAT = 1  # Raise it when the conversion changes, and `setup` converts anew.
@@ -39,11 +39,6 @@ def known_models(models: Path) -> list[Model]:
             if model and model_folder(models, model) == path.parent:
                 known.setdefault(model.name, model)
     return list(known.values())
-
-
-def file_sha256(path: Path) -> str:
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
 
 
 def write_manifest(folder: Path, model: Model) -> Manifest:

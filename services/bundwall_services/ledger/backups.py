@@ -24,7 +24,7 @@ from bundwall.runtime.store import Store
 from bundwall.v1 import backups_pb2 as pb
 from bundwall.v1 import backups_pb2_grpc
 from bundwall.v1.ledger_pb2 import LedgerVerdict
-from bundwall_services.ledger.log import Log
+from bundwall_services.ledger.log import Log, own_event
 from bundwall_services.ledger.rows import END
 
 AGE = Gauge("bundwall_backup_age_seconds", "Since the last whole backup or, with none, the first start.")
@@ -116,9 +116,7 @@ class Backups(backups_pb2_grpc.BackupsServicer):
         restore.lost, restore.confirmed = earlier.size - restore.entry, marks[last]["index"] + 1
 
     def _enter(self, kind: str, name: str, moment: str, **facts: str) -> None:
-        call = current_call()
-        about = {"actor": call.user, "task": "", "trace": call.trace, "time": moment, "facts": facts}
-        self._log.append("ledger", [{"id": f"{kind}/{name}", "kind": kind, **about}])
+        self._log.append("ledger", [own_event(kind, f"{kind}/{name}", current_call(), moment, **facts)])
 
     def _newest(self, id_begins: str, count: int = -1, before: int = END) -> list[Entry]:
         rows = self._store.rows(_NEWEST, id_begins, before, count)

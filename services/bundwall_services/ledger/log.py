@@ -37,6 +37,12 @@ ROTATIONS = Gauge("bundwall_ledger_key_rotations", "How often the signing key ha
 _WATCH_SECONDS = 2
 
 
+def own_event(kind: str, event_id: str, call: Call, moment: str, **facts: str) -> dict[str, Any]:
+    """What the ledger records of itself. Other services' events come through their outboxes."""
+    who = {"actor": call.user, "task": "", "trace": call.trace}
+    return {"id": event_id, "kind": kind, **who, "time": moment, "facts": facts}
+
+
 class Log:
     def __init__(self, store: Store, credential: Ed25519PrivateKey) -> None:
         self._secret = credential.private_bytes_raw()
@@ -86,15 +92,8 @@ class Log:
             now = timestamp()
             signer = self._signer.successor(self._head, until=max(now, self.rows.latest_time()))
             self.rows.save_seed(db, signer.seed)
-            event = {
-                "id": uuid.uuid4().hex,
-                "kind": "key.rotated",
-                "actor": call.user,
-                "task": "",
-                "trace": call.trace,
-                "time": now,
-                "facts": {"old": retiring, "new": fingerprint(signer.line.current)},
-            }
+            new = fingerprint(signer.line.current)
+            event = own_event("key.rotated", uuid.uuid4().hex, call, now, old=retiring, new=new)
             return signer, self._write(db, signer, "ledger", [event])
 
         def commit() -> KeyLine:

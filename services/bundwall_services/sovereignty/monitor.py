@@ -6,7 +6,7 @@ import sqlite3
 import threading
 import time
 from collections.abc import Sequence
-from datetime import UTC, datetime
+from datetime import datetime
 
 from bundwall.errors import InvalidInput, NotReady
 from bundwall.installer.record import Installation
@@ -61,9 +61,8 @@ class Monitor:
             time.sleep(_LOOK_SECONDS)
             try:
                 self._look()
-            except (
-                sqlite3.Error
-            ) as error:  # The next look finds the same, and no answer is given without one.
+            except sqlite3.Error as error:
+                # The next look finds the same, and no answer is given without one.
                 log.error("findings cannot be saved: %s", error.sqlite_errorname)
 
     def close(self) -> None:
@@ -199,4 +198,4 @@ def _in_utc(moment: str) -> str:
         parsed = None
     if parsed is None or parsed.tzinfo is None:
         raise InvalidInput("BAD_TIME", "`since` is not an RFC 3339 time with its offset from UTC.")
-    return parsed.astimezone(UTC).isoformat(timespec="microseconds").replace("+00:00", "Z")
+    return timestamp(parsed)

@@ -9,7 +9,6 @@ from bundwall.installer import places
 from bundwall.launcher.environment import python_command
 from bundwall.launcher.requirements import check_confinement, tool
 from bundwall.v1.sovereignty_pb2 import GetWallRequest
-from bundwall.v1.sovereignty_pb2_grpc import SovereigntyStub
 
 
 def check(subject: Subject) -> Finding:
@@ -28,7 +27,7 @@ def check(subject: Subject) -> Finding:
 
 
 def _ask_monitor(subject: Subject) -> Finding:
-    wall = SovereigntyStub(subject.channel).GetWall(GetWallRequest(), timeout=ANSWER_SECONDS)
+    wall = subject.client.sovereignty.GetWall(GetWallRequest(), timeout=ANSWER_SECONDS)
     if wall.incidents:
         return fault(
             f"{wall.state}: {wall.reason}", "`bundwall sovereignty` shows what happened, and the way on."

@@ -5,7 +5,6 @@ import stat
 from bundwall.doctor.finding import Finding, fault, ok
 from bundwall.doctor.subject import Subject
 from bundwall.errors import InvalidInput
-from bundwall.home import ADMIN
 from bundwall.keys import CREDENTIALS, load_private_key
 
 _RESTORE = "Put back its copy. A new key would not match what the old one signed."
@@ -26,7 +25,7 @@ def check(subject: Subject) -> Finding:
             return fault(f"{key} is damaged.", _RESTORE)
     closed_to = {path: stat.S_IRWXG | stat.S_IRWXO for path in home.keys.iterdir() if path.suffix != ".pub"}
     # Installed, a credential may be shared with the operators' group.
-    closed_to |= dict.fromkeys(home.credential(ADMIN).parent.glob("*"), stat.S_IRWXO)
+    closed_to |= dict.fromkeys(home.credentials.glob("*"), stat.S_IRWXO)
     if exposed := sorted(str(path) for path, others in closed_to.items() if path.stat().st_mode & others):
         return fault(
             f"The permissions of {', '.join(exposed)} let other users in.",

@@ -3,9 +3,9 @@
 from bundwall.doctor.finding import Finding, fault, not_checked, ok
 from bundwall.doctor.stores import complaint_about
 from bundwall.doctor.subject import Subject
+from bundwall.formats import store_path
 from bundwall.runtime.store import is_lost
 from bundwall.v1.ledger_pb2 import VerifyLedgerRequest
-from bundwall.v1.ledger_pb2_grpc import AuditStub
 
 _AUDIT_SECONDS = 600
 _REMEDY = (
@@ -15,11 +15,11 @@ _REMEDY = (
 
 def check(subject: Subject) -> Finding:
     if subject.running:
-        verdict = AuditStub(subject.channel).VerifyLedger(VerifyLedgerRequest(), timeout=_AUDIT_SECONDS)
+        verdict = subject.client.audit.VerifyLedger(VerifyLedgerRequest(), timeout=_AUDIT_SECONDS)
         if verdict.HasField("damage"):
             return fault(f"The ledger is damaged. {verdict.damage.message}", _REMEDY)
         return ok(f"All {verdict.entries} entries are intact.")
-    store = subject.home.service_state("ledger") / "ledger.sqlite"
+    store = store_path(subject.home.services, "ledger")
     if is_lost(store):
         return fault("The ledger's file has been emptied or removed.", _REMEDY)
     if not store.exists():

@@ -3,16 +3,13 @@
 from bundwall.doctor.finding import Finding, fault, ok
 from bundwall.doctor.subject import Subject
 from bundwall.errors import Corrupt, NotReady
-from bundwall.home import models_folder
-from bundwall.installer import places
 from bundwall.models.manifest import check_installed
 from bundwall.models.selection import expected_models
 
 
 def check(subject: Subject) -> Finding:
-    folder = places.MODELS if subject.installed else models_folder()
     try:
-        names = [check_installed(folder, model).name for model in expected_models(folder)]
+        names = [check_installed(subject.models, model).name for model in expected_models(subject.models)]
     except (NotReady, Corrupt) as error:
         if isinstance(error.__cause__, PermissionError):
             raise error.__cause__ from None

@@ -3,22 +3,20 @@
 from bundwall.doctor.finding import Finding, fault, not_checked, ok, warning
 from bundwall.doctor.subject import ANSWER_SECONDS, Subject
 from bundwall.errors import BundwallError
-from bundwall.home import models_folder
 from bundwall.installer import places
 from bundwall.sandbox_image import image_folder
 from bundwall.v1.executor_pb2 import RunPythonRequest
-from bundwall.v1.executor_pb2_grpc import SandboxStub
 
 
 def check(subject: Subject) -> Finding:
-    image = image_folder(places.MODELS if subject.installed else models_folder())
-    build = "`sudo bundwall configure`" if subject.installed else "`bundwall setup`"
+    image = image_folder(subject.models)
+    build = f"`sudo bundwall configure {places.SITE}`" if subject.installed else "`bundwall setup`"
     if not image.exists():
         return fault("The sandbox's image has not been built.", f"Run {build}.")
     if not subject.running:
         return ok("The sandbox's image is built.")
     try:
-        trial = SandboxStub(subject.channel).RunPython(RunPythonRequest(source=b""), timeout=ANSWER_SECONDS)
+        trial = subject.client.sandbox.RunPython(RunPythonRequest(source=b""), timeout=ANSWER_SECONDS)
     except BundwallError as error:
         return not_checked(error.message, error.remedy)
     if trial.status != "ran_passed":

@@ -6,7 +6,6 @@ from bundwall.errors import TimedOut, Unavailable
 from bundwall.installer import places
 from bundwall.launcher.layout import log_path
 from bundwall.v1.appliance_pb2 import GetStatusRequest
-from bundwall.v1.appliance_pb2_grpc import ApplianceStub
 
 
 def check(subject: Subject) -> Finding:
@@ -15,9 +14,7 @@ def check(subject: Subject) -> Finding:
             "The appliance is stopped.", f"Run {subject.start_command}."
         )
     try:
-        services = (
-            ApplianceStub(subject.channel).GetStatus(GetStatusRequest(), timeout=ANSWER_SECONDS).services
-        )
+        services = subject.client.appliance.GetStatus(GetStatusRequest(), timeout=ANSWER_SECONDS).services
         ill = [service.name for service in services if not service.healthy]
     except (Unavailable, TimedOut):
         ill = ["gateway"]

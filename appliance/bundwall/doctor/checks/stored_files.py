@@ -6,7 +6,7 @@ from pathlib import Path
 from bundwall.doctor.finding import Finding, fault, not_checked, ok
 from bundwall.doctor.stores import ask
 from bundwall.doctor.subject import Subject
-from bundwall.models.manifest import file_sha256
+from bundwall.records import file_sha256
 
 _HELD = "SELECT sha256, min(holder) FROM holdings GROUP BY sha256"
 _MOST_NAMED = 5

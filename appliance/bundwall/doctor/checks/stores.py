@@ -3,13 +3,14 @@
 from bundwall.doctor.finding import Finding, fault, ok
 from bundwall.doctor.stores import complaint_about
 from bundwall.doctor.subject import Subject
+from bundwall.formats import store_path
 from bundwall.runtime.storage_faults import MEND_STORE
 from bundwall.runtime.store import is_lost
 from bundwall.topology import SERVICES
 
 
 def check(subject: Subject) -> Finding:
-    stores = [subject.home.service_state(name) / f"{name}.sqlite" for name in SERVICES if name != "ledger"]
+    stores = [store_path(subject.home.services, name) for name in SERVICES if name != "ledger"]
     for store in stores:
         if is_lost(store):
             return fault(f"{store} has been emptied or removed.", MEND_STORE)

@@ -1,11 +1,7 @@
-"""`bundwall key` and `bundwall audit`: the ledger's public key, its entries and its own check."""
+"""bundwall audit"""
 
 import json
-import shutil
-import sys
-import tempfile
 import zipfile
-from collections.abc import Iterable
 from dataclasses import asdict
 from itertools import islice
 from pathlib import Path
@@ -15,6 +11,7 @@ import typer
 
 from bundwall.backup.wording import restore_in_words
 from bundwall.cli import terminal
+from bundwall.cli.saving import Out, write_out
 from bundwall.cli.terminal import Json
 from bundwall.cli.verify import read_file
 from bundwall.errors import Corrupt, InvalidInput
@@ -26,56 +23,11 @@ from bundwall.proof.key_line import LARGEST_KEY_FILE, KeyLine
 from bundwall.proof.packet import checkpoint_of
 from bundwall.runtime.paging import LARGEST_PAGE
 from bundwall.v1 import ledger_pb2 as pb
-from bundwall.v1.ledger_pb2_grpc import AuditStub
 
 app = terminal.group(no_args_is_help=True, help="List, verify or export the ledger.")
-key_app = terminal.group()
-Out = Annotated[Path | None, typer.Option("--out", help="Write to this file instead of standard output.")]
+
 _LATEST = 1000
 _AUDIT_SECONDS = 3600
-
-
-def _audit() -> AuditStub:
-    return AuditStub(terminal.connection())
-
-
-def _write(parts: Iterable[bytes], out: Path | None) -> None:
-    if out is None:
-        sys.stdout.buffer.writelines(parts)
-        return
-    # An earlier export or checkpoint is evidence: a refusal or a broken stream must not cost it.
-    with tempfile.TemporaryFile() as whole:
-        whole.writelines(parts)
-        whole.seek(0)
-        with out.open("wb") as file:
-            shutil.copyfileobj(whole, file)
-    terminal.say(f"Saved {out}.", stderr=True)
-
-
-@key_app.callback(invoke_without_command=True)
-def key(context: typer.Context, out: Out = None, as_json: Json = False) -> None:
-    """Print the appliance's public key, which `bundwall verify` needs."""
-    if context.invoked_subcommand:
-        return
-    found = _audit().GetKey(pb.GetKeyRequest())
-    if out or not as_json:
-        _write([found.pem.encode()], out)
-    if as_json:
-        terminal.print_json(terminal.plain(found))
-    elif out:
-        terminal.say(f"Fingerprint: {found.fingerprint}")
-
-
-@key_app.command()
-def rotate(as_json: Json = False) -> None:
-    """Hand over to a new signing key, and destroy the old one. What it signed still verifies."""
-    old = _audit().GetKey(pb.GetKeyRequest()).fingerprint
-    new = _audit().RotateKey(pb.RotateKeyRequest(fingerprint=old), timeout=_AUDIT_SECONDS)
-    if as_json:
-        terminal.print_json(terminal.plain(new))
-    else:
-        terminal.say(f"Retired {old}\nIn use: {new.fingerprint}")
-        terminal.say("Next: make a backup, and give your auditors the file of `bundwall key --out key.pem`.")
 
 
 @app.command("list")
@@ -85,7 +37,7 @@ def list_entries(
 ) -> None:
     """Show the latest entries, oldest first."""
     request = pb.ListEntriesRequest(task=task, page_size=LARGEST_PAGE)
-    newest = terminal.all_pages(_audit().ListEntries, request, "entries")
+    newest = terminal.all_pages(terminal.client().audit.ListEntries, request, "entries")
     entries = list(newest if task else islice(newest, _LATEST))[::-1]
     if as_json:
         terminal.print_json({"entries": [_flat(entry) for entry in entries]})
@@ -117,7 +69,9 @@ def _row(entry: pb.LedgerEntry) -> list[object]:
 @app.command()
 def export(out: Out = None, as_json: Json = False) -> None:
     """Write every entry as JSON Lines, oldest first."""
-    _write((chunk.content for chunk in _audit().ExportEntries(pb.ExportEntriesRequest())), out)
+    write_out(
+        (chunk.content for chunk in terminal.client().audit.ExportEntries(pb.ExportEntriesRequest())), out
+    )
     if out and as_json:
         terminal.print_json({"file": str(out)})
 
@@ -125,8 +79,8 @@ def export(out: Out = None, as_json: Json = False) -> None:
 @app.command()
 def checkpoint(out: Out = None, as_json: Json = False) -> None:
     """Give a signed checkpoint to keep off the box, for a later `audit verify --checkpoint`."""
-    record = _audit().GetCheckpoint(pb.GetCheckpointRequest(), timeout=_AUDIT_SECONDS).record
-    _write([record, b"\n"], out)
+    record = terminal.client().audit.GetCheckpoint(pb.GetCheckpointRequest(), timeout=_AUDIT_SECONDS).record
+    write_out([record, b"\n"], out)
     if out and as_json:
         terminal.print_json(json.loads(record))
 
@@ -185,7 +139,9 @@ def _show_intact(verdict: dict[str, Any], earlier: list[Path]) -> None:
 def _verify_running(records: list[bytes]) -> dict[str, Any]:
     losses: dict[int, pb.LedgerVerdict.Restore] = {}  # The greatest that any of the checkpoints shows.
     for record in records or [b""]:
-        verdict = _audit().VerifyLedger(pb.VerifyLedgerRequest(checkpoint=record), timeout=_AUDIT_SECONDS)
+        verdict = terminal.client().audit.VerifyLedger(
+            pb.VerifyLedgerRequest(checkpoint=record), timeout=_AUDIT_SECONDS
+        )
         if verdict.HasField("damage"):
             break
         for restore in verdict.restores:
