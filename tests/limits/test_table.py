@@ -57,7 +57,7 @@ CONSTANTS = {
     "What a run returns": "sandbox.sandbox_runner MOST_FILES",
     "A recording": ".inference.runners.sound LONGEST_MINUTES",
     "A picture for": ".inference.runners.picture MOST_MEGAPIXELS",
-    "A prompt": ".inference.prompts _MOST_MESSAGES _MOST_CHARACTERS _MOST_IMAGES _LONGEST_SCHEMA",
+    "A prompt": ".inference.prompts _MOST_MESSAGES _MOST_CHARACTERS MOST_IMAGES _LONGEST_SCHEMA",
     "Calls waiting": ".inference.admission LONGEST_QUEUE",
     "An API request": ".gateway.openai_api.exchange LARGEST_BODY",
     "Texts to embed": ".gateway.openai_api.embeddings _MOST_TEXTS",

@@ -11,6 +11,7 @@ import pytest
 
 from bundwall.client import Client
 from bundwall.topology import SERVICES
+from tests.console.web import link_for
 from tests.driver import Appliance, eventually
 from tests.launcher.namespaces import pid_of
 from tests.monitoring.watchers import fetch, samples, value
@@ -94,12 +95,13 @@ def test_a_damaged_ledger_is_unhealthy_but_left_running(watched, url):
         eventually(lambda: value(url, "bundwall_ledger_damaged"))
         assert ledger() == sound | {"healthy": False}
         assert "The ledger service runs, but reports a fault" in watched.run("status").stdout
-        watched.run("users", "add", "latecomer")
-        assert value(url, "bundwall_outbox_oldest_seconds", service="policy") > 0
+        assert "could not be recorded" in watched.refusal("users", "add", "latecomer")
+        link_for(watched, "admin")  # An administrator can still get in, and that entry waits.
+        assert value(url, "bundwall_outbox_oldest_seconds", service="gateway") > 0
     finally:
         set_first_entry(original)
     eventually(lambda: ledger() == sound)
-    eventually(lambda: value(url, "bundwall_outbox_oldest_seconds", service="policy") == 0)
+    eventually(lambda: value(url, "bundwall_outbox_oldest_seconds", service="gateway") == 0)
 
 
 def test_a_port_that_the_site_chose_is_never_swapped_for_another(tmp_path):

@@ -17,9 +17,9 @@ from prometheus_client import Gauge
 
 from bundwall.errors import OverLimit
 from bundwall.models.model import Model
+from bundwall.runtime.calls import cancellation
 from bundwall.runtime.metrics import QUEUE
 from bundwall_services.inference.engine import Engine
-from bundwall_services.inference.worker import cancellation
 
 log = logging.getLogger(__name__)
 LOADED = Gauge("bundwall_models_loaded", "Models in memory.")

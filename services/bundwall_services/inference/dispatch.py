@@ -13,7 +13,7 @@ from bundwall.errors import BundwallError, InvalidInput
 from bundwall.models.manifest import Manifest
 from bundwall.runtime import outbox
 from bundwall.runtime.access import Access
-from bundwall.runtime.calls import current_call
+from bundwall.runtime.calls import call_ended, current_call
 from bundwall.runtime.store import Store
 from bundwall.v1.inference_pb2 import ModelIdentity, Routing
 from bundwall_services.inference.admission import Admission
@@ -70,8 +70,7 @@ class Dispatch:
             self._access.require("model.use")
         if not re.fullmatch(r"[\w/-]{0,64}", routing.task, re.ASCII):  # It goes into the ledger.
             raise InvalidInput("BAD_TASK", "task is not a task's id.")
-        cancelled = threading.Event()
-        call.on_end(cancelled.set)
+        cancelled = call_ended()
         choice, use, outcome = None, None, "cancelled"
         try:
             choice = self._router.choose(capability, routing.model, quickest=routing.quickest)

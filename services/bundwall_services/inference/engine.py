@@ -5,7 +5,7 @@ from collections.abc import Generator, Iterable, Sequence
 from dataclasses import dataclass, replace
 from typing import Protocol
 
-from bundwall.errors import OverLimit
+from bundwall.errors import InvalidInput, OverLimit
 from bundwall.models.manifest import Manifest
 from bundwall.models.model import Model
 
@@ -86,6 +86,10 @@ def inert(text: str) -> str:
 def whole(pieces: Iterable[Completion]) -> Completion:
     every = [Completion(), *pieces]
     return replace(every[-1], text="".join(piece.text for piece in every))
+
+
+def bad_schema() -> InvalidInput:
+    return InvalidInput("BAD_SCHEMA", "json_schema is not a JSON schema that the engine supports.")
 
 
 def prompt_too_long(tokens: int, max_tokens: int, context_tokens: int) -> OverLimit:

@@ -5,7 +5,7 @@ from bundwall.models.catalogue import SMALL_MODELS
 from bundwall.models.manifest import install_command
 from bundwall.models.model import CAPABILITIES, Model
 from bundwall.runtime.access import Access
-from bundwall.runtime.paging import page_position, page_size, page_token
+from bundwall.runtime.paging import page_of
 from bundwall.v1 import models_pb2 as pb
 from bundwall.v1 import models_pb2_grpc as rpc
 from bundwall_services.inference.admission import Admission
@@ -28,13 +28,9 @@ class ModelsServicer(rpc.ModelsServicer):
                 models.append(status)
             elif model.engine == "embedded":
                 available.append(_offer(model))
-        start = page_position(request.page_token)
-        end = start + page_size(request.page_size)
+        shown, more = page_of(models, request)
         return pb.ListModelsResponse(
-            models=models[start:end],
-            next_page_token=page_token(end) if end < len(models) else "",
-            available=available,
-            routes=self._routes(),
+            models=shown, next_page_token=more, available=available, routes=self._routes()
         )
 
     def UseModel(self, request: pb.UseModelRequest, context: object) -> pb.UseModelResponse:

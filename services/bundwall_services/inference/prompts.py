@@ -7,7 +7,7 @@ from bundwall_services.inference.engine import Message, Prompt
 _ROLES = ("system", "user", "assistant")
 _MOST_CHARACTERS = 1_000_000  # More than any context holds, and quick to refuse.
 _MOST_MESSAGES = 2000
-_MOST_IMAGES = 8
+MOST_IMAGES = 8
 _LONGEST_SCHEMA = 50_000
 _MOST_STOPS, _LONGEST_STOP = 16, 200
 _HOTTEST = 2
@@ -50,7 +50,7 @@ def _check_size(request: GenerateRequest) -> None:
     for count, most, what in (
         (len(messages), _MOST_MESSAGES, "messages"),
         (sum(len(each.content) for each in messages) + len(request.opening), _MOST_CHARACTERS, "characters"),
-        (sum(len(each.images) for each in messages), _MOST_IMAGES, "images"),
+        (sum(len(each.images) for each in messages), MOST_IMAGES, "images"),
         (len(request.json_schema), _LONGEST_SCHEMA, "characters of schema"),
     ):
         if count > most:

@@ -21,6 +21,7 @@ from bundwall.gpu.profiles import PROFILES
 from bundwall.gpu.weights import model_in
 from bundwall.models.manifest import Manifest, read_manifest
 from bundwall.models.model import Model
+from bundwall.runtime.metrics import side_by_side
 from bundwall.runtime.node import Node
 from bundwall_services.inference.vllm_engine import VllmEngine
 from bundwall_services.inference.vllm_http import VllmServer
@@ -109,14 +110,9 @@ class VllmBackend:
 
     def collect(self) -> Iterator[Metric]:
         up = GaugeMetricFamily("bundwall_vllm_up", "1 if the vLLM server is healthy.", labels=["server"])
-        merged: dict[str, Metric] = {}
         for each in self._watched:
             up.add_metric([each.label], not each.fault)
-            for family in each.families:
-                joint = merged.setdefault(family.name, Metric(family.name, family.documentation, family.type))
-                for sample in family.samples:
-                    joint.add_sample(sample.name, {**sample.labels, "server": each.label}, sample.value)
-        yield from (up, *merged.values())
+        yield from (up, *side_by_side("server", {each.label: each.families for each in self._watched}))
 
     def _serving(self, model: Model) -> Watched:
         for each in self._watched:

@@ -12,10 +12,11 @@ from functools import lru_cache
 from bundwall.errors import OverLimit
 from bundwall.models.model import Model
 from bundwall.runtime.calls import current_call
-from bundwall_services.inference.engine import Completion, Message, Prompt, inert, prompt_too_long
-from bundwall_services.inference.vllm_http import VllmServer, bad_schema
+from bundwall_services.inference.engine import Completion, Message, Prompt, bad_schema, inert, prompt_too_long
+from bundwall_services.inference.prompts import MOST_IMAGES
+from bundwall_services.inference.vllm_http import VllmServer
 
-_MOST_IMAGES, _LONGEST_SIDE = 8, 1600
+_LONGEST_SIDE = 1600
 _COUNT_SECONDS = 60
 _SILENT_SECONDS = 600  # Between two events.
 _SALT_KEY = secrets.token_bytes()
@@ -82,7 +83,7 @@ def _message(message: Message) -> dict[str, object]:
     }
 
 
-@lru_cache(_MOST_IMAGES)  # A call counts its tokens several times.
+@lru_cache(MOST_IMAGES)  # A call counts its tokens several times.
 def _data_url(image: bytes) -> str:
     """Read as the embedded engine reads it, so that both take and refuse the same files."""
     from bundwall_services.inference.runners.picture import read_picture

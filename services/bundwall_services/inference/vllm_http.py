@@ -12,6 +12,7 @@ from typing import Any
 from bundwall.errors import BundwallError, InvalidInput, OverLimit, Unavailable
 from bundwall.runtime.channel import socket_address
 from bundwall.settings import MEGABYTE
+from bundwall_services.inference.engine import bad_schema
 
 LARGEST_REPLY = 16 * MEGABYTE
 OVERFLOW_WORDS = ("maximum context length", "maximum model length")
@@ -90,10 +91,6 @@ class VllmServer:
             f"vLLM {self._where} refused the request.",
             "Some models take a system message only first, and need one from the user.",
         )
-
-
-def bad_schema() -> InvalidInput:
-    return InvalidInput("BAD_SCHEMA", "json_schema is not a JSON schema that the engine supports.")
 
 
 @contextmanager

@@ -17,16 +17,13 @@ from pathlib import Path
 from typing import Any
 
 from bundwall.errors import Unavailable
+from bundwall.runtime.calls import cancellation
 from bundwall_services.inference.worker_main import Reply, Request
 
 _POLL_SECONDS = 0.05
 _SECONDS_TO_STOP = 10  # A worker that works this long for cancelled calls alone is killed.
 _SECONDS_STUCK = 60  # So is one that leaves a cancellation unanswered this long, whoever else waits.
 _PROGRAM = f"from {__package__}.worker_main import main; main()"  # Not -m, so both sides share its classes.
-
-
-def cancellation() -> Unavailable:
-    return Unavailable("CANCELLED", "The call was cancelled.")
 
 
 class Worker:

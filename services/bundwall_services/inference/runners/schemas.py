@@ -10,8 +10,8 @@ from typing import Any
 
 import numpy as np
 
-from bundwall.errors import InvalidInput
 from bundwall.models.openvino_runtime import import_openvino, import_openvino_genai
+from bundwall_services.inference.engine import bad_schema
 
 
 class SchemaTrial:
@@ -35,7 +35,5 @@ class SchemaTrial:
             with self._turn:
                 self._pipeline.generate(self._prompt, max_new_tokens=1, structured_output_config=bound)
         except RuntimeError:
-            raise InvalidInput(
-                "BAD_SCHEMA", "json_schema is not a JSON schema that the engine supports."
-            ) from None
+            raise bad_schema() from None
         return bound

@@ -20,7 +20,7 @@ from bundwall_services.retrieval.search.query_tags import QueryTags
 from bundwall_services.retrieval.search.revision_words import asked_revision
 from bundwall_services.retrieval.search.scope import Scope, Scopes
 from bundwall_services.retrieval.search.tables import AMONG, PASSAGES, listed, passage_id, shelf
-from bundwall_services.retrieval.search.tags import tag_key
+from bundwall_services.retrieval.search.tags import is_mixed, tag_key
 from bundwall_services.retrieval.search.terms import query_terms, text_to_embed
 from bundwall_services.retrieval.search.tokens import plain
 from bundwall_services.retrieval.search.view import NOTHING, View
@@ -157,7 +157,7 @@ def _checked(request: SearchRequest) -> tuple[int, str]:
     if not 0 <= request.top <= MOST_HITS:
         raise InvalidInput("BAD_TOP", f"A search gives from 1 to {MOST_HITS} hits, not {request.top}.")
     required = tag_key(plain(request.tag))
-    if request.tag and (not required.islower() or required.isalpha()):
+    if request.tag and not is_mixed(required):
         raise InvalidInput(
             "BAD_TAG", f"{request.tag} is not a tag.", "A tag has letters and figures, as PT-1087."
         )

@@ -22,7 +22,7 @@ from bundwall_services.retrieval.search.tables import insert_passages
 from bundwall_services.retrieval.search.vectors import VectorIndex
 from bundwall_services.retrieval.search.words import WordIndex
 
-PASSAGES = Gauge("bundwall_passages", "Passages stored, of all revisions.")
+STORED = Gauge("bundwall_passages", "Passages stored, of all revisions.")
 _REBUILDING = "The word index is being rebuilt, so this search may have missed passages."
 _PATIENCE_SECONDS = 3
 _MENDING_SECONDS = 20
@@ -48,7 +48,7 @@ class Index:
         self.meaning = Meaning(Embedders(store, inference), open_vectors)
         self._mender = ThreadPoolExecutor(1)
         self._recovered = threading.Event()
-        PASSAGES.set_function(lambda: store.value("SELECT count(*) FROM passages"))
+        STORED.set_function(lambda: store.value("SELECT count(*) FROM passages"))
 
     def recover(self) -> None:
         """After a start: whatever a crash cut short, or the index has lost, is made good."""

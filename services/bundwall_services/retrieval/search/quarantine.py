@@ -31,12 +31,9 @@ class QuarantineServicer(search_pb2_grpc.QuarantineServicer):
 
     def ListQuarantine(self, request: pb.ListQuarantineRequest, context: object) -> pb.ListQuarantineResponse:
         # The token counts only what the user may read.
-        start, size = paging.page_position(request.page_token), paging.page_size(request.page_size)
         rows = self._readable("(? OR released_by = '') ORDER BY passages.id", request.released)
-        return pb.ListQuarantineResponse(
-            passages=map(self._hit, rows[start : start + size]),
-            next_page_token=paging.page_token(start + size) if len(rows) > start + size else "",
-        )
+        shown, more = paging.page_of(rows, request)
+        return pb.ListQuarantineResponse(passages=map(self._hit, shown), next_page_token=more)
 
     def ReleasePassage(self, request: pb.ReleasePassageRequest, context: object) -> pb.Hit:
         wanted = ("documents.id || '-' || ordinal = ?", request.passage_id.strip())

@@ -25,7 +25,7 @@ def tag_key(spelling: str) -> str:
 
 def tags_in(text: str) -> list[str]:
     """The keys by which a text is found. 10-P-101A is also found as P-101A, and P-101A/B as both pumps."""
-    return [key for key in map(tag_key, _spellings(text)) if _is_mixed(key)]
+    return [key for key in map(tag_key, _spellings(text)) if is_mixed(key)]
 
 
 def equipment_in(text: str) -> list[str]:
@@ -50,11 +50,11 @@ def possible_tags(query: str) -> Iterator[tuple[str, bool]]:
     alone = len(words) <= 2  # Then it is a tag in small letters too.
     spaced = set(_SPACED.findall(query))
     for run in _runs(words):
-        if _is_mixed(key := tag_key(run)):
+        if is_mixed(key := tag_key(run)):
             is_written_so = run in spaced or (alone and len(words[0]) <= 4)
             yield key, is_written_so and bool(_EQUIPMENT.search(run.upper()))
     for found in _TAG.finditer(query):
-        if _is_mixed(key := tag_key(found["tag"])):
+        if is_mixed(key := tag_key(found["tag"])):
             yield key, bool(_EQUIPMENT.search(found["tag"].upper() if alone else found["tag"]))
 
 
@@ -80,5 +80,6 @@ def _series(key: str) -> str:
     return re.split(r"[\d-]", key.lstrip("0123456789-"))[0]
 
 
-def _is_mixed(key: str) -> bool:
+def is_mixed(key: str) -> bool:
+    """Whether it has both letters and figures, as a tag does."""
     return key.islower() and not key.isalpha()

@@ -29,9 +29,8 @@ _SCHEMA = (
     .add_text_field("words", tokenizer_name="words")
     .add_text_field("surroundings", tokenizer_name="words", index_option="freq")
     .add_text_field("tags", tokenizer_name="raw", index_option="basic")
-    .add_text_field(
-        "number", tokenizer_name="raw", index_option="basic"
-    )  # As it was when the tags were made.
+    # As it was when the tags were made.
+    .add_text_field("number", tokenizer_name="raw", index_option="basic")
     .build()
 )
 _PLACES = (

@@ -5,7 +5,7 @@ import json
 from bundwall.errors import InvalidInput, NotFound, OverLimit
 from bundwall.runtime import outbox
 from bundwall.runtime.access import Access
-from bundwall.runtime.paging import page_position, page_size, page_token
+from bundwall.runtime.paging import page_of
 from bundwall.runtime.store import Store
 from bundwall.v1 import glossary_pb2_grpc
 from bundwall.v1.glossary_pb2 import GlossaryEntry, ListGlossaryRequest, ListGlossaryResponse
@@ -43,12 +43,8 @@ class SiteGlossary(glossary_pb2_grpc.GlossaryServicer):
             for entry in [*own.values(), *([] if request.site_only else others)]
             if any(wanted in each.casefold() for each in (entry.phrase, *entry.terms))
         ]
-        start = page_position(request.page_token)
-        end = start + page_size(request.page_size)
-        return ListGlossaryResponse(
-            entries=map(_message, found[start:end]),
-            next_page_token=page_token(end) if end < len(found) else "",
-        )
+        shown, more = page_of(found, request)
+        return ListGlossaryResponse(entries=map(_message, shown), next_page_token=more)
 
     def SetGlossaryEntry(self, request: GlossaryEntry, context: object) -> GlossaryEntry:
         self._access.require("document.add")
