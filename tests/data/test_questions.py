@@ -67,6 +67,12 @@ def one_table(bench, text, **answers):
         ("今年九月中旬的良率", "'2026-09-11' <= time < '2026-09-21'"),
         ("到9月10日為止的良率", "time < '2026-09-11'"),
         ("total yield of lines 1 and 3", "line != 'Line 2'"),
+        ("yield L2 yesterday", "line == 'Line 2' and '2026-09-30' <= time < '2026-10-01'"),
+        ("yield of lots B0700 to B0710", "'B0700' <= lot <= 'B0710'"),
+        ("yield between Sep 10 and 20", "'2026-09-10' <= time < '2026-09-21'"),
+        ("9/10-9/20 良率", "'2026-09-10' <= time < '2026-09-21'"),
+        ("民國115年8月的良率", "'2026-08-01' <= time < '2026-09-01'"),
+        ("yield on Mondays", "time.astype('datetime64[s]').dt.day_of_week == 0"),
         ("yield for everything except filters", "product != 'Filter'"),
         ("yield of lenses from 1 Aug to 15 Aug", "product == 'Lens' and '2026-08-01' <= time < '2026-08-16'"),
     ],
@@ -101,6 +107,10 @@ def test_a_yield_is_pooled_over_the_rows_that_the_question_names(bench, line, qu
         ("How many lots had no cracks?", "never had Crack"),
         ("沒有刮傷的批號", "never had Scratch"),
         ("How many lots failed on line 2?", "Give a limit"),
+        ("rejects in 2 lots", "“2”"),
+        ("週末跟平日的良率", "side by side"),
+        ("average yield of the worst 5 lots", "together"),
+        ("良率最差的五批的平均良率", "together"),
         ("yield on line 7", "no value “7”"),
         ("下雨天的不良率", "下雨"),
         ("yield on 03/08/2026", "day first"),
@@ -180,6 +190,25 @@ def test_a_value_is_not_lost_among_everyday_words_or_synonyms(bench):
         assert rows(bench, log, question) == [[1]]
     for question in ("how many rows are on", "how many scrap"):
         with pytest.raises(Unclear, match="Is “"):
+            understand(question, log, NOW)
+
+
+def test_a_figure_that_counts_lots_is_no_limit_on_the_rejects(bench, line):
+    assert {row[1] for row in rows(bench, line, "most rejects in one lot")} == {LOTS.failed.max()}
+
+
+def test_a_defect_rate_is_not_asked_of_the_table_of_defects(bench, line):
+    assert rows(bench, line, "defect rate") == [
+        [pytest.approx(100 * LOTS.failed.sum() / LOTS.inspected.sum())]
+    ]
+
+
+def test_a_ranking_by_a_measurement_and_a_share_with_two_readings(bench):
+    log = one_table(bench, "type,wear,torque,failed\nL,9,10,1\nL,5,30,0\nM,2,50,0\n")
+    assert rows(bench, log, "top 1 by wear") == [["L", 9, 10, 1]]
+    assert rows(bench, log, "mean torque of failed vs non-failed") == [[0, 40], [1, 10]]
+    for question in ("average torque of top 2 by wear", "L型的故障佔比"):
+        with pytest.raises(Unclear):
             understand(question, log, NOW)
 
 

@@ -50,7 +50,7 @@ class _Marks:
             "<": value in tests or query.compared,
             ">": value in tests,
             "b": "between" in tests or len(query.having) > 1 or query.compared or "correlation" in kinds,
-            "~": "between" in tests or len(query.having) > 1,
+            "~": "between" in tests or len(query.having) > 1 or query.compared,
             "|": query.either or any(len(each.values) > 1 for each in self.conditions) or bool(query.periods),
             "&": value != "vs" or query.compared or len(query.measures) > 1 or "correlation" in kinds,
             "2": len(values) > 1 or len(query.measures) > 1,

@@ -44,17 +44,13 @@ def not_fitted(items: list[Item]) -> Unclear:
     )
 
 
-def counts_joined(items: list[Item]) -> list[Item]:
-    """Marks the “how many” that counts rows: “how many records”, or “how many downtime events”."""
+def idioms_joined(items: list[Item]) -> list[Item]:
+    """Reads the phrases whose words do not each leave a mark of their own on the query."""
     sentence = Sentence(items)
-    sentence.rewrite(
-        "#[vfD]*o|o#",
-        lambda found: (
-            [replace(item, value="rows") if item.code == "#" else item for item in found]
-            if only(found, "o")[0].value == "rows"
-            else found
-        ),
-    )
+    sentence.rewrite("#[vfD]*o|o#", _count_of_rows)
+    sentence.rewrite("fo?&!f", _by_the_flag)
+    sentence.rewrite("v>v", _added_values)
+    sentence.rewrite("S[nDvm]9[cg]", _in_one_group)
     return sentence.items
 
 
@@ -70,12 +66,12 @@ def fold_conditions(sentence: Sentence, vocabulary: Vocabulary) -> None:
             f"Is “{hidden[0].text}” the {column.name} {' or '.join(values)}? "
             f"If so, put “{column.name}” before it, or use a fixed tool's --where. If not, leave it out."
         )
-    sentence.rewrite(r"(?<=[nbm])i|(?<=nu)i", _range)
+    sentence.rewrite(r"(?<=[nbm])i|(?<=n[u!])i", _range)
     sentence.rewrite(r"(?<=a)u|(?<![9n])u(?=[<b])", lambda items: [_measured_in(items[0], table.columns)])
     sentence.rewrite(r"mb?9%?[&~]9%?", _having_between)
     sentence.rewrite(r"n#(?=!?<|9|b)", lambda items: items[:1])  # 不良數超過 40
     sentence.rewrite(rf"(m|anu?)<{_FIGURE}|m{_FIGURE}>|<9%m(?!<)|9%>m", _having)
-    sentence.rewrite(r"(<9|9>)[vD]|[vD]#?(<9|9>)(?![ug%n])", _so_many_defects)
+    sentence.rewrite(r"(?<!n)(?<!n[u!])(<9|9>)[vD]|[vD]#?(<9|9>)(?![ug%n])", _so_many_defects)
     sentence.rewrite(r"[vf]m", _rate_of_a_defect)
     bounds = (
         rf"(<{_FIGURE}(&<{_FIGURE})?|b?{_FIGURE}~{_FIGURE}|b{_FIGURE}&{_FIGURE}|{_FIGURE}>(&?{_FIGURE}>)?)"
@@ -84,12 +80,13 @@ def fold_conditions(sentence: Sentence, vocabulary: Vocabulary) -> None:
     sentence.rewrite(rf"{bounds}o?n", _comparison)
     sentence.rewrite(r"9[no]?>n|9n>", _comparison)
     sentence.rewrite(r"<9u", lambda items: _comparison([_measured_in(items[2], table.columns), *items]))
-    sentence.rewrite(r"[nfc]!?9u?([&|]9u?)*", _comparison)
+    sentence.rewrite(r"[nfc]!?9u?([&|]9u?)*[cg]?", _equality)
     sentence.rewrite(r"c!?<?i", _identifier)
     open_ended = [Item("c", each) for each in table.columns if each.type == "text" and each.values is None]
     if len(open_ended) == 1:
         sentence.rewrite("i", lambda items: _identifier([*open_ended, *items]))
     sentence.rewrite(r"g(?=[&|]v)|(?<=v[&|])g", lambda items: _as_value(items[0], sentence, vocabulary))
+    sentence.rewrite("v~v", _run_of_codes)
     sentence.rewrite(r"v([&|][9v])+", lambda items: _several(items, vocabulary))
     sentence.rewrite(r"w([&|]w)*", lambda items: _weekdays(items, table.playing("time")))
     sentence.rewrite(r"(?<![BW])c!?<?v", _value_after_its_column)
@@ -109,6 +106,30 @@ def check_unit(unit: Item, column: Column) -> None:
     if tuple(unit.text.split()) != unit_words(column.unit):
         held = f"is in {column.unit}" if column.unit else "has no stated unit"
         raise Unclear(f"{column.name} {held}, not in {unit.text}. Give the figure as the table has it.")
+
+
+def _count_of_rows(items: list[Item]) -> list[Item]:
+    """“How many records”, or “how many downtime events”."""
+    if only(items, "o")[0].value != "rows":
+        return items
+    return [replace(item, value="rows") if item.code == "#" else item for item in items]
+
+
+def _by_the_flag(items: list[Item]) -> list[Item]:
+    """“Failed against not failed”."""
+    fits = items[0].value == items[-1].value and items[-3].value == "vs"
+    return [Item("B", text=items[-3].text), items[0]] if fits else items
+
+
+def _added_values(items: list[Item]) -> list[Item]:
+    """“Scratches + cracks”."""
+    fits = items[1].text == "+" and items[0].value[0] == items[2].value[0]
+    return [items[0], Item("|", text="+"), items[2]] if fits else items
+
+
+def _in_one_group(items: list[Item]) -> list[Item]:
+    """“The most rejects in one lot”."""
+    return [*items[:2], items[3]] if items[2].value == 1 else items
 
 
 def _made(items: list[Item], column: Column, test: str, values: list[str] | list[float]) -> Item:
@@ -161,9 +182,10 @@ def _as_value(word: Item, sentence: Sentence, vocabulary: Vocabulary) -> list[It
 
 
 def _weekdays(items: list[Item], column: Column | None) -> list[Item]:
-    if column is None or any(item.value == "vs" for item in items):
-        return items
-    return [_made(items, column, "weekday", [float(day) for item in only(items, "w") for day in item.value])]
+    days = sorted({float(day) for item in only(items, "w") for day in item.value})
+    if len(days) == 7 or any(item.value == "vs" for item in items):
+        raise Unclear("I cannot set days of the week side by side. Ask for each in turn.")
+    return [_made(items, column, "weekday", days)] if column else items
 
 
 def _settled_by_column(items: list[Item]) -> list[Item]:
@@ -185,6 +207,23 @@ def _comparison(items: list[Item]) -> list[Item]:
     if tests:
         return [_made(items, column, test, [figure]) for test, figure in zip(tests, figures, strict=True)]
     return [_made(items, column, "in", figures), *_grouping(items, column)]
+
+
+def _equality(items: list[Item]) -> list[Item]:
+    """The 2 of “rejects in 2 lots” counts the lots."""
+    if items[-1].code not in "cg":
+        return _comparison(items)
+    counts_them = items[0].code != "c" and items[-2].code == "9" and not items[-1].lead
+    return items if counts_them else [*_comparison(items[:-1]), items[-1]]
+
+
+def _run_of_codes(items: list[Item]) -> list[Item]:
+    """“B0700 to B0710”, if all such codes are of one pattern, so that they sort as they count."""
+    (column, first), (other, last) = items[0].value, items[2].value
+    patterns = {re.sub(r"\d", "9", value) for value in column.values or []}
+    if column != other or len(patterns) != 1 or first >= last:
+        return items
+    return [_made(items, column, "between", [first[0], last[0]])]
 
 
 def _having(items: list[Item]) -> list[Item]:

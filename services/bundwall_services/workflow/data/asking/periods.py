@@ -52,6 +52,7 @@ _LEADS |= {"on or after": "since", "on or before|as of": "until"}
 
 def cut_periods(text: str) -> tuple[str, list[re.Match[str]]]:
     text = re.sub(rf"\b((?:from|between) {_DAY})(?= (?:to|and) {_DAY} ({_MONTH}))", r"\1 \2", text)
+    text = re.sub(rf"\bbetween ({_MONTH}) {_DAY} and(?= {_DAY}\b(?! {_MONTH}))", r"\g<0> \1", text)
     text = re.sub(rf"\b({_MONTH}) ({_DAY}) ?(?:[-–~]|to) ?({_DAY})\b(?! {_MONTH})", r"\1 \2 to \1 \3", text)
     text = re.sub(rf"(?<![\w/-])({_DAY}) ?(?:[-–~]|to) ?({_DAY}) ({_MONTH})", _days_of_a_month, text)
     text = re.sub(rf"\bbefore (?:and|vs|versus) after ({_ONE})", r"before \1 vs since \1", text)

@@ -6,7 +6,7 @@ from datetime import datetime
 from zoneinfo import ZoneInfo
 
 from bundwall_services.workflow.data.asking.accounting import unaccounted
-from bundwall_services.workflow.data.asking.conditions import counts_joined, not_fitted, only
+from bundwall_services.workflow.data.asking.conditions import idioms_joined, not_fitted, only
 from bundwall_services.workflow.data.asking.periods import cut_periods
 from bundwall_services.workflow.data.asking.reader import Reader
 from bundwall_services.workflow.data.asking.vocabulary import Item, Vocabulary
@@ -51,7 +51,7 @@ def understand(question: str, vocabularies: Sequence[Vocabulary], now: datetime)
     asked = tokens(text)
     readings, doubts = [], []
     for vocabulary in vocabularies:
-        table, items = vocabulary.table, counts_joined(vocabulary.read(asked))
+        table, items = vocabulary.table, idioms_joined(vocabulary.read(asked))
         fit, unknown = _fit(table, items, asked), only(items, "?")
         try:
             if unknown:
@@ -77,7 +77,8 @@ def _fit(table: Table, items: list[Item], asked: list[str]) -> int:
     """How many of the question's words are the table's own."""
     own = sum(len(item.text.split()) for item in only(items, "cnftDvx*"))
     has_yield = any(column.role in ("inspected", "passed", "result") for column in table.columns)
-    named = set(name_words(table.name)) & set(asked) - {"fail", "machine"}
+    of_measures = {word for item in only(items, "m") for word in item.text.split()}  # “defect rate”
+    named = set(name_words(table.name)) & set(asked) - {"fail", "machine", *of_measures}
     of_yield = any(item.text != "fail rate" for item in only(items, "m")) or "unit" in asked
     of_defects = "defect" in table.name and any(item.text.startswith("fail ") for item in only(items, "c"))
     return (

@@ -31,6 +31,7 @@ from bundwall_services.workflow.data.query import (
 _ADDING_UP = {"cost", "amount", "quantity", "count", "downtime", "output", "spend", "sale", "defect", "fail"}
 _DOWNWARDS = ("min", "least", "rare")
 _FEW = 12  # Values of a column that a table can show side by side.
+_SHARE_OF_WHAT = "A share of what, in what? Ask as in “what share of line 2's defects are scratches”."
 # What may stand on both sides of an “and”: conditions, groups, or measures.
 _JOINED = re.compile(r"[FEHP_][oD]?&[o_]?[FEHP]|[cgGtfD]&[BcgGtfD]|([nmu#%a]|#d?[cD]|#o)&_?[anm#%d]")
 
@@ -82,6 +83,7 @@ class Reader:
             sentence.rewrite("S", lambda items: items * items[0].text.endswith("st"))  # Not “higher”.
         self._cues |= {"compare"} if "difference" in self._cues else set()
         if "compare" in self._cues:
+            sentence.rewrite("(?<=v)~(?=v)", lambda items: [Item("&", "vs", items[0].text)])
             sentence.rewrite(r"([vP])[mn#oaD]+&\1", _side_by_side)
 
     def _hours(self) -> None:
@@ -114,7 +116,7 @@ class Reader:
         column = named[0].value if named else self._table.playing("time")
         query.time = column.name if column else ""
         if not periods:
-            if any(len(item.value) == 1 for item in only(sentence.items, "w")):
+            if any(len(item.value) == 1 and item.lead != "all" for item in only(sentence.items, "w")):
                 raise Unclear("Which one, or all of them? Give a date, or a period such as “in August”.")
             return
         if not column:
@@ -158,6 +160,10 @@ class Reader:
 
         sentence = self._sentence
         sentence.rewrite("a" if "W" in sentence.shape else "a(?=[m#a])|(?<=9)a", as_superlative)
+        if self._pools_a_ranking():
+            raise Unclear(
+                "One figure for them together, or one for each? I can list each: ask for the top few."
+            )
         counted = r"(?<=[TN])9(?![%u])|(?<![<b~&nfc])9(?=S|[cDog].*S)|(?<=S)9(?=[cDogn])"
         figures = only(sentence.take(counted), "9")
         words = {"S": sentence.take("S"), "T": sentence.take("T")}
@@ -172,10 +178,17 @@ class Reader:
         if words["T"] or figures or "rank" in self._cues:  # “top 5 lots by yield”
             self._cues.add("top")
             by_figure = f"B(?=[nmDa#f{'v' * ('status' in self._cues)}])"
-            if re.search(f"[cDog].*{by_figure}", sentence.shape):
+            if re.search(f"([cDog].*|_){by_figure}", sentence.shape):
                 sentence.rewrite(by_figure, lambda items: [])
         if self._rank:
             sentence.rewrite("B(?=m)", lambda items: [])
+
+    def _pools_a_ranking(self) -> bool:
+        """“The average yield of the worst 5 lots”, and not “the 5 lots with the worst average yield”."""
+        shape = self._sentence.shape
+        of_them = re.search("a#?[mnD](?=[TS]9|9S)", shape)
+        is_of = of_them and self._sentence.items[of_them.end()].lead == "in"
+        return bool(is_of or re.search("[mn]#?S(T?9|T)[cg]a", shape))
 
     def _by_pace(self) -> str:
         """The slowest time is the highest, and the slowest speed is the lowest."""
@@ -195,6 +208,8 @@ class Reader:
             if flags and not all(item.value.negated for item in pair):
                 raise Unclear(f"“{pair[0].text} and {pair[1].text}”: say “both”, or “or”, or ask for each.")
         sentence.rewrite("Fo*D?Z", lambda items: [replace(items[0], lead="link"), *items[1:-1]])
+        if "FF%" in sentence.shape and only(sentence.items, "%")[0].value == "share":
+            raise Unclear(_SHARE_OF_WHAT)  # “Type L failure share” may be of type L, or of the failures.
         items = sentence.take("F")
         if shares := sentence.take("%"):
             items = self._share(shares[0], items)
@@ -246,9 +261,7 @@ class Reader:
             ]
             parts = parts or (items if "B" not in sentence.shape else [])
         if len(parts) != 1 or any(not item.lead for item in items[items.index(parts[0]) + 1 :]):
-            raise Unclear(
-                "A share of what, in what? Ask as in “what share of line 2's defects are scratches”."
-            )
+            raise Unclear(_SHARE_OF_WHAT)
         self._query.measures.append(Measure(kind="share", part=parts[0].value))
         return [item for item in items if item is not parts[0]]
 

@@ -42,7 +42,8 @@ _GRAMMAR: dict[str, dict[str, str]] = {
         "everything,make,spent,spend,come in,came in,come,came,doing,perform,performed,performing,figure,"
         "logged,reported,caught,pull,pull up,check,bar chart,line chart,how high,how low,how good,to know,"
         "to see,whether,also,done,show up,showed,showed up,experience,experienced,stay,stayed,sit,sat,"
-        "built,processed,being,appear,appeared,take,took,available,whole,entire,wise,was there,is there",
+        "built,processed,being,appear,appeared,take,took,available,whole,entire,wise,was there,is there,"
+        "came off,come off,go into,went into",
         "link": "is,are,was,were,has,have,had,that,having,got,due to,caused by,contain,containing,showing",
         "in": "in,on,at,for,of,from,with,among,where,when,whose,during,across,within,if,out of,while,"
         "in term of,throughout,through,regarding",
@@ -92,7 +93,7 @@ _GRAMMAR: dict[str, dict[str, str]] = {
         "rows": "how many time,how often,number of time,how many run,number of run",
     },
     "d": {"": "distinct,different,unique"},
-    "%": {"": "percentage,%", "rate": "rate"},
+    "%": {"": "percentage,%", "rate": "rate", "share": "share"},
     "m": {
         "yield": "yield,first pass yield,yield rate,pass rate,yield %,yield percentage,pass ratio",
         "reject_rate": "fail rate,defect rate,fail ratio,rate of fail",
@@ -120,7 +121,7 @@ _GRAMMAR: dict[str, dict[str, str]] = {
     "N": {"": "nth"},
     "o": {
         "rows": "row,record,entry,observation,sample,case,instance,event,data point,occurrence,incident",
-        "": "data,item",
+        "": "data,item,one,those",
     },
     "K": {
         "list": "list",
@@ -181,6 +182,8 @@ class Vocabulary:
         values = [each for column in columns for each in _values(column)]
         self._hidden = {phrase: item for phrase, item in values if _FIXED.get(phrase, item).code == " "}
         self._learn(values)
+        if all(column.values is not None for column in columns if column.type == "text"):
+            self._learn([each for column in columns for each in _initials(column)])  # No code is spelt so.
         self._learn([(unit, Item("u", unit)) for column in columns if (unit := unit_words(column.unit))])
         self._learn([((word,), Item("o", "table")) for word in name_words(table.name)])
         self._learn([(name, _of_column(column)) for column in columns for name in _longer_names(column)])
@@ -291,6 +294,16 @@ def _parts(column: Column) -> list[Phrase]:
     if name[-1:] == name_words(column.unit)[-1:] or name[-1:] in [("name",), ("code",), ("number",), ("no",)]:
         name = name[:-1]
     return [name[start:] for start in range(len(name)) if column.type != "flag"]
+
+
+def _initials(column: Column) -> list[tuple[Phrase, Item]]:
+    """“L2” for Line 2."""
+    numbered = [(words(value), value) for value in column.values or []]
+    return [
+        ((phrase[0][0] + phrase[1],), Item("v", (column, [value])))
+        for phrase, value in numbered
+        if phrase[:-1] == name_words(column.name) and len(phrase) == 2 and phrase[1].isdecimal()
+    ]
 
 
 def _values(column: Column) -> list[tuple[Phrase, Item]]:

@@ -22,6 +22,7 @@ _TOKEN = re.compile(
 # Where Chinese has another word order, or spells a date.
 _ORDER = [
     (r"(?:第 ?)?(\d+) ?(?:號|條)?(?:生產|產)?線", r" line \1 "),
+    (r"( line \d+) +(?=line \d)", r"\1 and "),
     (r"(\d+) ?號機(?:台|器)?", r" machine \1 "),
     (r"([a-z]) ?型(?!號)", r" type \1 "),
     (r"(?<![a-z\d.-])(\d|[一二三四五六七八九]) ?號?(?=[和與跟及或,] line)", r" line \1 "),
@@ -56,6 +57,7 @@ def normalised(text: str) -> str:
     ).lower()
     text = re.sub(r"n't\b", " not", re.sub(r"'s\b", "", text)).replace("≥", ">=").replace("≤", "<=")
     text = re.sub(r"(?<=\d) ?min\b", " minute", text)
+    text = re.sub(rf"\b({'|'.join(_WEEKDAYS.values()).lower()})s\b", r"all \1", text)
     text = re.sub(r"(?<=\b(?:avg|min|max))/", ",", text)
     text = re.sub(r"[?;。] *(?=\w)(?!and\b|thank|謝)", " and ", text)  # A second question.
     text = re.sub(rf"\b({'|'.join(_ORDINALS)})[ -](?=\w+st\b)(?!last|past)", _ordinal, text)
@@ -107,7 +109,14 @@ def _translated(text: str) -> str:
         _weekday,
         text,
     )
-    text = re.sub(r"([一二三四五六七八九兩])成(?![\d一二三四五六七八九])", r" \1十 % ", text)
+    text = re.sub(
+        r"([一二三四五六七八九兩])成([一二三四五六七八九]?)(?![\d一二三四五六七八九號線])",
+        r" \1十\2 % ",
+        text,
+    )
+    text = re.sub(r"民國 ?(1\d\d) ?年|(?<!\d)(1\d\d) ?年(?= ?\d\d? ?月)", _minguo_year, text)
+    text = re.sub(r"(?<=[近去])半年", "6個月", text)
+    text = re.sub(r"(?<![\d/-])(\d\d?/\d\d?)-(?=\d\d?/\d)", r"\1到", text)
     text = re.sub(rf"百分之 ?([\d.]+|{_NUMERAL})", r" \1 % ", text)
     text = re.sub(r"(?<![\d/.-])(1[0-2]|0?[1-9])/(\d\d?)(?![\d/])", r"\1月\2日", text)
     # 前三天 is “the top three days” only after a superlative. Otherwise it is the days before today.
@@ -137,6 +146,10 @@ def _translated(text: str) -> str:
 
 def _weekday(found: re.Match[str]) -> str:
     return f"{found[1] + found[2] if found[1] else ''} {_WEEKDAYS[found[3]].lower()} "
+
+
+def _minguo_year(found: re.Match[str]) -> str:
+    return f"{int(found[1] or found[2]) + 1911}年"
 
 
 def _day(found: re.Match[str]) -> str:
