@@ -1,7 +1,7 @@
 """Words and their stems, so that a question, the glossary and a clause meet whatever their endings."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Sequence, Set
 from functools import cache, lru_cache
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -42,6 +42,11 @@ def stems(phrase: str) -> tuple[str, ...]:
 def stem(word: str) -> str:
     word = _PLURAL_INITIALS.sub("", word).lower().replace("’", "'")
     return str(_stemmer().analyze(_IRREGULAR.get(word, word))[0])
+
+
+def has_most(text: str, wanted: Set[str]) -> bool:
+    """Of those stems. A search always gives its nearest passages, however far, so each hit needs this."""
+    return 2 * len(wanted & set(stems(text))) > len(wanted)
 
 
 def places(wanted: Sequence[str], among: Sequence[str]) -> Iterator[int]:

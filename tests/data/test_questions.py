@@ -18,8 +18,8 @@ from bundwall_services.workflow.data.asking.vocabulary import Vocabulary
 from bundwall_services.workflow.data.asking.words import normalised, tokens
 from bundwall_services.workflow.data.change import look_into
 from bundwall_services.workflow.data.findings import set_rows
-from bundwall_services.workflow.data.job import deliverable
 from bundwall_services.workflow.data.query import Unclear
+from bundwall_services.workflow.data.report import deliverable
 from tests.data.conftest import NOW
 
 LOTS = pd.read_csv(io.BytesIO(optical_line.tables(NOW.date())["production.csv"]))

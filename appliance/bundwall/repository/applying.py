@@ -10,13 +10,12 @@ from bundwall.errors import InvalidInput, Stale, TimedOut, Unavailable
 from bundwall.files import sync
 from bundwall.records import sha256
 from bundwall.repository.package import unified_diff
-from bundwall.repository.rules import why_left_out
+from bundwall.repository.rules import check_folder, why_left_out
 
 
 def unchanged_files(folder: Path, base: Mapping[str, str]) -> dict[str, bytes]:
     """The files that the change rests on. Raises if any is not as the task saw it."""
-    if not folder.is_dir():
-        raise InvalidInput("NOT_A_FOLDER", f"{folder} is not a folder.", "Name the repository's folder.")
+    check_folder(folder)
     found, changed = {}, []
     for path, digest in sorted(base.items()):
         file = _inside(folder, path)

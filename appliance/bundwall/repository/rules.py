@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from fnmatch import fnmatchcase
+from pathlib import Path
 
 from bundwall.errors import InvalidInput, OverLimit
 from bundwall.settings import MEGABYTE
@@ -17,6 +18,11 @@ _SECRETS = (
     *("*.pem", "*.key", "*.p12", "*.pfx", "*.jks", "*.kdbx", "*.tfstate", "credentials", "credentials.json"),
     *("secrets.json", "secrets.toml", "secrets.yaml", "secrets.yml"),
 )
+
+
+def check_folder(folder: Path) -> None:
+    if not folder.is_dir():
+        raise InvalidInput("NOT_A_FOLDER", f"{folder} is not a folder.", "Name the repository's folder.")
 
 
 def why_left_out(path: str) -> str:

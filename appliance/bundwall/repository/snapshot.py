@@ -9,7 +9,14 @@ from typing import NamedTuple
 from pathspec import GitIgnoreSpec
 
 from bundwall.errors import InvalidInput
-from bundwall.repository.rules import LARGEST_FILE, NOT_SOURCE, TOO_LARGE, checked_files, why_left_out
+from bundwall.repository.rules import (
+    LARGEST_FILE,
+    NOT_SOURCE,
+    TOO_LARGE,
+    check_folder,
+    checked_files,
+    why_left_out,
+)
 
 _Ignores = list[tuple[Path, GitIgnoreSpec]]  # Each with the folder that it speaks of, outermost first.
 
@@ -20,8 +27,7 @@ class Snapshot(NamedTuple):
 
 
 def take_snapshot(folder: Path) -> Snapshot:
-    if not folder.is_dir():
-        raise InvalidInput("NOT_A_FOLDER", f"{folder} is not a folder.", "Name the repository's folder.")
+    check_folder(folder)
     folder, left_out = folder.resolve(), dict[str, str]()
     return Snapshot(checked_files(_walk(folder, folder, _inherited(folder), left_out)), left_out)
 

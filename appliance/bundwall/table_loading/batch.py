@@ -19,14 +19,7 @@ from bundwall.table_loading.outcome import (
     Outcome,
     Question,
 )
-from bundwall.table_loading.sources import (
-    LINE,
-    MOST_COLUMNS,
-    TOTAL,
-    Delimited,
-    Source,
-    workbook,
-)
+from bundwall.table_loading.sources import LINE, TOTAL, Delimited, Source, check_width, workbook
 
 LARGE_BYTES = 8_000_000  # From here on, a CSV file is first tried without the line-by-line check.
 LARGE_ROWS = 200_000
@@ -94,8 +87,7 @@ class Loader:
     def _parquet(self) -> Source:
         file = f"read_parquet({literal(str(self._upload))}, file_row_number=true)"
         names = [row[0] for row in self._db.execute(f"DESCRIBE FROM {file}").fetchall()][:-1]
-        if len(names) > MOST_COLUMNS:
-            raise InvalidInput("TOO_WIDE", f"A table has at most {MOST_COLUMNS} columns.", "Leave some out.")
+        check_width(names)
         cells = ", ".join(f"{quoted(name)} AS c{place}" for place, name in enumerate(names))
         return Source(f"(SELECT {cells}, file_row_number + 1 AS {LINE} FROM {file})", names, "point")
 
@@ -131,9 +123,8 @@ class Loader:
             bad = f"SELECT {LINE}, {fault} AS why, count(*) OVER () FROM {typed} WHERE why IS NOT NULL"
             found = self._db.execute(f"{bad} ORDER BY 1 LIMIT {MOST_PROBLEMS}").fetchall()
             outcome.malformed += found[0][2] if found else 0
-            outcome.problems = sorted(outcome.problems + [(line, why) for line, why, _ in found])[
-                :MOST_PROBLEMS
-            ]
+            problems = outcome.problems + [(line, why) for line, why, _ in found]
+            outcome.problems = sorted(problems)[:MOST_PROBLEMS]
         return self._survey(outcome)
 
     def _readings(self, source: Source, cells: Cells, outcome: Outcome) -> dict[str, Reading]:
@@ -223,14 +214,8 @@ class Loader:
 def _name_and_unit(heading: str, headings: list[str]) -> tuple[str, str]:
     heading = " ".join("".join(each if each.isprintable() else " " for each in heading).split())[:100]
     if found := _UNIT.fullmatch(heading):
-        alone = (
-            sum(
-                other.startswith(found[1]) and other[len(found[1]) :].lstrip()[:1] in "[("
-                for other in headings
-                if other
-            )
-            < 2
-        )
+        alike = re.compile(rf"{re.escape(found[1])}\s*(?:[\[(（]|$)")  # Then only the unit tells them apart.
+        alone = sum(bool(alike.match(other)) for other in headings) < 2
         return found[1] if alone else heading, found[2] or found[3]
     suffix = _SUFFIX.fullmatch(heading)
     return heading, suffix[1] if suffix else ""

@@ -101,6 +101,11 @@ def workbook(path: Path, sheet: str, outcome: Outcome) -> Source:
     return _rewrite(rows, path.with_name("rows.csv"), "point", outcome)
 
 
+def check_width(headings: list[str]) -> None:
+    if len(headings) > MOST_COLUMNS:
+        raise InvalidInput("TOO_WIDE", f"A table has at most {MOST_COLUMNS} columns.", "Leave some out.")
+
+
 def _check_unpacked(path: Path) -> None:
     with suppress(zipfile.BadZipFile), zipfile.ZipFile(path) as archive:  # An old workbook is no zip.
         if sum(member.file_size for member in archive.infolist()) > LARGEST_UNPACKED:
@@ -127,8 +132,7 @@ def _header(head: Iterable[tuple[int, list[str]]]) -> tuple[int, list[str]]:
     )
     if 2 * sum(bool(_FIGURE.fullmatch(cell)) for cell in cells) >= sum(map(bool, cells)):
         raise InvalidInput("NO_HEADER", f"Line {line} holds figures, not names.", "Add a header row.")
-    if len(cells) > MOST_COLUMNS:
-        raise InvalidInput("TOO_WIDE", f"A table has at most {MOST_COLUMNS} columns.", "Leave some out.")
+    check_width(cells)
     return line, cells
 
 

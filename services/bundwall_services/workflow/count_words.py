@@ -1,4 +1,4 @@
-"""The numbers that people spell out."""
+"""The numbers that people spell out, and a count with its noun."""
 
 _UNDER_TWENTY = (
     "zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen sixteen "
@@ -9,3 +9,7 @@ NUMBER_WORDS = {word: number for number, word in enumerate(_UNDER_TWENTY.split()
 NUMBER_WORDS |= {word: 10 * tens for tens, word in enumerate(_TENS.split(), 2)}
 # Those that a request or a question may give in words.
 COUNTS = {word: number for word, number in NUMBER_WORDS.items() if 1 <= number <= 12}
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'s' * (count != 1)}"

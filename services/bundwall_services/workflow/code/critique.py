@@ -82,8 +82,9 @@ def _of_the_code(path: str, old: bytes, new: bytes, test_inputs: set[str]) -> It
             told = f"{name} took ({was[name][1]}) and takes ({parameters}). Check its callers."
             yield Flag(reason="SIGNATURE_CHANGED", text=told, path=path, line=line)
     for node in ast.walk(after) if not is_test_file(path) else ():
-        is_new = isinstance(node, ast.Compare) and node.lineno in added and isinstance(node.ops[0], ast.Eq)
-        if is_new and isinstance(node, ast.Compare) and ast.unparse(node.comparators[0]) in test_inputs:
+        if not (isinstance(node, ast.Compare) and isinstance(node.ops[0], ast.Eq)):
+            continue
+        if node.lineno in added and ast.unparse(node.comparators[0]) in test_inputs:
             told = "It looks for a value that a test passes in, so it may fit the tests and nothing else."
             yield Flag(reason="FITS_THE_TESTS", text=told, path=path, line=node.lineno)
 

@@ -19,8 +19,9 @@ from bundwall_services.workflow.code.index import Index
 from bundwall_services.workflow.code.loop import Loop, Tools
 from bundwall_services.workflow.code.planner import Planner
 from bundwall_services.workflow.code.result import result_message, verdict
-from bundwall_services.workflow.code.source import Files, added_lines
+from bundwall_services.workflow.code.source import Files, added_text
 from bundwall_services.workflow.code.state import Change
+from bundwall_services.workflow.count_words import counted
 from bundwall_services.workflow.tasks.desk import INPUT, Desk
 from bundwall_services.workflow.tasks.job import Job, Outcome, Step, Task
 from bundwall_services.workflow.tasks.runner import MOST_REPAIRS
@@ -100,7 +101,7 @@ class CodeJob(Job[Change]):
         assert change.before
         new = {path: text.encode() for path, text in change.best.changed.items()}
         for path, content in new.items():
-            refuse_secrets("\n".join(added_lines(files.get(path, b""), content).values()), "The patch")
+            refuse_secrets(added_text(files.get(path, b""), content), "The patch")
         change.flags, change.diff = critique(change, files), unified_diff(files, new).decode()
         rests_on = [*new, *(path for path in files if path.endswith(".py"))]
         package = {
@@ -161,7 +162,7 @@ def _no_change(change: Change) -> BundwallError:
 def _headline(change: Change, new: Mapping[str, bytes]) -> str:
     assert change.best
     weakened = any(flag.reason == "TESTS_WEAKENED" for flag in change.flags)
-    files = f"{len(new)} file{'s' * (len(new) != 1)} changed."
+    files = f"{counted(len(new), 'file')} changed."
     flags = f" Flags: {len(change.flags)}." * bool(change.flags)
     return "WEAKENS TESTS. " * weakened + f"{files} {verdict(change.best.trial, change)}{flags}"
 

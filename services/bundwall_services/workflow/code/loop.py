@@ -18,7 +18,7 @@ from bundwall_services.workflow.code.index import short_name
 from bundwall_services.workflow.code.prompts import Approach, prompt
 from bundwall_services.workflow.code.rewrite import Rewrite
 from bundwall_services.workflow.code.slips import with_one_slip_undone
-from bundwall_services.workflow.code.source import Files, added_lines, module_of, parse
+from bundwall_services.workflow.code.source import Files, added_text, module_of, parse
 from bundwall_services.workflow.code.state import Attempt, Change, Target
 from bundwall_services.workflow.code.trials import Failure, Trial, broken_by
 from bundwall_services.workflow.tasks.runner import MOST_REPAIRS
@@ -103,13 +103,15 @@ class Loop:
         assert self._change.before
         return self._change.before
 
+    @property
+    def _only_changes(self) -> bool:
+        return all(target.action in ("change", "suspect") for target in self._change.plan)
+
     def _undo_slips(self) -> None:
         """Only one that mends every failure counts, since a lesser gain is likely to be chance."""
         change = self._change
         faulty = [each for each in change.plan if self._failures(each, self._before)]
-        if any(each.action in ("add", "delete") for each in change.plan) or not words.is_about_failures(
-            change.request
-        ):
+        if not self._only_changes or not words.is_about_failures(change.request):
             return
         start = (change.repairs - 1) * _SLIPS
         for files in islice(with_one_slip_undone(faulty, self._files), start, start + _SLIPS):
@@ -121,25 +123,19 @@ class Loop:
     def _base(self) -> Attempt:
         """Repairs build on the best attempt, unless it is worse than the code that it replaced."""
         best, untouched = self._change.best, Attempt(changed={}, trial=self._before)
-        only_changes = all(target.action in ("change", "suspect") for target in self._change.plan)
-        return (
-            untouched if not best or (only_changes and self._merit(best) < self._merit(untouched)) else best
-        )
+        if not best or (self._only_changes and self._merit(best) < self._merit(untouched)):
+            return untouched
+        return best
 
     def _candidates(self, trial: Trial) -> Iterator[_Candidate]:
         change = self._change
         writable = [target for target in change.plan if target.action != "delete"]
         unwritten = self._unwritten(change.best) if change.best else []
         targets = [each for each in writable if each in unwritten or self._failures(each, trial)] or writable
-        turns = (
-            targets
-            + [
-                each
-                for each in targets
-                if each.action != "suspect" and short_name(each.name) in change.request
-            ]
-            * 2
-        )
+        named = [
+            each for each in targets if each.action != "suspect" and short_name(each.name) in change.request
+        ]
+        turns = targets + 2 * named
         start = (change.repairs - 1) * _CANDIDATES
         temperature = min(_TEMPERATURE + _WARMER_FOR_A_REPEAT * change.repeats / _CANDIDATES, _HOTTEST)
         shown: list[Target] = []
@@ -166,7 +162,7 @@ class Loop:
         content = rewrite.written(reply.text, reply.truncated)
         if content is None:
             return None
-        if find_secrets("\n".join(added_lines(self._files.get(target.path, b""), content).values())):
+        if find_secrets(added_text(self._files.get(target.path, b""), content)):
             self._change.secrets = True
             return None
         return {**files, target.path: content}

@@ -12,7 +12,7 @@ from typing import Literal
 from bundwall.errors import InvalidInput, OverLimit
 from bundwall.repository.rules import why_left_out
 from bundwall_services.workflow.code import request_words as words
-from bundwall_services.workflow.code.index import Definition, Index
+from bundwall_services.workflow.code.index import Definition, Index, short_name
 from bundwall_services.workflow.code.source import is_test_file, module_of
 from bundwall_services.workflow.code.state import Target
 from bundwall_services.workflow.code.trials import Trial
@@ -25,6 +25,7 @@ class Planner:
     def __init__(self, index: Index, request: str, before: Trial) -> None:
         self._index, self._request, self._before = index, request, before
         self._terms = words.terms(request)
+        self._wants_tests_to_pass = words.is_about_failures(request)
         said = words.paths(request)
         self._files = [path for path in index.paths if any(_same_file(each, path) for each in said)]
         self._new_files = [each for each in said if not any(_same_file(each, path) for path in self._files)]
@@ -95,7 +96,7 @@ class Planner:
             tested = [(each.path, each.name) for each in targets or named if each.kind == "function"]
             return targets + [self._new_test(*each) for each in tested if not is_test_file(each[0])]
         if not targets and not named:
-            targets = [self._new_function(name) for name in self._missing() if self._wants_tests_to_pass()]
+            targets = [self._new_function(name) for name in self._missing() if self._wants_tests_to_pass]
             targets = targets or [self._new(path, "", "text") for path in self._new_files[:1]]
         for target in targets:
             target.about = [(each.path, each.name) for each in named]
@@ -112,7 +113,7 @@ class Planner:
         pool = list(filter(self._may_change, pool))
         left = self._failing & {each.test_id for each in named} or set(self._failing)
         targets: list[Target] = []
-        for each in self._ranked(pool) if self._wants_tests_to_pass() else ():
+        for each in self._ranked(pool) if self._wants_tests_to_pass else ():
             if (tests := left & self._failures_through(each)) and len(targets) < MOST_EDITS:
                 targets.append(self._target(each, "change", f"The failing {min(tests)} reaches it."))
                 left -= tests
@@ -162,9 +163,6 @@ class Planner:
             return words.edits_tests(self._request)
         return each.path.endswith(".py") or each.path in self._files
 
-    def _wants_tests_to_pass(self) -> bool:
-        return words.is_about_failures(self._request)
-
     def _missing(self) -> dict[str, str]:
         """What failing test files import and nothing defines, with the module that should."""
         return {
@@ -207,8 +205,7 @@ class Planner:
     def _new(self, path: str, name: str, kind: Literal["function", "text"]) -> Target:
         if reason := why_left_out(path):
             raise InvalidInput("PATH_OUTSIDE_WORKSPACE", f"{path} cannot be written: {reason}.")
-        short = name.rpartition(".")[2]
-        users = [each for each in self._index.definitions if each.is_test and short in each.uses]
+        users = [each for each in self._index.definitions if each.is_test and short_name(name) in each.uses]
         tests = {test for each in users for test in (each.test_id, each.path)}
         tests |= {f"{path}::{name}"} if is_test_file(path) else set()
         why = "The request, or a test, asks for it."

@@ -6,9 +6,8 @@ from bundwall_services.workflow.code.trials import Trial
 
 
 def verdict(trial: Trial, change: Change) -> str:
-    counts = f"{trial.passed} passed, {trial.failed} failed" + f", {trial.skipped} skipped" * bool(
-        trial.skipped
-    )
+    counts = f"{trial.passed} passed, {trial.failed} failed"
+    counts += f", {trial.skipped} skipped" * bool(trial.skipped)
     counts += f"; test files not run: {len(change.unrunnable)}" * bool(change.unrunnable)
     if trial.status == "ran_passed":
         return f"Tests passed ({counts})."

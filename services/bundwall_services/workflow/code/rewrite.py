@@ -15,6 +15,7 @@ from bundwall_services.workflow.code.source import (
     Files,
     Function,
     first_line,
+    is_docstring,
     last_line,
     lines_of,
     parse,
@@ -114,9 +115,8 @@ class Rewrite:
 
     def _definition(self, lines: list[str], truncated: bool) -> list[str]:
         """The first definition, and after it the helpers that it needs. Examples and prose are dropped."""
-        ends = [number for number, line in enumerate(lines) if line[:1].strip()] + [len(lines)] * (
-            not truncated
-        )
+        ends = [number for number, line in enumerate(lines) if line[:1].strip()]
+        ends += [] if truncated else [len(lines)]
         tree = next(filter(None, (parse("\n".join(lines[:end])) for end in reversed(ends))), None)
         if not tree or not (node := self._node(tree)):
             return []
@@ -149,8 +149,7 @@ class Rewrite:
 def _is_placeholder(statement: ast.stmt) -> bool:
     if isinstance(statement, ast.Raise):
         return "NotImplemented" in ast.unparse(statement)
-    is_text = isinstance(statement, ast.Expr) and isinstance(statement.value, ast.Constant)
-    return is_text or isinstance(statement, ast.Pass)
+    return is_docstring(statement) or isinstance(statement, ast.Pass)
 
 
 def _is_blank(line: str) -> bool:

@@ -47,6 +47,11 @@ def last_line(node: ast.stmt) -> int:
     return node.end_lineno or node.lineno
 
 
+def is_docstring(node: ast.stmt) -> bool:
+    """Or a bare `...`."""
+    return isinstance(node, ast.Expr) and isinstance(node.value, ast.Constant)
+
+
 def names_in(node: ast.AST) -> set[str]:
     """Identifiers only: no comment or string has a say in what is planned."""
     fields = ("id", "attr", "arg")
@@ -71,3 +76,7 @@ def added_lines(old: bytes, new: bytes) -> dict[int, str]:
     return {
         n + 1: lines[n] for kind, _, _, start, end in pieces if kind != "equal" for n in range(start, end)
     }
+
+
+def added_text(old: bytes, new: bytes) -> str:
+    return "\n".join(added_lines(old, new).values())

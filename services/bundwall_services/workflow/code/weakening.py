@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from bundwall_services.workflow.code.source import (
     Function,
     added_lines,
+    is_docstring,
     is_test_file,
     names_in,
     parse,
@@ -33,13 +34,13 @@ def _found(path: str, old: bytes, new: bytes) -> Iterator[tuple[int, str]]:
         yield 0, "It changes a file that decides which tests run, and how."
     added = added_lines(old, new)
     if not is_test_file(path):
-        for line in (
-            line for line, text in added.items() if path.endswith(".py") and _SEES_TESTS.search(text)
-        ):
-            yield line, "The code looks at, or interferes with, the test run."
+        for line, text in added.items():
+            if path.endswith(".py") and _SEES_TESTS.search(text):
+                yield line, "The code looks at, or interferes with, the test run."
         return
-    for line in (line for line, text in added.items() if _SKIPS.search(text)):
-        yield line, "It skips tests, expects them to fail, or changes them all."
+    for line, text in added.items():
+        if _SKIPS.search(text):
+            yield line, "It skips tests, expects them to fail, or changes them all."
     before, after = (parse(content) if path.endswith(".py") else None for content in (old, new))
     if before and after:
         yield from _compared(before.body, after.body)
@@ -52,8 +53,13 @@ def _compared(old: list[ast.stmt], new: list[ast.stmt]) -> Iterator[tuple[int, s
     was, now = _by_name(old), _by_name(new)
     for name, node in was.items():
         if name not in now:
-            what = name if isinstance(node, Function | ast.ClassDef) else "a value or step that tests use"
-            yield 0, f"It removes or changes {what}." if name != what else f"It deletes {name}."
+            is_named = isinstance(node, Function | ast.ClassDef)
+            yield (
+                0,
+                f"It deletes {name}."
+                if is_named
+                else "It removes or changes a value or step that tests use.",
+            )
         elif _outline(node) != _outline(successor := now[name]):
             yield successor.lineno, f"It changes the marks, cases or parameters of {name}."
         elif isinstance(node, ast.ClassDef) and isinstance(successor, ast.ClassDef):
@@ -73,7 +79,7 @@ def _compared(old: list[ast.stmt], new: list[ast.stmt]) -> Iterator[tuple[int, s
 
 
 def _compared_bodies(old: Function, new: Function) -> Iterator[tuple[int, str]]:
-    was, now = ([ast.dump(each) for each in node.body if not _is_docstring(each)] for node in (old, new))
+    was, now = ([ast.dump(each) for each in node.body if not is_docstring(each)] for node in (old, new))
     if lost := [check for check in _checks(old) if check not in _checks(new)]:
         yield new.lineno, f"{old.name} no longer checks `{lost[0][:120]}`."
     elif now[: len(was)] != was:
@@ -90,7 +96,7 @@ def _checks(node: ast.AST) -> list[str]:
 def _by_name(body: list[ast.stmt]) -> dict[str, ast.stmt]:
     """Of two with one name, the later counts, as it does when they run."""
     kept = (
-        node for node in body if not isinstance(node, ast.Import | ast.ImportFrom) and not _is_docstring(node)
+        node for node in body if not isinstance(node, ast.Import | ast.ImportFrom) and not is_docstring(node)
     )
     return {getattr(node, "name", None) or ast.dump(node): node for node in kept}
 
@@ -98,7 +104,3 @@ def _by_name(body: list[ast.stmt]) -> dict[str, ast.stmt]:
 def _outline(node: ast.stmt) -> list[str]:
     parts = [*getattr(node, "decorator_list", ()), *getattr(node, "bases", ())]
     return [ast.dump(each) for each in parts + ([node.args] if isinstance(node, Function) else [])]
-
-
-def _is_docstring(node: ast.stmt) -> bool:
-    return isinstance(node, ast.Expr) and isinstance(node.value, ast.Constant)

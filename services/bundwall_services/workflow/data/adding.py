@@ -76,9 +76,8 @@ def take_in(table: Table, outcome: Outcome) -> None:
 
 def _check_columns(table: Table, outcome: Outcome, file: str) -> None:
     old, new = ({each.name: each.unit for each in columns} for columns in (table.columns, outcome.columns))
-    faults = [f"lacks {name}" for name in old if name not in new] + [
-        f"adds {name}" for name in new if name not in old
-    ]
+    faults = [f"lacks {name}" for name in old if name not in new]
+    faults += [f"adds {name}" for name in new if name not in old]
     faults += [
         f"has {name} in {new[name]}, not {unit}"
         for name, unit in old.items()
@@ -159,16 +158,14 @@ class Adder:
             return outcome
         take_in(table, outcome)
         self._access.place(resource_of(table))
-        batch.rows, batch.malformed, batch.summary_columns = (
-            outcome.rows,
-            outcome.malformed,
-            outcome.summary_columns,
-        )
+        batch.rows, batch.malformed = outcome.rows, outcome.malformed
+        batch.summary_columns = outcome.summary_columns
         batch.first, batch.last = _time_range(table, outcome)
         batch.parts = self._put(table, (folder / "parts").iterdir())
         batch.summary = self._put(table, [folder / "summary.parquet"])[0] if batch.summary_columns else ""
-        for earlier in table.batches if outcome.repeated else []:
-            earlier.malformed *= earlier.file != batch.file  # This is that file, mended.
+        for earlier in table.batches:
+            if outcome.repeated and earlier.file == batch.file:  # This is that file, mended.
+                earlier.malformed = 0
         table.batches.append(batch)
         merged = self._merge_small_parts(table)
         table.answers.pop("repeats", None)

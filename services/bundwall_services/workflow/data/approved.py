@@ -63,9 +63,8 @@ class Approved:
             "WHERE a.collection IN (SELECT value FROM json_each(?)) ORDER BY a.inspected, a.rowid",
             json.dumps(collections),
         )
-        readings: dict[
-            tuple[str, str, str], Row
-        ] = {}  # A later report repeats, and may correct, earlier ones.
+        # A later report repeats, and may correct, earlier ones.
+        readings: dict[tuple[str, str, str], Row] = {}
         due: dict[str, Row] = {}
         tags: dict[str, str] = {}
         for key, text, standing in stored:

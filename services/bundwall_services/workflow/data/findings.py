@@ -1,15 +1,14 @@
-"""Puts a query and its rows into words and a chart, and says what the figures leave out."""
+"""Puts a query and its rows into words, and says what the figures leave out."""
 
 from datetime import datetime, timedelta
-from typing import Any
 
-from bundwall.v1.data_answer_pb2 import DataAnswer, DataChart, DataRow, DataSeries, DataValue
-from bundwall_services.workflow.data.query import BY_PERIOD, MOST_ROWS, RATES, Query, column_of
+from bundwall.v1.data_answer_pb2 import DataAnswer, DataRow
+from bundwall_services.workflow.data.chart import as_value, chart_of
+from bundwall_services.workflow.data.query import MOST_ROWS, RATES, Query, column_of
 from bundwall_services.workflow.data.running import Rows
 from bundwall_services.workflow.data.schema import Table
 from bundwall_services.workflow.data.sql import CONFLICTING, UNKNOWN, label, period_words
 
-_MOST_BARS, _MOST_SERIES = 40, 8
 _TOOLS = {
     "rows": "The rows",
     "pareto": "Pareto of ",
@@ -51,21 +50,11 @@ def figure(number: float) -> str:
     return f"{number:,.0f}" if abs(number) >= 1000 else f"{number:.4g}"
 
 
-def value_of(cell: Any) -> DataValue:
-    return (
-        DataValue()
-        if cell is None
-        else DataValue(text=cell)
-        if isinstance(cell, str)
-        else DataValue(number=cell)
-    )
-
-
 def set_rows(answer: DataAnswer, query: Query, table: Table, found: Rows) -> None:
     answer.sql = found.sql
     answer.columns.extend(found.columns)
-    answer.rows.extend(DataRow(values=map(value_of, row)) for row in found.rows)
-    if chart := _chart(query, found):
+    answer.rows.extend(DataRow(values=map(as_value, row)) for row in found.rows)
+    if chart := chart_of(query, found):
         answer.chart.CopyFrom(chart)
     answer.calculated.extend(_calculated(query, found))
     answer.missing.extend(_missing(query, table, found))
@@ -102,9 +91,7 @@ def _missing(query: Query, table: Table, found: Rows) -> list[str]:
     used = {*query.by, *(each.column for each in query.where), *(each.column for each in query.measures)}
     used |= {query.time} if query.start or query.end or query.grain else set()
     if any(measure.kind in (*RATES, "units") for measure in query.measures):
-        used |= {
-            c.name for c in table.columns if c.role in ("inspected", "passed", "failed", "result", "quantity")
-        }
+        used |= {column.name for column in table.counting}
     notes += [
         f"{c.name} is blank in {c.blanks:,} of the table's rows."
         for c in table.columns
@@ -132,31 +119,3 @@ def _gaps(query: Query, table: Table, found: Rows) -> list[str]:
     if query.tool == "control" and query.grain and len(found.rows) < 20:
         notes.append("Limits from fewer than 20 points are only provisional.")
     return notes
-
-
-def _chart(query: Query, found: Rows) -> DataChart | None:
-    rows, names = found.rows, found.columns
-    groups = len(query.groups) - bool(query.across) + ("share [%]" in names and query.tool == "status")
-    if query.tool == "rows" or not rows or groups not in (1, 2):
-        return None
-    plotted = [next((n for n in range(groups, len(names)) if names[n] == "yield [%]"), groups)]
-    plotted += [2, 3, 4] * (query.tool == "control")
-    categories = list(dict.fromkeys(str(row[0]) for row in rows))
-    series: dict[str, dict[str, Any]] = {}
-    for row in rows:
-        for place in plotted:
-            series.setdefault(str(row[1]) if groups == 2 else names[place], {})[str(row[0])] = row[place]
-    kind = "line" if query.grain not in ("", BY_PERIOD, query.over) and not query.order else "bar"
-    if query.tool == "pareto" and not query.limit and all(row[1] and row[1] > 0 for row in rows):
-        kind = "pareto"
-    if len(series) > _MOST_SERIES or (kind != "line" and len(categories) > _MOST_BARS):
-        return None
-    return DataChart(
-        kind=kind,
-        title=f"{names[plotted[0]]} by {' and '.join(names[:groups])}",
-        categories=categories,
-        series=[
-            DataSeries(name=name, values=[value_of(held.get(c)) for c in categories])
-            for name, held in series.items()
-        ],
-    )

@@ -16,6 +16,7 @@ from bundwall_services.workflow.data.query import (
     check,
     column_of,
     summary_measures,
+    which_table,
 )
 from bundwall_services.workflow.data.schema import Table
 
@@ -34,7 +35,7 @@ def choose(request: DataToolRequest, entries: list[Entry]) -> tuple[Table, Query
         except Unclear as doubt:
             doubts += [str(doubt)] * (not entry.table.inline or len(entries) == 1)
     if len(fitting) > 1:
-        raise Unclear(f"From which table: {', '.join(table.name for table, _ in fitting)}? Name it.")
+        raise which_table(table for table, _ in fitting)
     if not fitting:
         raise Unclear(" ".join(doubts[:4]) or "Which table? Add one with `bundwall data add`.")
     return fitting[0]

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable
 
-from bundwall.stems import stems
+from bundwall.stems import has_most, stems
 from bundwall.v1.data_answer_pb2 import DataAnswer
 from bundwall.v1.search_pb2 import Hit, SearchRequest, SearchResponse
 from bundwall_services.workflow.data.query import RATES, Query
@@ -32,13 +32,12 @@ def terms_of(answer: DataAnswer, query: Query, table: Table, grown: list[str]) -
 
 
 def retrieve(answer: DataAnswer, terms: list[str], search: Search) -> None:
-    """Search always gives its nearest, however far. A passage must have most of a term's words."""
     answer.searched = "; ".join(terms)
     kept: dict[str, Hit] = {}
     for term in terms:
         wanted = set(stems(term))
         hits = search(SearchRequest(query=term, top=10)).hits
-        hits_with_it = [hit for hit in hits if 2 * len(wanted & set(stems(hit.evidence.quote))) > len(wanted)]
+        hits_with_it = [hit for hit in hits if has_most(hit.evidence.quote, wanted)]
         kept |= {hit.passage_id: hit for hit in hits_with_it[:_PASSAGES_A_TERM]}
         if not hits_with_it:
             answer.missing.append(f"No document that you may see speaks of “{term}”.")

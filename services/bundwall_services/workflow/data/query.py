@@ -1,6 +1,7 @@
 """The typed query that every question and fixed tool becomes, and its check against a table."""
 
 import calendar
+from collections.abc import Iterable
 from datetime import datetime
 from typing import Literal
 
@@ -119,6 +120,10 @@ def needed(table: Table, role: Role) -> Column:
     if column := table.playing(role):
         return column
     raise Unclear(f"Which column of {table.name} has the role “{role}”? Say so with `bundwall data confirm`.")
+
+
+def which_table(tables: Iterable[Table]) -> Unclear:
+    return Unclear(f"From which table: {', '.join(table.name for table in tables)}? Name it.")
 
 
 def check(query: Query, table: Table) -> None:

@@ -65,9 +65,7 @@ def verdicts(column: Column, kind: tuple[str, ...]) -> list[str]:
 
 
 def _holds_verdicts(column: Column) -> bool:
-    return bool(column.values) and len(verdicts(column, GOOD) + verdicts(column, BAD)) == len(
-        column.values or []
-    )
+    return bool(column.values) and all(words(value) in (GOOD, BAD) for value in column.values or [])
 
 
 def _find_defect_flags(columns: list[Column]) -> None:

@@ -4,6 +4,8 @@ from pydantic import BaseModel
 
 from bundwall.table_loading.columns import Column, Role
 
+_COUNTING = ("inspected", "passed", "failed", "quantity", "result")
+
 
 class Batch(BaseModel):
     file: str
@@ -58,6 +60,16 @@ class Table(BaseModel):
             for name, flags in found.items()
             if len(flags) > 1 and name.lower() not in taken
         ]
+
+    @property
+    def counting(self) -> list[Column]:
+        """The columns that counts of units and yields come from."""
+        return [each for each in self.columns if each.role in _COUNTING]
+
+    @property
+    def holds_intervals(self) -> bool:
+        """Each row is a stretch of time in one state."""
+        return bool(self.playing("end") and self.playing("state"))
 
     def column(self, name: str) -> Column | None:
         named = (each for each in self.columns if each.name.lower() == name.lower())

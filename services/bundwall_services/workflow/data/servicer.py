@@ -29,6 +29,7 @@ from bundwall_services.workflow.deliverables import Format, Publisher
 from bundwall_services.workflow.tasks.desk import Desk
 from bundwall_services.workflow.tasks.sign_off import SignOff
 from bundwall_services.workflow.tools.gate import ToolGate
+from bundwall_services.workflow.tools.requests import title_of
 
 ROWS = Counter("bundwall_data_rows", "Rows sent to tables of plant data.", ["outcome"])
 
@@ -120,11 +121,9 @@ class PlantDataServicer(data_pb2_grpc.PlantDataServicer):
             )
             raise InvalidInput("SEVERAL_COLLECTIONS", message, "Ask about one of them.")
         report = DataReport(snapshot=as_stored(answer), formats=cast(list[Format], formats))
-        content = answer.question.encode()
+        title, content = title_of(answer.question), answer.question.encode()
         return self._desk.describe(
-            self._desk.open(
-                DataJob.name, report, answer.question[:120], content, "".join(closed), request.request_id
-            )
+            self._desk.open(DataJob.name, report, title, content, "".join(closed), request.request_id)
         )
 
 
@@ -141,11 +140,8 @@ def _correct(table: Table, given: pb.DataColumn) -> None:
         )
     if given.HasField("role"):
         for other in table.columns:
-            if other.role == given.role and (given.role, other.type, column.type) != (
-                "defect",
-                "flag",
-                "flag",
-            ):
+            may_share = given.role == "defect" and other.type == column.type == "flag"
+            if other.role == given.role and not may_share:
                 other.role = ""
         column.role = cast(Role, given.role)
     column.unit = given.unit.strip()[:20] if given.HasField("unit") else column.unit

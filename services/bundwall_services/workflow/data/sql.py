@@ -50,9 +50,8 @@ def compile_query(query: Query, table: Table) -> Statement:
 def label(measure: Measure, table: Table) -> str:
     if measure.column and measure.kind not in ("distinct", "correlation"):
         unit = column_of(table, measure.column).unit
-        return f"{'total' if measure.kind == 'sum' else measure.kind} {measure.column}" + f" [{unit}]" * bool(
-            unit
-        )
+        name = f"{'total' if measure.kind == 'sum' else measure.kind} {measure.column}"
+        return f"{name} [{unit}]" if unit else name
     return {
         "units": "inspected" if table.playing("inspected") else "count",
         "good": "passed",
@@ -94,9 +93,7 @@ def _summaries_suffice(query: Query, table: Table) -> bool:
     if not summaries or query.tool in ("rows", "status") or query.grain == "hour" or not whole_days:
         return False
     tested = [each.column for each in [*query.where, *(m.part for m in query.measures if m.part)]] + query.by
-    counted = [
-        c.name for c in table.columns if c.role in ("inspected", "passed", "failed", "quantity", "result")
-    ]
+    counted = [column.name for column in table.counting]
     used = {*tested, *counted, query.time, *(measure.column for measure in query.measures)} - {""}
     return (
         all(measure.kind in _FROM_SUMS for measure in query.measures)
@@ -336,9 +333,7 @@ states AS (
         counted = self._verdicts()[kind in ("bad", "reject_rate")]
         if kind in ("good", "bad"):
             return f"sum({counted})"
-        if not any(
-            c.blanks for c in self._table.columns if c.role in ("inspected", "passed", "failed", "result")
-        ):
+        if not any(column.blanks for column in self._table.counting):
             return f"100 * sum({counted}) / sum({units})"
         both = f"FILTER ({counted} + {units} IS NOT NULL)"  # A blank is not a zero.
         return f"100 * sum({counted}) {both} / sum({units}) {both}"

@@ -72,9 +72,7 @@ class Guides:
             return stored
         self._access.require(START)
         situation = f"{found.guide.situation}; {text}"[-LONGEST_TEXT:]
-        outcome = self._look_up(
-            situation, may_ask=False
-        )  # Its three questions have been asked, or not needed.
+        outcome = self._look_up(situation, may_ask=False)  # Its questions have been asked, or not needed.
         with self.records.changing(found) as stored:
             _require_no_procedure(stored.guide)
             log(stored.guide, "situation", text=text, heard_by=heard_by)

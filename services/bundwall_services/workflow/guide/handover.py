@@ -18,6 +18,7 @@ from bundwall_services.workflow.tasks.desk import INPUT, Desk
 from bundwall_services.workflow.tasks.files import TaskFiles
 from bundwall_services.workflow.tasks.job import Job, Step, Task
 from bundwall_services.workflow.tasks.sign_off import SignOff, Terms
+from bundwall_services.workflow.tools.requests import title_of
 
 DOCUMENT, RECORD = "handover.docx", "sources/guide.json"
 
@@ -57,7 +58,7 @@ def open_handover(desk: Desk, guide: Guide, salt: str, request_id: str, action: 
     into that procedure's."""
     closed = guide.procedure.collection not in ("", SHARED_COLLECTION)
     collection = guide.procedure.collection if closed else guide.collection
-    title = f"Handover: {guide.procedure.title or guide.situation}"[:120]
+    title = title_of(f"Handover: {guide.procedure.title or guide.situation}")
     del guide.choices[:]
     content = guide.SerializeToString()
     handover = Handover(salt=salt, quotes=guide.procedure.citation.sha256)

@@ -149,7 +149,7 @@ class GuidesServicer(guides_pb2_grpc.GuidesServicer):
         collection, document = guide.procedure.collection or SHARED_COLLECTION, guide.procedure.document_id
         step = guide.steps[guide.current - 1].text.partition(".")[0] if guide.current else ""
         setting = step if re.search(r"(?i)\b(?:it|this|that)\b", question) and step else guide.situation
-        in_context = f"{re.sub(r'[?]', '.', setting[:200])}. {question}"
+        in_context = f"{setting[:200].replace('?', '.')}. {question}"
         for text, documents in [(question, [document])] * bool(document) + [(in_context, [])]:
             with suppress(NotFound):  # The procedure has been removed.
                 answer = self._answerer.answer(text, documents, collection)

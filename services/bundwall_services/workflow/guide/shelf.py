@@ -16,12 +16,13 @@ from bundwall.v1.documents_pb2 import ListDocumentsRequest, StoredDocument
 from bundwall.v1.documents_pb2_grpc import DocumentsStub
 from bundwall.v1.evidence_pb2 import Evidence
 from bundwall.v1.guides_pb2 import Guide, GuideProcedure, GuideQuote, GuideStep
-from bundwall.v1.intake_pb2 import Cell, Page
+from bundwall.v1.intake_pb2 import Page
 from bundwall.v1.pages_pb2 import PageRequest
 from bundwall.v1.pages_pb2_grpc import DocumentPagesStub
 from bundwall.v1.search_pb2 import Hit, ListQuarantineRequest, SearchRequest, SearchResponse
 from bundwall.v1.search_pb2_grpc import QuarantineStub, SearchStub
 from bundwall_services.workflow.guide.reading import Routine, read_routines
+from bundwall_services.workflow.guide.reading.paragraphs import UNSEEN
 from bundwall_services.workflow.guide.reading.wording import TELEPHONE
 
 TAG = re.compile(r"\b(?:\d{1,3}-)?[A-Z]{1,4}-?\d{2,5}[A-Z]?\b")
@@ -177,7 +178,7 @@ def _cautions(routine: Routine, pages: Sequence[Page], count: int) -> list[str]:
     first, last = routine.steps[0].citation.page, routine.steps[-1].citation.page
     near = [page for page in pages if first - 1 <= page.number <= last + 1]
     found = [f"Page {page.number}: {warning}" for page in near for warning in page.warnings]
-    if any(cell.doubt in (Cell.HIDDEN, Cell.STRUCK_THROUGH) for page in near for cell in page_cells(page)):
+    if any(cell.doubt in UNSEEN for page in near for cell in page_cells(page)):
         found.append("Text that is hidden or struck through in the document has been left out.")
     if 1 < pages[0].number >= first - 1 or count > pages[-1].number <= last + 1:
         found.append(f"Only pages {pages[0].number} to {pages[-1].number} were read. See if it goes further.")

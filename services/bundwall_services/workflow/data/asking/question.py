@@ -11,7 +11,7 @@ from bundwall_services.workflow.data.asking.periods import cut_periods
 from bundwall_services.workflow.data.asking.reader import Reader
 from bundwall_services.workflow.data.asking.vocabulary import Item, Vocabulary
 from bundwall_services.workflow.data.asking.words import name_words, normalised, tokens
-from bundwall_services.workflow.data.query import Query, Unclear, check
+from bundwall_services.workflow.data.query import Query, Unclear, check, which_table
 from bundwall_services.workflow.data.schema import Table
 
 _DOCUMENT = r"(?:manuals?|procedures?|documents?|documentation|sops?|handbooks?)"
@@ -97,7 +97,7 @@ def _the_one(readings: list[tuple[Table, Query]]) -> tuple[Table, Query]:
         ]
         readings = production or readings  # It has every lot, and a table of defects may not.
     if len(readings) > 1:
-        raise Unclear(f"From which table: {', '.join(table.name for table, _ in readings)}? Name it.")
+        raise which_table(table for table, _ in readings)
     return readings[0]
 
 

@@ -23,6 +23,7 @@ from bundwall_services.workflow.data.query import (
     Measure,
     Query,
     Unclear,
+    column_of,
     has_verdicts,
     needed,
     summary_measures,
@@ -88,7 +89,7 @@ class Reader:
 
     def _hours(self) -> None:
         """In a table of states, “hours” asks for them, and “hour” after “by” or a figure does not."""
-        if self._table.playing("end") and self._table.playing("state"):
+        if self._table.holds_intervals:
             before = len(self._sentence.items)
             self._sentence.rewrite("(?<![BW9])g", lambda items: items * (items[0].value != "hour"))
             self._cues |= {"status"} if len(self._sentence.items) < before else set()
@@ -267,11 +268,8 @@ class Reader:
 
     def _groups(self) -> None:
         sentence = self._sentence
-        # In Chinese, and after “by”, “of the …” leaves nothing between a group and the measure.
-        for item in sentence.take(
-            "(?<=_)G" if self._rank and not re.search("[WcD]", sentence.shape) else "$^"
-        ):
-            self._subjects += self._group(item)  # “the highest daily yield”
+        if self._rank and not re.search("[WcD]", sentence.shape):  # “the highest daily yield”
+            self._subjects += sum(map(self._group, sentence.take("(?<=_)G")))
         for item in sentence.take(r"Bo?[cnftgD](&B?o?[cftgD](?![a]))*|G"):
             self._group(item)
         self._each = self._query.groups
@@ -339,7 +337,7 @@ class Reader:
             return
         if "m" in sentence.shape or query.measures or query.having or not all(map(_adds_up, numbers)):
             return
-        many = [name for name in query.by if len(self._column(name).values or range(99)) > _FEW]
+        many = [name for name in query.by if not _has_few_values(self._column(name))]
         over = ["day"] * (query.grain == "day") + many
         if len(over) != 1 or "status" in self._cues:
             return
@@ -359,9 +357,8 @@ class Reader:
         if "&" not in sentence.shape and (
             self._query.across == "count" or [m.kind for m in measures] == ["distinct"]
         ):
-            sentence.rewrite(
-                "n", lambda items: items * (items[0].value.role != "inspected")
-            )  # “were inspected”
+            # “How many lots were inspected”
+            sentence.rewrite("n", lambda items: items * (items[0].value.role != "inspected"))
         sentence.rewrite("a#(?=n)", lambda items: items[:1] if items[0].value != "sum" else items)
         sentence.rewrite("a(?=[#m])", lambda items: self._plain_total(items[0]))
         sentence.rewrite("(?<!a)a(&a)*o?n(u?&n)*|(?<!a)n(&n)*a(&a)*", self._aggregates)
@@ -461,12 +458,11 @@ class Reader:
             return False
         whole = self._together() or bool(self._said & {"average", "median", "maximum", "minimum"})
         shared = any(each.kind == "share" for each in query.measures)
-        few = len(column.values or range(99)) <= _FEW
         on_totals = any(self._is_amount(each.column) for each in query.where)
         measured = bool(query.measures or self._cues & {"count", "status"})
         if whole and not shared and (self._table.is_key(column) or (item.lead == "all" and not on_totals)):
             return measured
-        if shared or (measured and (whole or not few)):
+        if shared or (measured and (whole or not _has_few_values(column))):
             raise Unclear(
                 f"For each {column.name}, or for all together? Say “by {column.name}”, or leave it out."
             )
@@ -475,12 +471,7 @@ class Reader:
     def _tool(self) -> None:
         query, cues = self._query, self._cues
         unmeasured = not (query.measures or self._bare or "count" in cues)
-        if (
-            self._rank in ("max", "min")
-            and unmeasured
-            and self._table.playing("end")
-            and self._table.playing("state")
-        ):
+        if self._rank in ("max", "min") and unmeasured and self._table.holds_intervals:
             cues.add("status")  # “down the longest”
         tools = cues & {"status", "control", "pareto", "why", "correlation"}
         if len(tools) > 1 or ("status" in cues and cues & {"trend", "fall", "rise"}):
@@ -525,7 +516,7 @@ class Reader:
         elif bare and cues & {"trend", "control"}:
             query.measures += [Measure(kind="mean", column=column.name) for column in bare]
         elif bare and self._rank in ("max", "min") and (grouped or not cues & {"top", "which"}):
-            kinds = [name for name in query.by if len(self._column(name).values or range(99)) <= _FEW]
+            kinds = [name for name in query.by if _has_few_values(self._column(name))]
             if kinds and self._subjects:
                 raise Unclear(
                     f"By each {kinds[0]}'s average {bare[0].name}, or by its single {self._rank}imum?"
@@ -618,15 +609,17 @@ class Reader:
         return self._column(name).type == "number" and _adds_up(self._column(name))
 
     def _column(self, name: str) -> Column:
-        column = self._table.column(name)
-        assert column
-        return column
+        return column_of(self._table, name)
 
 
 def _side_by_side(items: list[Item]) -> list[Item]:
     """“Line 1's yield against line 2” is “the yield of line 1 against line 2”."""
     alike = items[0].code == "P" or items[0].value[0] == items[-1].value[0]
     return [*items[1:-2], items[0], *items[-2:]] if alike else items
+
+
+def _has_few_values(column: Column) -> bool:
+    return 0 < len(column.values or []) <= _FEW
 
 
 def _adds_up(column: Column) -> bool:

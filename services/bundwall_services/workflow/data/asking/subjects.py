@@ -27,7 +27,7 @@ def settle_subjects(query: Query, table: Table, has_subject: bool) -> None:
                 f"Those that never had {values}, or that had something else? Ask which had {values}."
             )
     start = table.playing("time")
-    if start and query.time == start.name and table.playing("end") and table.playing("state"):
+    if start and query.time == start.name and table.holds_intervals:
         listed = query.tool == "rows" or (
             query.tool == "figures" and picks_them and kinds <= {"distinct", "units"}
         )

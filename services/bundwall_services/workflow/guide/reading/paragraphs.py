@@ -20,7 +20,7 @@ _LABEL = re.compile(
 _UNFINISHED = re.compile(r"\b(?:steps?|sections?|clauses?|to|of|in|at|for|the|than|extension|[Tt]able)$")
 _LABELLED_VALUE = re.compile(r"[A-Z][\w ]{1,30}:(?: |$)|(?i:if (?:yes|no|not)\b|(?:yes|no) ?[:→–—-])")
 _ACTION_COLUMN = re.compile(r"\b(?:actions?|instructions?|tasks?|activity|what to do|description)\b", re.I)
-_UNSEEN = (Cell.HIDDEN, Cell.STRUCK_THROUGH)
+UNSEEN = (Cell.HIDDEN, Cell.STRUCK_THROUGH)
 
 
 @dataclass
@@ -71,11 +71,11 @@ def read_paragraphs(pages: Sequence[Page]) -> list[Paragraph]:
 
 
 def _seen(cells: Sequence[Cell]) -> str:
-    return " ".join(cell.text for cell in cells if cell.doubt not in _UNSEEN).strip()
+    return " ".join(cell.text for cell in cells if cell.doubt not in UNSEEN).strip()
 
 
 def _doubtful(cells: Sequence[Cell]) -> bool:
-    return any(cell.doubt and cell.doubt not in _UNSEEN for cell in cells)
+    return any(cell.doubt and cell.doubt not in UNSEEN for cell in cells)
 
 
 def _labelled(text: str, page: int, heading: int = 0, doubtful: bool = False) -> Paragraph:

@@ -11,7 +11,7 @@ from bundwall.v1.guides_pb2 import GuideQuote, GuideStep
 from bundwall.v1.intake_pb2 import Page
 from bundwall_services.workflow.guide.reading.paragraphs import Paragraph, read_paragraphs
 from bundwall_services.workflow.guide.reading.sections import Section, read_sections
-from bundwall_services.workflow.guide.reading.steps import DOUBTFUL, quote, read_steps
+from bundwall_services.workflow.guide.reading.steps import mark_doubt, quote, read_steps
 from bundwall_services.workflow.guide.reading.timers import read_timer
 from bundwall_services.workflow.guide.reading.ways import link
 from bundwall_services.workflow.guide.reading.wording import TELEPHONE, WARNING
@@ -124,8 +124,8 @@ def _routine(part: str, acting: Sequence[Section], related: Sequence[Section], s
     own = list(steps[0].warnings)
     del steps[0].warnings[:]
     steps[0].warnings.extend([*(quote(each, source, section.label) for each, section in general), *own])
-    if any(each.doubtful for each, _ in general) and DOUBTFUL not in steps[0].marks:
-        steps[0].marks.append(DOUBTFUL)
+    for each, _ in general:
+        mark_doubt(steps[0], each)
     link(steps)
     _mark_gaps(steps)
     for step in steps:

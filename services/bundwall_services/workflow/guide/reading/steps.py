@@ -31,7 +31,7 @@ def read_steps(section: Section, source: Evidence) -> list[GuideStep]:
     def flush() -> None:
         for each, is_warning in waiting:
             (steps[-1].warnings if is_warning else steps[-1].notes).append(quote(each, source, section.label))
-            _mark_doubt(steps[-1], each)
+            mark_doubt(steps[-1], each)
         waiting.clear()
 
     for index, paragraph in enumerate(paragraphs):
@@ -131,9 +131,9 @@ def _add_columns(step: GuideStep, row: Paragraph, source: Evidence) -> None:
         cell.citation.quote = column.partition(": ")[2] or column
         is_warning = _HAZARD_COLUMN.match(column) or WARNING.match(cell.citation.quote)
         (step.warnings if is_warning else step.notes).append(cell)
-    _mark_doubt(step, row)
+    mark_doubt(step, row)
 
 
-def _mark_doubt(step: GuideStep, paragraph: Paragraph) -> None:
+def mark_doubt(step: GuideStep, paragraph: Paragraph) -> None:
     if paragraph.doubtful and DOUBTFUL not in step.marks:
         step.marks.append(DOUBTFUL)

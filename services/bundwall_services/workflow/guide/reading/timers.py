@@ -3,20 +3,10 @@
 import re
 
 from bundwall.v1.guides_pb2 import GuideTimer
+from bundwall_services.workflow.count_words import NUMBER_WORDS
 
-_FIGURES: dict[str, float] = {
-    "a": 1,
-    "an": 1,
-    "one": 1,
-    "two": 2,
-    "three": 3,
-    "four": 4,
-    "five": 5,
-    "six": 6,
-    "ten": 10,
-}
-_FIGURES |= {"seven": 7, "eight": 8, "nine": 9, "twelve": 12, "forty": 40, "forty-five": 45, "ninety": 90}
-_FIGURES |= {"fifteen": 15, "twenty": 20, "thirty": 30, "sixty": 60, "half an": 0.5}
+_FIGURES: dict[str, float] = {word: number for word, number in NUMBER_WORDS.items() if number}
+_FIGURES |= {"a": 1, "an": 1, "half an": 0.5, "twenty-five": 25, "forty-five": 45}
 _SECONDS = {"s": 1, "m": 60, "h": 3600}
 _PERIOD = re.compile(
     r"\b(?:(?P<within>within|(?:for )?(?:no|not) (?:more|longer) than|for (?:up to|at most))|(?P<every>every)"

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Callable
-from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -40,9 +39,11 @@ class Asked:
         words = self.request.words
         for attachment in self.request.attachments:
             words = words.replace(attachment.name, "")
-        found = latest
-        with suppress(*[Unclear] * bool(latest)):
+        try:
             found = self.catalogue.named(words) or latest
+        except Unclear:
+            if not (found := latest):
+                raise
         if any(document.collection not in self.collections for document in found):
             raise Denied(
                 "CLOSED_DOCUMENT",

@@ -1,6 +1,5 @@
 """The model plans what no fixed plan covers. It sees the user's words, and only the kinds of the files."""
 
-import ast
 import json
 import re
 from collections.abc import Callable, Sequence
@@ -14,6 +13,7 @@ from bundwall.errors import InvalidInput, TimedOut
 from bundwall.stems import stems
 from bundwall.v1.inference_pb2 import ChatMessage, GenerateRequest, Routing
 from bundwall.v1.inference_pb2_grpc import InferenceStub
+from bundwall_services.workflow.code.source import parse
 from bundwall_services.workflow.request.planning import prompts
 from bundwall_services.workflow.request.planning.conversions import respelt, wanted_unit
 from bundwall_services.workflow.request.planning.fixed import Asked
@@ -209,9 +209,6 @@ def _check_input(step: PlanStep, words: str) -> None:
 
 def _program(reply: str) -> str:
     source = reply.removeprefix("```python").partition("```")[0].strip()
-    try:
-        if ast.parse(source).body:
-            return source
-    except (SyntaxError, ValueError, RecursionError):
-        pass
+    if (tree := parse(source)) and tree.body:
+        return source
     raise bad_plan("the model's program is not Python")

@@ -1,5 +1,6 @@
 """What the model is told when it plans, or writes a formula or a program. Each has worked cases."""
 
+import json
 from collections.abc import Sequence
 
 from bundwall.v1.inference_pb2 import ChatMessage
@@ -56,13 +57,8 @@ _PROGRAMS = (("Files: none\nRequest: Add up the numbers to 50", "```python\nprin
 
 def planning(asked: str) -> list[ChatMessage]:
     tools = "\n".join(f"{name}: {what}" for name, what in OFFERED.items())
-    cases = [
-        (
-            case,
-            '{"steps":[' + ",".join(f'{{"tool":"{tool}","input":"{text}"}}' for tool, text in steps) + "]}",
-        )
-        for case, steps in _PLANS
-    ]
+    plans = {case: [{"tool": tool, "input": text} for tool, text in steps] for case, steps in _PLANS}
+    cases = [(case, json.dumps({"steps": steps}, separators=(",", ":"))) for case, steps in plans.items()]
     return _conversation(_PLANNING + tools, cases, asked)
 
 

@@ -8,11 +8,12 @@ from typing import Literal
 from bundwall.errors import BundwallError, InvalidInput
 from bundwall.stems import stems
 from bundwall_services.workflow.answers.question import FILLER
+from bundwall_services.workflow.count_words import counted
 from bundwall_services.workflow.deliverables import Chart, Claim, Table
 from bundwall_services.workflow.deliverables.model import MOST_POINTS
 from bundwall_services.workflow.request.steps.programs import executed
 from bundwall_services.workflow.request.steps.tables import tables_of
-from bundwall_services.workflow.request.steps.work import Work, counted
+from bundwall_services.workflow.request.steps.work import Work
 from bundwall_services.workflow.tools.plotting import PICTURE, plotting
 
 _MOST_SERIES, _MOST_BARS = 6, 40
@@ -109,6 +110,6 @@ def _numeric(table: Table) -> list[int]:
 
 def _mentioned(names: list[str], words: str, among: range | list[int]) -> list[int]:
     """Those with as much of their name said as any. A unit in brackets does not count."""
-    said = set(stems(words)) - set(FILLER)
+    said = set(stems(words)) - FILLER
     fits = {place: len(said & set(stems(re.sub(r"[(\[].*", "", names[place])))) for place in among}
     return [place for place, fit in fits.items() if fit and (fit > 1 or max(fits.values()) == 1)]

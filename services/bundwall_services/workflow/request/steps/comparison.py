@@ -9,9 +9,10 @@ from itertools import zip_longest
 from bundwall.v1.documents_pb2 import Clause, ClauseChange
 from bundwall.v1.outlines_pb2 import CompareOutlinesRequest
 from bundwall_services.workflow.answers.statements import Statement
+from bundwall_services.workflow.count_words import counted
 from bundwall_services.workflow.deliverables import Claim
 from bundwall_services.workflow.request.planning.plan import TOOLS
-from bundwall_services.workflow.request.steps.work import Work, counted
+from bundwall_services.workflow.request.steps.work import Work
 from bundwall_services.workflow.tools.reading import Reading, sentences
 from bundwall_services.workflow.tools.units import amounts
 

@@ -6,6 +6,7 @@ from functools import partial
 from bundwall.errors import NotFound
 from bundwall.pages import letters
 from bundwall.v1.drawings_pb2 import DrawingDoubt, DrawnItem
+from bundwall_services.workflow.count_words import counted
 from bundwall_services.workflow.deliverables import Claim, Column, Table
 from bundwall_services.workflow.drawings.answers import listed
 from bundwall_services.workflow.drawings.comparison import compare
@@ -18,7 +19,7 @@ from bundwall_services.workflow.drawings.shelf import Shelf
 from bundwall_services.workflow.drawings.tracing import trace
 from bundwall_services.workflow.drawings.wording import tags_named
 from bundwall_services.workflow.request.state import open_collections
-from bundwall_services.workflow.request.steps.work import Work, counted
+from bundwall_services.workflow.request.steps.work import Work
 
 _HINT = "Give it as it is printed. `bundwall pid list` shows the stored drawings."
 

@@ -6,10 +6,11 @@ import re
 from bundwall.errors import BundwallError, NotFound, NotReady
 from bundwall.v1.evidence_pb2 import Evidence
 from bundwall.v1.executor_pb2 import Execution, RunOutcome
+from bundwall_services.workflow.count_words import counted
 from bundwall_services.workflow.deliverables import Claim
 from bundwall_services.workflow.request.planning.planner import workspace_names
 from bundwall_services.workflow.request.state import WORDS
-from bundwall_services.workflow.request.steps.work import OUTPUT, Work, counted
+from bundwall_services.workflow.request.steps.work import OUTPUT, Work
 from bundwall_services.workflow.tasks.runner import MOST_REPAIRS
 from bundwall_services.workflow.tools.reading import plain_document
 

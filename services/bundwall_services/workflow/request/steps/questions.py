@@ -8,15 +8,16 @@ from functools import partial
 from typing import cast
 
 from bundwall.citations import source_name
-from bundwall.stems import stems
+from bundwall.stems import has_most, stems
 from bundwall.v1.search_pb2 import Hit, SearchRequest, SearchResponse
 from bundwall.v1.search_pb2_grpc import SearchStub
 from bundwall_services.workflow.answers.question import FILLER
 from bundwall_services.workflow.answers.statements import statements
+from bundwall_services.workflow.count_words import counted
 from bundwall_services.workflow.deliverables import Claim
 from bundwall_services.workflow.request.planning.wishes import wanted_slides
 from bundwall_services.workflow.request.state import open_collections
-from bundwall_services.workflow.request.steps.work import Work, counted
+from bundwall_services.workflow.request.steps.work import Work
 from bundwall_services.workflow.tools.reading import Reading, sentences
 
 _PASSAGES, _ON_A_SLIDE, _SENTENCES_IN_A_HIT = 12, 3, 5
@@ -64,7 +65,7 @@ class _Read:
             for clause in reading.outline.clauses
             for text in _stretches(clause.text, [each.quote for each in sentences(clause)])
         ]
-        wanted = set(stems(request.query)) - set(FILLER)
+        wanted = set(stems(request.query)) - FILLER
         shared = [wanted & {*stems(hit.evidence.quote), *stems(hit.headings[0])} for hit in hits]
         uses = Counter(stem for each in shared for stem in each)
         scores = [sum(math.log(1 + len(hits) / uses[stem]) for stem in each) for each in shared]
@@ -114,18 +115,13 @@ def search(work: Work) -> str:
     query, plan = work.step.input, work.task.data.plan
     slides = wanted_slides(work.task.data.words) - 2 if any(step.tool == "write_pptx" for step in plan) else 0
     found = _Stored(work).SearchPassages(SearchRequest(query=query, top=40))
-    wanted = set(stems(query)) - set(FILLER)
-    # Search always gives its nearest, however far. A passage counts only if it has most of the words.
-    hits = [
-        hit
-        for hit in found.hits
-        if 2 * len(wanted & set(stems(" ".join([*hit.headings[1:], hit.evidence.quote])))) > len(wanted)
-    ][: slides * _ON_A_SLIDE or _PASSAGES]
+    wanted = set(stems(query)) - FILLER
+    hits = [hit for hit in found.hits if has_most(" ".join([*hit.headings[1:], hit.evidence.quote]), wanted)]
+    hits = hits[: slides * _ON_A_SLIDE or _PASSAGES]
     for place, hit in enumerate(hits):
         heading = query[:1].upper() + query[1:] + f" ({place * slides // len(hits) + 1})" * (slides > 1)
-        for best in sorted(
-            statements(hit.evidence.quote, hit.headings), key=lambda each: -_shared(each.text, wanted)
-        )[:1]:
+        said = statements(hit.evidence.quote, hit.headings)
+        if best := max(said, key=lambda each: len(wanted & set(stems(each.text))), default=None):
             hit.evidence.quote = best.quote
             work.find(heading, Claim(text=best.text, kind="read", evidence=[hit.evidence]))
     if not hits:
@@ -133,7 +129,3 @@ def search(work: Work) -> str:
     for hit in found.withheld[:3]:
         work.warn(f"{source_name(hit.evidence)} is in quarantine, and was not used.")
     return f"{counted(len(hits), 'passage')} on “{query}”"
-
-
-def _shared(text: str, wanted: set[str]) -> int:
-    return len(wanted & set(stems(text)))

@@ -14,9 +14,10 @@ from bundwall.v1.inference_pb2 import (
 )
 from bundwall.v1.intake_pb2 import Document, ReadRequest
 from bundwall.v1.outlines_pb2 import Outline
+from bundwall_services.workflow.count_words import counted
 from bundwall_services.workflow.request.planning.plan import TOOLS
 from bundwall_services.workflow.request.state import CAVEATS, Attachment
-from bundwall_services.workflow.request.steps.work import OUTLINE, Work, counted
+from bundwall_services.workflow.request.steps.work import OUTLINE, Work
 from bundwall_services.workflow.tools.reading import Reading, plain_document
 
 _MOST_TOKENS = 200

@@ -8,12 +8,13 @@ from typing import TypeVar
 
 from bundwall.stems import stems
 from bundwall_services.workflow.answers.question import FILLER
+from bundwall_services.workflow.count_words import counted
 from bundwall_services.workflow.deliverables import Claim
 from bundwall_services.workflow.request.planning.wishes import wanted_slides
 from bundwall_services.workflow.request.state import CAVEATS
 from bundwall_services.workflow.request.steps.passages import Part, Passage, sections
 from bundwall_services.workflow.request.steps.tables import grid_table
-from bundwall_services.workflow.request.steps.work import Work, counted
+from bundwall_services.workflow.request.steps.work import Work
 from bundwall_services.workflow.tools.reading import Reading
 from bundwall_services.workflow.tools.units import amounts
 
@@ -99,7 +100,7 @@ def _worth(parts: Sequence[Part], for_slides: bool) -> Callable[[Passage], float
     """High for a sentence that stands alone, is about what the document is about, and binds or measures."""
 
     def content(passage: Passage) -> set[str]:
-        return {stem for stem in stems(passage.statement.text) if stem not in FILLER}
+        return set(stems(passage.statement.text)) - FILLER
 
     uses = Counter(stem for part in parts for passage in part.passages for stem in content(passage))
     most = math.log(max(uses.values(), default=1) + 1)

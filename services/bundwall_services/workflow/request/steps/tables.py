@@ -7,10 +7,11 @@ from itertools import islice
 from bundwall.errors import InvalidInput
 from bundwall.v1 import intake_pb2
 from bundwall.v1.evidence_pb2 import Evidence
+from bundwall_services.workflow.count_words import counted
 from bundwall_services.workflow.deliverables import Claim, Column, Formula, Table
 from bundwall_services.workflow.deliverables.model import Value
 from bundwall_services.workflow.request.state import CAVEATS
-from bundwall_services.workflow.request.steps.work import Work, counted
+from bundwall_services.workflow.request.steps.work import Work
 from bundwall_services.workflow.tools.reading import Reading
 
 _MOST_TABLES, _MOST_DOUBTS = 100, 50

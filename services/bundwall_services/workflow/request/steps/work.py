@@ -80,7 +80,3 @@ class Work:
 
     def warn(self, text: str) -> None:
         self.find(CAVEATS, Claim(text=text, kind="missing"))
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'s' * (count != 1)}"
