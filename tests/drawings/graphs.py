@@ -30,8 +30,9 @@ KINDS = {
 
 def add_node(drawn, name):
     kind, shape = KINDS[name.partition("-")[0].upper()]
-    at = 20 * len(drawn.nodes)
-    node = drawn.nodes.add(id=name, kind=kind, shape=shape, tag=name * name.isupper(), box=[at, 0, at + 9, 9])
+    y, x = (100 * each for each in divmod(len(drawn.nodes), 20))
+    box = [x, y, x + 9, y + 9]
+    node = drawn.nodes.add(id=name, kind=kind, shape=shape, tag=name * name.isupper(), box=box)
     node.leads_to = f"PID-{name.split('-')[1]}" if kind == "off_page" else ""
     return node
 

@@ -8,6 +8,7 @@ from bundwall_services.workflow.drawings.comparison import compare
 from bundwall_services.workflow.drawings.corrections import apply_correction
 from bundwall_services.workflow.drawings.isolation import isolate
 from bundwall_services.workflow.drawings.kept import Kept
+from bundwall_services.workflow.drawings.narrative import narrative
 from bundwall_services.workflow.drawings.plant import Plant
 from bundwall_services.workflow.drawings.shelf import Shelf
 from bundwall_services.workflow.drawings.wording import tags_named
@@ -46,6 +47,39 @@ def test_a_bypass_is_shown_round_a_control_valve_and_closed_for_the_vessel_beyon
     valve, vessel = isolated("FCV-1", station), isolated("V-2", station)
     assert (ids(valve.valves), ids(valve.bypasses)) == ({"GV-1", "GV-2"}, {"GV-3"})
     assert (ids(vessel.valves), ids(vessel.bypasses)) == ({"GV-2", "GV-3"}, set())
+
+
+def test_a_discharge_valve_is_closed_though_a_relief_line_leads_round_it():
+    draft = isolated("P-1", sheet("V-1 GV-1 P-1 tee-1 GV-2 V-2 GV-3 V-3", "tee-1 PSV-1 V-2"))
+    assert ids(draft.valves) == {"GV-1", "GV-2", "GV-3"} and ids(draft.not_isolating) == {"PSV-1"}
+    assert [each.node for each in draft.valves if "relief" in each.note] == ["GV-2"]
+
+
+def test_a_valve_whose_line_to_the_pump_was_missed_is_a_doubt_until_it_is_joined_or_confirmed():
+    drawn = sheet(PUMP, "V-1 GV-7", "tee-1 GV-3 end-1", source="pixels")
+    x0, y0, x1, y1 = drawn.nodes[2].box
+    for node in (drawn.nodes[7], drawn.nodes[9]):
+        node.box[:] = x0, y0 + 40, x1, y1 + 40
+    checked = {"action": "confirm"}
+    (doubt,) = corrected(drawn, checked).doubts
+    assert doubt.node == "GV-7" and "close to P-1" in doubt.text
+    joined = corrected(drawn, checked, {"action": "add_link", "source": "GV-7", "target": "P-1"})
+    assert joined.complete and "GV-7" in ids(joined.valves)
+    assert corrected(drawn, checked, {"action": "confirm", "node": "GV-7"}).complete
+
+
+def test_a_burner_that_data_leaves_unjoined_to_its_heater_is_a_doubt():
+    drawn = sheet("V-1 GV-1 V-2 GV-2 V-3", "V-4 GV-3 V-5")
+    drawn.nodes[-1].box[:] = drawn.nodes[2].box
+    assert [each.node for each in isolated("V-2", drawn).doubts] == ["V-5"]
+
+
+def test_an_exchanger_that_was_read_from_a_picture_is_equipment():
+    drawn = sheet("V-1 GV-1 P-1 E-1", "E-1 tee-1", "~tee-1 V-2", "~tee-1 V-3")
+    drawn.nodes[3].kind, drawn.nodes[3].shape = "other", "exchanger"
+    assert ids(isolated("P-1", drawn).equipment) == {"E-1", "V-2", "V-3"}
+    told = "E-1 takes flow from P-1; it is joined, in a direction that is not shown, to V-2 and V-3."
+    assert told in narrative(kept(drawn).sheets[0])
 
 
 @pytest.mark.parametrize("tag", ["PSV-7", "10-FCV-7", "NRV 7", "TCV-XXX"])

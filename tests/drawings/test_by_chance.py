@@ -52,12 +52,13 @@ def test_closing_the_listed_valves_cuts_the_subject_off_and_none_is_spare(arrows
     for seed in SEEDS:
         sheets, whole = plant(seed, arrows)
         draft = isolated("V-0", *sheets)
-        closed = ids(draft.valves)
+        relieved = ids(each for each in draft.valves if "relief" in each.note)
+        closed = ids(draft.valves) - relieved
         inside, boundary = reach(whole, closed)
         assert all(name.startswith("GV") for name in closed), seed
         assert boundary == closed and inside | closed == ids(draft.nodes), seed
         smallest = reach(whole, {name for name in whole if name.startswith("GV")})[0]
-        assert inside - smallest == {name for name in ids(draft.not_isolating) if "GV" in name}, seed
+        assert inside - smallest == relieved | {n for n in ids(draft.not_isolating) if "GV" in n}, seed
         assert all(set(nx.all_neighbors(whole, valve)) - inside for valve in closed), seed
         assert {n for n in inside if n.startswith(("NRV", "FCV", "PSV"))} <= ids(draft.not_isolating), seed
         assert {n for n in inside if n.startswith(("V-", "P-"))} == {"V-0", *ids(draft.equipment)}, seed
@@ -70,7 +71,8 @@ def test_closing_the_listed_valves_cuts_the_subject_off_and_none_is_spare(arrows
 def test_a_doubtful_link_or_a_missing_sheet_at_the_boundary_is_always_shown():
     for seed in SEEDS:
         sheets, whole = plant(seed)
-        inside = reach(whole, ids(isolated("V-0", *sheets).valves))[0]
+        valves = isolated("V-0", *sheets).valves
+        inside = reach(whole, ids(each for each in valves if "relief" not in each.note))[0]
         alone = isolated("V-0", sheets[0])
         assert {name for name in ids(alone.nodes) if name.startswith("to-")} <= ids(alone.open_ends), seed
         edge = random.Random(seed).choice([edge for each in sheets for edge in each.edges])
@@ -120,7 +122,7 @@ def redrawn(drawn, chance):
 
 
 def test_a_redrawn_sheet_shows_only_the_valve_that_was_added():
-    for seed in SEEDS:
+    for seed in (*SEEDS, 417):  # That one has two like blinds on one vessel.
         chance, older = random.Random(seed), plant(seed)[0][0]
         newer = redrawn(older, chance)
         assert not compare(Shelf([]), kept(older), kept(newer)).changes, seed

@@ -45,6 +45,7 @@ def test_questions_cross_sheets_and_use_the_newest_revision(appliance, client):
     assert {"GV-4419", "H-4501"} <= {each["tag"] for each in found["downstream"]}
     drum = appliance.run("pid", "isolate", "D-4108").stdout
     assert "NOT COMPLETE" in drum and "a relief valve does not isolate" in drum and "TO FLARE" in drum
+    assert "XV-4512" in appliance.run("pid", "isolate", "H-4501").stdout  # Its fuel.
     changes = client.drawings.CompareDrawings(pb.CompareDrawingsRequest(newer="TBR-PID-4400")).changes
     assert [each.at[0].tag for each in changes] == ["GV-4419", "GV-4416B", ""]
     assert found_in(client, "GV-4411A") == {PUMPS}

@@ -7,6 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from bundwall.v1.sheets_pb2 import SheetEdge, SheetNode
+from bundwall_services.intake.pid.lettering.rows import cut_rows
 from bundwall_services.intake.pid.lettering.spelling import spelt
 from bundwall_services.intake.pid.lettering.text import Text, Word
 from bundwall_services.intake.pid.tags.doubts import CONTESTED, UNREAD
@@ -17,6 +18,7 @@ from bundwall_services.intake.pid.tags.orphans import missed_bubbles, missed_sym
 from bundwall_services.intake.pid.tags.symbols import name_symbols
 from bundwall_services.intake.pid.tags.title_block import read_title_block
 from bundwall_services.intake.scan.models import Character
+from bundwall_services.intake.scan.pixels import Rect
 
 SIZE = 10
 
@@ -100,6 +102,22 @@ def test_a_mended_bubble_is_doubted():
     assert [(node.tag, node.doubt) for node in (plain, mended)] == [("PIC-101A", ""), ("LIT-102", UNREAD)]
 
 
+def test_a_letter_that_a_twin_has_is_put_back_with_a_doubt():
+    rows = ("LT", "7A"), ("LIT", "7B"), ("PI", "8A"), ("PIT", "8B"), ("FT", "9"), ("FIT", "9")
+    bubbles = [(SheetNode(), [text(letters), text(loop)]) for letters, loop in rows]
+    name_instruments(bubbles)
+    assert [node.tag for node, _ in bubbles] == ["LIT-7A", "LIT-7B", "PI-8A", "PIT-8B", "FT-9", "FIT-9"]
+    assert [node.doubt for node, _ in bubbles] == [UNREAD, *[""] * 5]
+
+
+def test_large_type_is_cut_out_whole_from_a_thin_box():
+    grey = paper()
+    cv2.putText(grey, "TBR 4400", (100, 100), cv2.FONT_HERSHEY_SIMPLEX, 0.8, 0)
+    ys, xs = np.nonzero(grey < 200)
+    (strip,) = cut_rows(grey, [Rect(105, 88, 200, 95)], SIZE)
+    assert strip.rect == (xs.min(), ys.min(), xs.max() + 1, ys.max() + 1)
+
+
 def test_a_missed_valve_is_found_by_its_tag_and_bare_paper_gives_none():
     grey = paper()
     cv2.polylines(grey, [np.array([(90, 94), (110, 106), (110, 94), (90, 106)])], True, 0)
@@ -126,6 +144,17 @@ def test_a_line_number_passes_a_valve_but_not_a_pump():
     ]
     number_lines(nodes, edges, [text("8-P-4417-A2A", 40, 86)], paper(), SIZE)
     assert [edge.line_number for edge in edges] == ["8-P-4417-A2A", "8-P-4417-A2A", ""]
+
+
+def test_an_empty_cell_takes_nothing_from_the_next_and_a_date_may_run_into_a_label():
+    grey = paper()
+    for left, top in ((500, 500), (640, 500), (500, 540)):
+        cv2.rectangle(grey, (left, top), (left + 140, top + 40), 0)
+    block = read_title_block(
+        [text("DRAWING NO.", 505, 505), text("REV", 645, 505), text("2", 700, 522)], grey
+    )
+    assert (block.number, block.revision) == ("", "2")
+    assert read_title_block([text("2016-04-01DRAWING NO 123/A93", 520, 560)], paper()).number == "123/A93"
 
 
 def test_a_title_block_of_plain_rows():

@@ -106,7 +106,7 @@ def _heater() -> Sheet:
     sheet.pipe("10-P-4520-B1A", "H-4501", *_row(sheet, 200, ("gate", "GV-4506", 300)), "out")
     valves = ("gate", "GV-4511", 110), ("tee", "supply", 135), ("gate", "XV-4512", 165), ("tee", "rail", 200)
     sheet.put("burner", "B-4510", 250, 160)
-    sheet.pipe("12-FG-6015-A1A", "fuel", *_row(sheet, 100, *valves), (250, 100), "B-4510")
+    sheet.pipe("12-FG-6015-A1A", "fuel", *_row(sheet, 100, *valves), (250, 100), "B-4510", "H-4501")
     for tee, gauge, x in (("supply", "PI-4505", 135), ("rail", "PI-4514", 200)):
         sheet.put("bubble", gauge, x, 122)
         sheet.pipe("", tee, gauge)

@@ -3,6 +3,7 @@
 from collections.abc import Collection, Iterable, Iterator, Sequence, Sized
 
 from bundwall.v1.drawings_pb2 import DrawingDoubt, DrawnItem, DrawnLink
+from bundwall_services.workflow.count_words import counted
 from bundwall_services.workflow.drawings.connectors import Place
 from bundwall_services.workflow.drawings.kept import Kept, KeptSheet
 from bundwall_services.workflow.drawings.plant import Plant, Step
@@ -63,20 +64,15 @@ def reading_doubts(places: Collection[Place], steps: Iterable[Step]) -> Iterator
             yield doubt(sheet, text, node=step.start.id)
 
 
-def sheet_doubts(plant: Plant, sheet: KeptSheet) -> list[DrawingDoubt]:
-    unchecked = [*sheet.sheet.warnings, *[_UNCHECKED] * (not sheet.exact)]
-    return [
-        doubt(sheet, text) for text in plant.shelf.status_cautions(sheet) + unchecked * (not sheet.checked)
-    ]
+def sheet_doubts(plant: Plant, places: Iterable[Place]) -> Iterator[DrawingDoubt]:
+    for sheet in dict.fromkeys(place.sheet for place in places):
+        unchecked = [] if sheet.checked else [*sheet.sheet.warnings, *[_UNCHECKED] * (not sheet.exact)]
+        yield from (doubt(sheet, text) for text in (*plant.shelf.status_cautions(sheet), *unchecked))
 
 
 def unsettled(open_ends: Sized, doubts: Sized) -> str:
     parts = (open_ends, "open end"), (doubts, "doubt")
     return listed([counted(len(part), noun) for part, noun in parts if len(part)])
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'s' * (count != 1)}"
 
 
 def listed(names: Sequence[str]) -> str:

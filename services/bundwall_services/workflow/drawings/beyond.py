@@ -12,6 +12,10 @@ def may_block(place: Place) -> bool:
     return place.node.kind == "valve" and place.sheet.graph.shape(place.id) in ("block", "")
 
 
+def _is_gauge(place: Place) -> bool:
+    return place.node.kind == "instrument" and place.id not in place.sheet.graph.named_valves
+
+
 class Beyond:
     """The piping behind each closed valve, as far as the next block valves and equipment."""
 
@@ -40,10 +44,12 @@ class Beyond:
         behind = self._behind[valve]
         if any(p.node.kind in ("valve", "off_page") or p.sheet.graph.is_equipment(p.id) for p in behind):
             return ""
-        if any(each.sheet.graph.is_open(each.id) for each in behind) or not behind:
+        tied = (Place(p.sheet, node) for p in behind or [valve] for node in p.sheet.graph.led_to(p.id))
+        gauges = {each.name for each in (*behind, *tied) if _is_gauge(each)}
+        if any(each.sheet.graph.is_open(each.id) for each in behind) or not (behind or gauges):
             return "a vent or drain, unless its line goes on unread"
-        if gauges := [each.name for each in behind if each.node.kind == "instrument"]:
-            return f"the root valve of {listed(gauges)}"
+        if gauges:
+            return f"the root valve of {listed(sorted(gauges))}"
         return "a blanked vent or drain" * any(each.sheet.graph.is_blank(each.id) for each in behind)
 
     def bypasses(self) -> dict[Place, str]:

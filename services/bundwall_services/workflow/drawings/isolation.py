@@ -1,64 +1,89 @@
 """The block valves around a tag. Direction plays no part: fluid can come from any side."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator
 
 from bundwall.v1.drawings_pb2 import DrawingDoubt, IsolationDraft
+from bundwall_services.workflow.count_words import counted
 from bundwall_services.workflow.drawings import answers
-from bundwall_services.workflow.drawings.answers import counted, doubt, item
+from bundwall_services.workflow.drawings.answers import doubt, item
 from bundwall_services.workflow.drawings.beyond import Beyond, may_block
 from bundwall_services.workflow.drawings.connectors import Place
-from bundwall_services.workflow.drawings.plant import Plant, Subject
+from bundwall_services.workflow.drawings.near_misses import near_misses
+from bundwall_services.workflow.drawings.plant import Plant, Region, Subject
 from bundwall_services.workflow.drawings.sheet_graph import far_end
+
+_ROUND_BY_RELIEF = "a relief valve joins its two sides, so it does not isolate alone"
 
 
 def isolate(plant: Plant, subject: Subject) -> IsolationDraft:
-    seeds, home = subject.places, subject.places[0].sheet.drawing
+    first = subject.places[0]
+    home, itself = first.sheet.drawing, None if subject.is_line else first
 
     def is_inside(place: Place) -> bool:
-        return not may_block(place) or (place == seeds[0] and not subject.is_line)
+        return place == itself or not may_block(place)
 
-    region = plant.explore(seeds, is_inside)
-    steps = {(step.start.sheet, step.edge.id): step for step in region.steps if step.edge}
-    if subject.is_line:  # Between two of its valves, nothing has set out from either end.
-        between = (step for seed in seeds for step in plant.steps(seed) if step.end in seeds)
-        steps |= {(step.start.sheet, step.edge.id): step for step in between if step.edge}
-    taken = [*steps.values(), *(step for step in region.steps if not step.edge)]
-    places = list(region.graph)
+    def is_before_relief(place: Place) -> bool:
+        return place == itself or (is_inside(place) and place.sheet.graph.shape(place.id) != "relief")
+
+    region = _reach(plant, subject, is_inside)
+    places, taken = dict.fromkeys(region.graph), region.steps
+    boundary = _bounding(region, itself)
+    # A pump's discharge valve is needed, though a relief line back to its tank puts both sides inside.
+    closed = boundary | _bounding(_reach(plant, subject, is_before_relief), itself)
+    beyond = Beyond(plant, list(boundary), places)
+    valves = (item(p, home, beyond.purpose(p) if p in boundary else _ROUND_BY_RELIEF) for p in closed)
+    equipment = [place for place in places if place.sheet.graph.is_equipment(place.id)]
     draft = IsolationDraft(
         subject=subject.name,
         nodes=[item(place, home) for place in places],
         edges=[answers.link(step, home) for step in taken],
+        valves=sorted(valves, key=lambda valve: valve.note not in ("", _ROUND_BY_RELIEF)),
+        not_isolating=[
+            item(place, home, _why_useless(place))
+            for place in places
+            if place.node.kind == "valve" and place != itself and place not in closed
+        ],
+        bypasses=[item(place, home, note) for place, note in beyond.bypasses().items()],
+        equipment=[item(place, home) for place in equipment if place != itself],
         open_ends=[item(place, home, why) for place, why in region.open_ends.items()],
-        doubts=answers.reading_doubts(dict.fromkeys(places), taken),
+        doubts=[
+            *near_misses(places, taken),
+            *answers.reading_doubts(places, taken),
+            *(each for valve in closed for each in _valve_doubts(valve)),
+            *(each for place in equipment for each in _drawn_elsewhere(plant, place)),
+            *_side_doubts(places),
+            *[doubt(first.sheet, f"No process line was read at {subject.name}.", first.id)] * (not taken),
+            *answers.sheet_doubts(plant, places),
+        ],
     )
-    closed = []
-    for place in places:
-        graph = place.sheet.graph
-        outward = [edge for edge in graph.pipes(place.id) if (place.sheet, edge.id) not in steps]
-        if not is_inside(place) and (outward or len(graph.pipes(place.id)) < 2):
-            closed.append(place)
-            draft.doubts.extend(_valve_doubts(place))
-        elif not is_inside(place):
-            draft.not_isolating.append(item(place, home, "both of its sides are inside"))
-        elif place.node.kind == "valve" and (subject.is_line or place != seeds[0]):
-            draft.not_isolating.append(item(place, home, f"a {graph.noun(place.id)} does not isolate"))
-        elif graph.is_equipment(place.id):
-            draft.equipment.extend([item(place, home)] * (subject.is_line or place != seeds[0]))
-            draft.doubts.extend(_drawn_elsewhere(plant, place))
-    beyond = Beyond(plant, closed, set(places))
-    valves = (item(place, home, beyond.purpose(place)) for place in closed)
-    draft.valves.extend(sorted(valves, key=lambda valve: bool(valve.note)))
-    draft.bypasses.extend(item(place, home, note) for place, note in beyond.bypasses().items())
-    draft.doubts.extend(_side_doubts(places))
-    if not taken:
-        draft.doubts.append(
-            doubt(seeds[0].sheet, f"No process line was read at {subject.name}.", seeds[0].id)
-        )
-    for sheet in dict.fromkeys(place.sheet for place in places):
-        draft.doubts.extend(answers.sheet_doubts(plant, sheet))
     draft.complete = not (draft.open_ends or draft.doubts)
     draft.summary = _summary(draft)
     return draft
+
+
+def _reach(plant: Plant, subject: Subject, goes_on: Callable[[Place], bool]) -> Region:
+    seeds = subject.places
+    region = plant.explore(seeds, goes_on)
+    if subject.is_line:  # Between two of its valves, nothing has set out from either end.
+        for step in (step for seed in seeds for step in plant.steps(seed) if step.end in seeds):
+            region.add(step)
+    return region
+
+
+def _bounding(region: Region, itself: Place | None) -> dict[Place, None]:
+    """Its block valves that were reached from one side, but not from all."""
+    return dict.fromkeys(
+        place
+        for place in region.graph
+        if may_block(place) and place != itself
+        if region.graph.degree(place) < max(2, len(place.sheet.graph.pipes(place.id)))
+    )
+
+
+def _why_useless(valve: Place) -> str:
+    if may_block(valve):
+        return "both of its sides are inside"
+    return f"a {valve.sheet.graph.noun(valve.id)} does not isolate"
 
 
 def _valve_doubts(valve: Place) -> Iterator[DrawingDoubt]:
@@ -78,7 +103,7 @@ def _drawn_elsewhere(plant: Plant, place: Place) -> Iterator[DrawingDoubt]:
         yield doubt(place.sheet, text, place.id)
 
 
-def _side_doubts(places: Sequence[Place]) -> Iterator[DrawingDoubt]:
+def _side_doubts(places: Iterable[Place]) -> Iterator[DrawingDoubt]:
     """A doubtful signal line or leader may really be a pipe."""
     aside = {
         (place.sheet, edge.id): (place, edge)

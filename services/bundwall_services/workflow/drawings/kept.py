@@ -61,7 +61,16 @@ class KeptSheet:
     @cached_property
     def checked(self) -> bool:
         """A person has said that the graph agrees with the whole sheet."""
-        return any(each.action == "confirm" and not (each.node or each.link) for each in self.corrections)
+        return "" in self.confirmed
+
+    @cached_property
+    def confirmed(self) -> set[str]:
+        """The nodes and links that a person has said are right. The empty id is the whole sheet's."""
+        return {each.node or each.link for each in self.corrections if each.action == "confirm"}
+
+    @cached_property
+    def doubts(self) -> int:
+        return sum(bool(each.doubt) for each in (*self.sheet.nodes, *self.sheet.edges))
 
     @cached_property
     def graph(self) -> SheetGraph:

@@ -76,6 +76,7 @@ def pair(older: Kept, newer: Kept) -> dict[Place, Place]:
         (lambda p: _tag(p) and not p.sheet.graph.is_nozzle(p.id) and _tag(p), False),
         (lambda p: p.node.leads_to and (letters(p.node.leads_to), p.sheet.graph.line_of(p.id)), False),
         (lambda p: company(p) and (_look(p), company(p)), False),
+        (lambda p: company(p) and (_look(p), company(p), p.sheet.graph.line_of(p.id)), False),
         (lambda p: (_look(p), _cell(p)), False),
         (lambda p: company(p) and (_look(p), company(p)), True),
         (lambda p: (ends := surroundings(p)) and (_look(p), ends), True),

@@ -12,13 +12,12 @@ from bundwall.v1.sheets_pb2 import SheetEdge
 from bundwall_services.workflow.drawings.connectors import Connectors, Place, inflow
 from bundwall_services.workflow.drawings.kept import Kept, KeptSheet
 from bundwall_services.workflow.drawings.sheet_graph import far_end, nodes_tagged
-from bundwall_services.workflow.drawings.shelf import Shelf
+from bundwall_services.workflow.drawings.shelf import MOST_CHOICES, Shelf
 
 if TYPE_CHECKING:
     import networkx as nx
 
 MOST_SHEETS = 100  # In one answer.
-_MOST_NAMED = 12
 
 
 class Step(NamedTuple):
@@ -42,6 +41,9 @@ class Subject:
 class Region:
     graph: "nx.MultiGraph[Place]"  # Each edge has its `step`.
     open_ends: dict[Place, str] = field(default_factory=dict)
+
+    def add(self, step: Step) -> None:
+        self.graph.add_edge(step.start, step.end, step.edge.id if step.edge else "", step=step)
 
     @property
     def steps(self) -> list[Step]:
@@ -86,7 +88,7 @@ class Plant:
             listed = "; ".join(
                 f"`{each.id} --drawing {each.sheet.drawing.id}` is the {each.sheet.graph.noun(each.id)} "
                 f"on {each.sheet.name}"
-                for each in found[:_MOST_NAMED]
+                for each in found[:MOST_CHOICES]
             )
             message = f"{len(found)} symbols have the tag {tag}. Which one is meant?"
             raise InvalidInput("REPEATED_TAG", message, f"Ask about one by its id: {listed}.")
@@ -120,7 +122,7 @@ class Plant:
                 sheets.add(step.end.sheet)
                 if step.end not in region.graph:
                     waiting.append(step.end)
-                region.graph.add_edge(place, step.end, step.edge.id if step.edge else "", step=step)
+                region.add(step)
         return region
 
     def steps(self, place: Place) -> Iterator[Step]:

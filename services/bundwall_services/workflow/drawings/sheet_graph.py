@@ -16,6 +16,7 @@ VALVE_SHAPES = ("block", "control", "check", "relief")
 _NOUNS = {"off_page": "off-page connector", "other": "fitting"}
 _CLOSED_ENDS = ("blind", "blindflange", "cap", "plug")
 _TWO_SIDED = re.compile("exchanger|cooler|condenser|reboiler|heater|furnace")
+_EQUIPMENT = re.compile(f"{_TWO_SIDED.pattern}|equipment|machine|filter")
 _FUNCTION = re.compile(r"([A-Z]+)[^A-Z\d]*(?:\d|X+$)")  # The FCV of 10-FCV-1621, CND-FCV-7 and FCV-XXX.
 _SHAPES_BY_LETTERS = {
     "relief": re.compile(r"[PTV]S[VE]|[PT]?RV|SRV|P?VRV|PVSV"),
@@ -133,7 +134,7 @@ class SheetGraph:
     def is_equipment(self, node: str) -> bool:
         drawn = self.nodes[node]
         if drawn.kind == "other":
-            return bool(drawn.tag) and drawn.shape in ("", "equipment", "heat_exchanger", "filter")
+            return bool(_EQUIPMENT.search(drawn.shape) or (drawn.tag and not drawn.shape))
         return drawn.kind in ("vessel", "pump")
 
     def is_nozzle(self, node: str) -> bool:
@@ -156,12 +157,15 @@ class SheetGraph:
             return False
         return not self.is_blank(node)
 
+    def led_to(self, node: str) -> set[str]:
+        """The far ends of its leaders."""
+        return {far_end(edge, node) for edge in self.links[node] if edge.kind == "leader"}
+
     def attached(self, instrument: str) -> list[str]:
         """What an instrument that is in no line measures: the nearest nodes along its leaders."""
         seen, front = {instrument}, [instrument]
         while front:
-            near = (far_end(e, node) for node in front for e in self.links[node] if e.kind == "leader")
-            front = sorted(set(near) - seen)
+            front = sorted({end for node in front for end in self.led_to(node)} - seen)
             seen.update(front)
             if found := [node for node in front if self.pipes(node)]:
                 return found

@@ -9,7 +9,7 @@ from bundwall.revisions import revision_key
 from bundwall.v1.drawings_pb2 import StoredDrawing
 from bundwall_services.workflow.drawings.kept import Kept, KeptSheet
 
-_MOST_NAMED = 12
+MOST_CHOICES = 12  # In a refusal that asks which one is meant.
 
 
 class Shelf:
@@ -82,7 +82,7 @@ class Shelf:
                 superseded_by=newer.drawing.id if newer else "",
                 cautions=[*self.status_cautions(kept), *sheet.warnings],
                 symbols=sum(node.kind != "junction" for node in sheet.nodes),
-                doubts=sum(bool(n.doubt) for n in sheet.nodes) + sum(bool(e.doubt) for e in sheet.edges),
+                doubts=kept.doubts,
             )
         return about
 
@@ -102,7 +102,7 @@ class Shelf:
         if len(found) > 1:
             listed = "; ".join(
                 f"{each.id} is {each.sheets[0].name} in {each.about.collection}"
-                for each in found[:_MOST_NAMED]
+                for each in found[:MOST_CHOICES]
             )
             raise InvalidInput("SEVERAL_DRAWINGS", f"{name} fits several drawings.", f"Give an id: {listed}.")
         return found[0]

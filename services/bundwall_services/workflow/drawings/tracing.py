@@ -3,9 +3,11 @@
 from collections.abc import Iterable, Sequence
 
 from bundwall.v1.drawings_pb2 import FlowTrace
+from bundwall_services.workflow.count_words import counted
 from bundwall_services.workflow.drawings import answers
-from bundwall_services.workflow.drawings.answers import counted, item
+from bundwall_services.workflow.drawings.answers import item
 from bundwall_services.workflow.drawings.connectors import Place
+from bundwall_services.workflow.drawings.near_misses import near_misses
 from bundwall_services.workflow.drawings.plant import Plant, Step, Subject
 
 _MAY_BE = {(True, True): "either way", (True, False): "may be upstream", (False, True): "may be downstream"}
@@ -53,8 +55,7 @@ def trace(plant: Plant, subject: Subject) -> FlowTrace:
         for place in reached
         if place.sheet.graph.has_two_sides(place.id) and place not in seeds
     )
-    for sheet in dict.fromkeys(place.sheet for place in reached):
-        found.doubts.extend(answers.sheet_doubts(plant, sheet))
+    found.doubts.extend([*near_misses(reached, taken), *answers.sheet_doubts(plant, reached)])
     found.summary = _summary(found)
     return found
 

@@ -41,8 +41,10 @@ def _rows(ink: Pixels, middle: Rect, size: float) -> Iterator[Pixels]:
     met = set(np.unique(middle.of(labels)).tolist())
     touched = [part for part in parts if part.label in met]
     tallest = 2 * max(middle.height, 0.7 * size)
-    letters = [p for p in touched if 0.5 * size < p.rect.height < tallest and 0 < p.rect.y0 < len(ink) - 1]
-    rows = _stacked(letters)
+    tall = [p for p in touched if 0.5 * size < p.rect.height < 1.5 * tallest and 0 < p.rect.y0 < len(ink) - 1]
+    letters = [part for part in tall if part.rect.height < tallest]
+    # The box of a row in large type may be no thicker than that of a usual one.
+    rows = _stacked(tall if len(tall) > 3 + 2 * len(letters) else letters)
     for number, row in enumerate(rows):
         top = round(np.percentile([part.rect.y0 for part in row], 25, method="nearest"))
         bottom = round(np.median([part.rect.y1 for part in row]))

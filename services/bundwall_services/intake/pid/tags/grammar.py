@@ -44,6 +44,8 @@ def tags_in(text: Text) -> Iterator[Text]:
     """Neighbouring tags are often read as one line; a sentence that mentions a tag labels nothing."""
     if nozzle := NOZZLE_AND_STUB.fullmatch(text.text):
         yield Text((replace(text.words[0], text=nozzle[1]),), text.vertical)
+    elif text.vertical and len(text.text) < 3:  # The ends of two level rows, one above the other.
+        return
     elif is_tag(text.text) and not LINE_NUMBER.fullmatch(text.text):
         yield text
     elif not any(word.text.isalpha() and len(word.text) > 3 for word in text.words) or len(text.words) == 2:

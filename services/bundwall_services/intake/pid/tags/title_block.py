@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from itertools import takewhile
 
 import numpy as np
@@ -26,6 +27,8 @@ OTHER_LABELS = r"SCALE|PROJECT|CLIENT|(DRAWN|CHECKED|APPROVED)( ?BY)?"
 LABEL = re.compile(
     rf"[I|]?({'|'.join(label for label, _ in FIELDS.values())}|{OTHER_LABELS})(?![A-Z])[.: ]*", re.I
 )
+# A date that is too long for its cell runs into the next one's label.
+DATE_RUN_ON = re.compile(r"[\d./-]{8,10}(?=[A-Z])")
 DIAGRAM = re.compile(r"\bP ?&? ?ID\b|DIAGRAM", re.I)
 INK = 190
 
@@ -65,6 +68,12 @@ def _is_labelled(text: str) -> bool:
 
 def _fields(text: Text) -> Iterator[Text]:
     """One row may hold several, as in "DRAWING NO: 4400  REV: 2"."""
+    first, *others = text.words
+    if (date := DATE_RUN_ON.match(first.text)) and LABEL.match(text.text, date.end()):
+        x0, y0, x1, y1 = first.box
+        cut = x0 + (x1 - x0) * date.end() / len(first.text)
+        yield Text((replace(first, text=date[0], box=(x0, y0, cut, y1)),))
+        text = Text((replace(first, text=first.text[date.end() :], box=(cut, y0, x1, y1)), *others))
     start = 0
     for at in range(1, len(text.words)):
         head, tail = Text(text.words[start:at]), Text(text.words[at:])
@@ -92,11 +101,13 @@ def _values(label: str, texts: list[Text], grey: Pixels) -> Iterator[str]:
             own = top_to_bottom(other for other in texts if other is not text and holds(area, other.box))
             if rest:
                 own = list(takewhile(lambda t: not LABEL.match(t.text), (t for t in own if t.box[3] > y)))
-            yield " ".join([rest, *(other.text for other in own)]).strip()
+            if area is cell or not (own and LABEL.fullmatch(own[0].text)):  # That is another field's cell.
+                yield " ".join([rest, *(other.text for other in own)]).strip()
         yield rest
         # Without rules, a value follows its label on the same row.
         reach = text.box[2], text.box[1], text.box[2] + 4 * text.height, text.box[3]
-        yield from (t.text for t in texts if t is not text and holds(reach, (*t.box[:2], t.box[0], t.box[3])))
+        following = (t for t in texts if t is not text and holds(reach, (*t.box[:2], t.box[0], t.box[3])))
+        yield from (other.text for other in following if not LABEL.match(other.text))
 
 
 def _cell(box: Box, grey: Pixels) -> Box:
