@@ -71,9 +71,17 @@ class Home:
     def keys(self) -> Path:
         return self.root / "keys"
 
+    @property
+    def credentials(self) -> Path:
+        return self.root / "credentials"
+
+    @property
+    def services(self) -> Path:
+        return self.root / "services"
+
     def service_state(self, service: str) -> Path:
-        return self.root / "services" / service
+        return self.services / service
 
     def credential(self, account: str) -> Path:
         check_account_name(account)
-        return self.root / "credentials" / account
+        return self.credentials / account

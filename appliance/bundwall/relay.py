@@ -81,7 +81,7 @@ async def _copy(source: asyncio.StreamReader, sink: asyncio.StreamWriter) -> Non
 
 async def _serve() -> None:
     from bundwall.runtime.logs import configure_logging
-    from bundwall.runtime.systemd import report_ready
+    from bundwall.runtime.watchdog import report_ready
 
     configure_logging(RELAY)
     routes = json.loads(Path(os.environ["CREDENTIALS_DIRECTORY"], CREDENTIAL).read_bytes())

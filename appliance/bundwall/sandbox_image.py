@@ -18,6 +18,7 @@ from pathlib import Path
 from packaging.requirements import Requirement
 
 from bundwall.errors import NotReady
+from bundwall.files import publish_folder
 from bundwall.records import sha256
 
 RECIPE = Path(__file__).with_name("sandbox")
@@ -53,7 +54,7 @@ def ensure_image(models: Path, progress: Callable[[str], None] = lambda step: No
             partial = image.parent / ".partial"
             shutil.rmtree(partial, ignore_errors=True)
             _build(partial)
-            partial.rename(image)
+            publish_folder(partial, image)
             for old in sorted(image.parent.glob("[!.]*"), key=os.path.getmtime)[:-_KEPT_IMAGES]:
                 shutil.rmtree(old)
     return image

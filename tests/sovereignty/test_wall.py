@@ -72,7 +72,7 @@ def attest(box, since, task="t1"):
 
 
 def receipt(box, since):
-    return json.loads(attest(box, since))
+    return json.loads(attest(box, since, task=timestamp()))  # A task gets only one.
 
 
 def ledger(box):

@@ -10,7 +10,7 @@ import typer
 from bundwall.cli import task_view, terminal
 from bundwall.cli.task_view import TaskId
 from bundwall.errors import InvalidInput, NotReady
-from bundwall.repository.applying import apply_change, unchanged_files
+from bundwall.repository.applying import apply_change, finish_change, unchanged_files
 from bundwall.repository.package import BASE, DIFF, NEW_FILES
 from bundwall.v1.code_pb2 import ClaimChangeRequest
 from bundwall.v1.permissions_pb2 import GetPermissionsRequest
@@ -57,9 +57,16 @@ def apply(
             f"Task {task.id} has no approved change to code.",
             f"`bundwall tasks show {task.id}` gives the next step.",
         )
+    folder = folder or own_folder(task)
     if task.code.applied:
-        raise NotReady("ALREADY_APPLIED", f"{task.code.applied_by} has applied it. An approval serves once.")
-    if not (folder := folder or own_folder(task)):
+        if not (folder and finish_change(folder, _base(task), _new_files(task))):
+            raise NotReady(
+                "ALREADY_APPLIED", f"{task.code.applied_by} has applied it. An approval serves once."
+            )
+        terminal.say(f"Finished writing the change in {folder}, which had been cut short.", stderr=True)
+        task_view.show(task, None, as_json)
+        return
+    if not folder:
         raise InvalidInput(
             "NO_FOLDER",
             "The change was not asked for by you from a folder on this machine.",
@@ -86,9 +93,7 @@ def folder_to_change(task: Task) -> Path | None:
 
 
 def write_change(task: Task, folder: Path) -> Task:
-    client = terminal.client()
-    names = [name for name in task.hashes if name.startswith(NEW_FILES)]
-    new = {name.removeprefix(NEW_FILES): client.download(task.id, name) for name in names}
+    client, new = terminal.client(), _new_files(task)
 
     def claim(digest: str) -> None:
         client.code.ClaimChange(ClaimChangeRequest(task=task.id, diff_sha256=digest))
@@ -96,6 +101,11 @@ def write_change(task: Task, folder: Path) -> Task:
     apply_change(folder, _base(task), new, claim)
     terminal.say(f"Wrote {', '.join(sorted(new))} in {folder}.", stderr=True)
     return task_view.get_task(task.id)
+
+
+def _new_files(task: Task) -> dict[str, bytes]:
+    names = [name for name in task.hashes if name.startswith(NEW_FILES)]
+    return {name.removeprefix(NEW_FILES): terminal.client().download(task.id, name) for name in names}
 
 
 def _base(task: Task) -> dict[str, str]:

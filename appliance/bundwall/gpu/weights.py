@@ -7,6 +7,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from bundwall.errors import Corrupt, NotReady
+from bundwall.files import publish_folder
 from bundwall.gpu.profiles import Profile
 from bundwall.models.describe import CARD, licence_in
 from bundwall.models.fetch import download, fetch, list_repository
@@ -64,7 +65,7 @@ def _install(models: Path, profile: Profile, pinned: Model | None, progress: Pro
     model = _describe(profile, scratch, revision, {name: file_sha256(scratch / name) for name in names})
     os.sync()
     shutil.rmtree(model_folder(models, model), ignore_errors=True)
-    scratch.rename(model_folder(models, model))
+    publish_folder(scratch, model_folder(models, model))
     return model
 
 
