@@ -109,6 +109,22 @@ def test_a_replacement_can_be_recorded_in_review():
 
 
 @pytest.mark.parametrize(
+    "answers",
+    [
+        {"points[K2].replaced": "no"},
+        {"points[K2].replaced": "N"},
+        {"points[*].replaced": "no"},
+        {"points[K2].id": "K2A", "points[K2A].replaced": "no"},
+    ],
+)
+def test_a_replacement_can_be_denied_in_review(answers):
+    parts = FIELDS, table(), "K2 was replaced on 14 Feb 2023, new wall 7.30 mm."
+    assert read(*parts).points[1].replaced
+    point = read(*parts, answers=answers).points[1]
+    assert (point.replaced, point.initial_mm.value, point.previous_mm.value) == (None, 7.11, 6.18)
+
+
+@pytest.mark.parametrize(
     ("key", "typed"),
     [
         ("colour", "red"),

@@ -15,6 +15,7 @@ from bundwall_services.workflow.deliverables.model import (
     Table,
     Value,
 )
+from bundwall_services.workflow.shortening import shortened
 
 KINDS = {
     "read": "Read",
@@ -64,7 +65,9 @@ def _describe(source: Evidence) -> str:
         source.cell,
         f"SHA-256 {source.sha256[:12]}" * bool(source.sha256),
     ]
-    return ", ".join(filter(None, parts)) + f": “{_clip(source.quote, _LONGEST_QUOTE)}”" * bool(source.quote)
+    return ", ".join(filter(None, parts)) + f": “{shortened(source.quote, _LONGEST_QUOTE)}”" * bool(
+        source.quote
+    )
 
 
 @dataclass(frozen=True)
@@ -88,8 +91,10 @@ def excerpts(table: Table, most_rows: int, longest_cell: int) -> list[Excerpt]:
     others, parts = range(1, len(table.columns)), []
     for start in range(0, len(others) or 1, _COLUMNS_ON_A_PAGE - 1):
         picked = [0, *others[start : start + _COLUMNS_ON_A_PAGE - 1]]
-        headings = [_clip(table.columns[index].name, longest_cell) for index in picked]
-        cells = [[_clip(shown(row[at], table.columns[at]), longest_cell) for at in picked] for row in rows]
+        headings = [shortened(table.columns[index].name, longest_cell) for index in picked]
+        cells = [
+            [shortened(shown(row[at], table.columns[at]), longest_cell) for at in picked] for row in rows
+        ]
         widths = [width_of(column) for column in zip(headings, *cells, strict=True)]
         numeric = [any(isinstance(value_of(row[index]), int | float) for row in rows) for index in picked]
         parts.append(Excerpt(headings, cells, widths, numeric, bool(table.totals), remark))
@@ -128,7 +133,3 @@ def chart_spec(chart: Chart) -> CategoryChart:
     for name, values in series:
         spec.series.add(name=name, values=[float("nan") if value is None else value for value in values])
     return spec
-
-
-def _clip(text: str, longest: int) -> str:
-    return text if len(text) <= longest else f"{text[: longest - 1]}…"

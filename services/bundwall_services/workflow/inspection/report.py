@@ -86,7 +86,6 @@ class Layout(BaseModel):
     fingerprint: str
     answers: dict[str, str] = {}  # What people settled about the form; empty if nothing had to be.
     in_use: dict[str, str] = {}  # The unit, the date order and each column's role, under their answer keys.
-    headings: dict[str, str] = {}  # Each column's printed heading, under its answer key.
 
 
 class Report(BaseModel):

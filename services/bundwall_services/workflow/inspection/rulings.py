@@ -4,8 +4,8 @@ import re
 from collections.abc import Mapping
 from typing import TypeVar, get_args
 
-from bundwall.errors import InvalidInput
 from bundwall_services.workflow.inspection.assessment import GRAVITY, Disposition, RateMethod
+from bundwall_services.workflow.inspection.understanding import one_of
 
 Choice = TypeVar("Choice", bound=str)
 _RATE_KEY = re.compile(r"points\[(.+)\]\.governing_rate")
@@ -27,18 +27,14 @@ def rate_choices(answers: Mapping[str, str]) -> dict[str, RateMethod]:
     return {
         match[1]: method
         for key, answer in answers.items()
-        if (match := _RATE_KEY.fullmatch(key)) and (method := _one_of(get_args(RateMethod), key, answer))
+        if (match := _RATE_KEY.fullmatch(key)) and (method := _ruled(get_args(RateMethod), key, answer))
     }
 
 
 def ruled_disposition(answers: Mapping[str, str]) -> Disposition | None:
-    return _one_of(RULABLE, _DISPOSITION_KEY, answers.get(_DISPOSITION_KEY, BY_RULE))
+    return _ruled(RULABLE, _DISPOSITION_KEY, answers.get(_DISPOSITION_KEY, BY_RULE))
 
 
-def _one_of(choices: tuple[Choice, ...], key: str, answer: str) -> Choice | None:
-    word = re.sub("[ -]", "_", answer.lower())
-    if word not in (*choices, BY_RULE):
-        raise InvalidInput(
-            "BAD_ANSWER", f"{key} cannot be {answer!r}.", f"Give {', '.join(choices)} or {BY_RULE}."
-        )
+def _ruled(choices: tuple[Choice, ...], key: str, answer: str) -> Choice | None:
+    word = one_of(key, answer, (*choices, BY_RULE))
     return next((choice for choice in choices if choice == word), None)

@@ -19,7 +19,7 @@ from bundwall_services.workflow.inspection.drafts import case_of
 from bundwall_services.workflow.inspection.report import EquipmentType, Point, Value
 from bundwall_services.workflow.inspection.rulings import BY_RULE, RULABLE
 from bundwall_services.workflow.inspection.state import InspectionTask
-from bundwall_services.workflow.inspection.understanding.questions import spelled
+from bundwall_services.workflow.inspection.understanding import spelled
 from bundwall_services.workflow.tasks.desk import Desk
 from bundwall_services.workflow.tasks.sign_off import SignOff
 

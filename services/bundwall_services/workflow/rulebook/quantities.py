@@ -4,17 +4,11 @@ import re
 from dataclasses import dataclass
 from typing import Literal
 
+from bundwall_services.workflow.count_words import NUMBER_WORDS
+
 Kind = Literal["years", "mm", "fraction"]
 DAYS_PER_YEAR = 365.25
 
-_SMALL = (
-    "zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen sixteen "
-    "seventeen eighteen nineteen"
-)
-_TENS = "twenty thirty forty fifty sixty seventy eighty ninety"
-_WORDS = {word: n for n, word in enumerate(_SMALL.split())} | {
-    word: 10 * n for n, word in enumerate(_TENS.split(), 2)
-}
 _PARTS = {"half": 2, "third": 3, "quarter": 4, "fourth": 4, "fifth": 5, "sixth": 6, "eighth": 8, "tenth": 10}
 _SIGNS = {"½": 1 / 2, "⅓": 1 / 3, "⅔": 2 / 3, "¼": 1 / 4, "¾": 3 / 4, "⅕": 1 / 5}
 _UNITS: list[tuple[str, Kind, float]] = [
@@ -29,7 +23,7 @@ _UNITS: list[tuple[str, Kind, float]] = [
     (r"%|per ?cent", "fraction", 0.01),
 ]
 
-_WORD = "|".join(sorted(_WORDS, key=len, reverse=True))
+_WORD = "|".join(sorted(NUMBER_WORDS, key=len, reverse=True))
 _DIGITS = r"\d{1,2}/[1-9]\d?|\d{0,6}[.,]\d{1,6}|\d{1,6}"
 _IN_WORDS = rf"(?:{_WORD})(?: hundred(?: and)?)?(?:[ -](?:{_WORD})){{0,2}}"
 _UNIT = "|".join(pattern for pattern, _, _ in _UNITS)
@@ -124,7 +118,7 @@ def _number(printed: str) -> float:
         return float(text.replace(",", "."))
     total = 0
     for word in re.split("[ -]", text):
-        total = total * 100 if word == "hundred" else total + _WORDS.get(word, 0)
+        total = total * 100 if word == "hundred" else total + NUMBER_WORDS.get(word, 0)
     return total
 
 

@@ -1,6 +1,7 @@
 """A request in a person's own words, as any job takes it."""
 
 from bundwall.errors import InvalidInput, OverLimit
+from bundwall_services.workflow.shortening import shortened
 from bundwall_services.workflow.tools.secrets import refuse_secrets
 
 LONGEST_REQUEST, _LONGEST_TITLE = 4000, 120
@@ -20,4 +21,4 @@ def checked_request(text: str, what: str) -> str:
 
 
 def title_of(text: str) -> str:
-    return text if len(text) <= _LONGEST_TITLE else text[: _LONGEST_TITLE - 1] + "…"
+    return shortened(text, _LONGEST_TITLE)

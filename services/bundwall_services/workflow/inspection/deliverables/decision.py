@@ -3,6 +3,7 @@
 from typing import Any
 
 from bundwall.v1.rendering_pb2 import DocumentSpec as Spec
+from bundwall_services.workflow.count_words import counted
 from bundwall_services.workflow.inspection.assessment import Assessment, Rule
 from bundwall_services.workflow.inspection.calculation.rates import falls_short, settled
 from bundwall_services.workflow.inspection.deliverables import wording
@@ -26,7 +27,7 @@ from bundwall_services.workflow.inspection.deliverables.blocks import (
     table,
 )
 from bundwall_services.workflow.inspection.deliverables.case import Case
-from bundwall_services.workflow.inspection.deliverables.wording import clipped, counted
+from bundwall_services.workflow.inspection.deliverables.wording import clipped
 from bundwall_services.workflow.inspection.report import Value
 
 LONGEST_NAME = 60  # Of a tag or a location on page one. Later pages give it in full.

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
+from bundwall_services.workflow.count_words import counted
 from bundwall_services.workflow.inspection.assessment import Action, Flag
 from bundwall_services.workflow.inspection.deliverables import wording
 from bundwall_services.workflow.inspection.deliverables.blocks import (
@@ -23,7 +24,7 @@ from bundwall_services.workflow.inspection.deliverables.case import Case, is_abo
 from bundwall_services.workflow.inspection.deliverables.decision import decision, identity
 from bundwall_services.workflow.inspection.deliverables.page_fit import PAGE_HEIGHT, height
 from bundwall_services.workflow.inspection.deliverables.trend import trend
-from bundwall_services.workflow.inspection.deliverables.wording import clipped, counted
+from bundwall_services.workflow.inspection.deliverables.wording import clipped
 from bundwall_services.workflow.inspection.deliverables.worked_sum import worked_sum
 
 # The most rows in a list and the most characters in a text, from generous to bare.

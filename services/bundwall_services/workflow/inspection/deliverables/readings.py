@@ -2,6 +2,7 @@
 
 from datetime import date
 
+from bundwall_services.workflow.count_words import counted
 from bundwall_services.workflow.inspection.assessment import PointResult
 from bundwall_services.workflow.inspection.deliverables import wording
 from bundwall_services.workflow.inspection.deliverables.blocks import (
@@ -38,7 +39,7 @@ def readings(case: Case) -> list[Block]:
         for name, unit in zip(_FIGURES, _UNITS, strict=True)
     )
     return [
-        heading(f"Readings and results at all {wording.counted(len(case.report.points), 'location')}"),
+        heading(f"Readings and results at all {counted(len(case.report.points), 'location')}"),
         caption(
             muted(
                 "The governing location is shaded, and each governing rate is bold. Lives are rounded down."

@@ -11,6 +11,7 @@ from bundwall.signature_block import printable
 from bundwall.v1.evidence_pb2 import Evidence
 from bundwall_services.workflow.inspection.assessment import Assessment, Disposition, Flag, RateMethod
 from bundwall_services.workflow.inspection.report import Value
+from bundwall_services.workflow.shortening import shortened
 
 NONE = "–"
 NOT_LIMITED = "Not limited by corrosion"
@@ -84,10 +85,6 @@ def day(on: date | None) -> str:
     return f"{on.day} {on:%b} {on.year}" if on else NONE
 
 
-def counted(number: float, noun: str) -> str:
-    return f"{number:g} {noun}{'' if number == 1 else 's'}"
-
-
 def as_printed(value: Value[float]) -> str:
     """With its unit, unless the report printed that beside the figure."""
     return (
@@ -96,8 +93,7 @@ def as_printed(value: Value[float]) -> str:
 
 
 def clipped(text: str, length: int) -> str:
-    text = " ".join(printable(text).split())
-    return text if len(text) <= length else text[: length - 1].rstrip() + "…"
+    return shortened(" ".join(printable(text).split()), length)
 
 
 def clause(rule: Evidence | None) -> str:

@@ -5,6 +5,7 @@ from datetime import date
 from typing import NamedTuple
 
 from bundwall.v1.evidence_pb2 import Evidence
+from bundwall_services.workflow.count_words import counted
 from bundwall_services.workflow.inspection.assessment import Assessment, PointResult
 from bundwall_services.workflow.inspection.calculation.rates import date_after, falls_short
 from bundwall_services.workflow.inspection.deliverables import wording
@@ -24,7 +25,7 @@ from bundwall_services.workflow.inspection.deliverables.blocks import (
     table,
 )
 from bundwall_services.workflow.inspection.deliverables.case import Case, is_lowest_reading
-from bundwall_services.workflow.inspection.deliverables.wording import clipped, counted, thickness
+from bundwall_services.workflow.inspection.deliverables.wording import clipped, thickness
 from bundwall_services.workflow.inspection.report import Point, Value
 from bundwall_services.workflow.rulebook.quantities import DAYS_PER_YEAR
 

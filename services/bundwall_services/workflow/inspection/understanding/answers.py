@@ -3,15 +3,16 @@
 import re
 from collections.abc import Mapping, Sequence
 from datetime import date
-from typing import Any, TypeVar
+from typing import Any, TypeVar, get_args
 
 from bundwall.errors import InvalidInput
-from bundwall_services.workflow.inspection.report import Point, Report, Value
+from bundwall_services.workflow.inspection.report import EquipmentType, Point, Report, Value
 
 from .dates import dates_in
 from .figures import Figure, entry
+from .locations import start_afresh
 from .questions import DATE_FIELDS, NONE, THICKNESS_FIELDS, spelled
-from .replacements import start_afresh
+from .text import one_line
 
 T = TypeVar("T", bound=str)
 _REPORT_FIELDS = (
@@ -41,8 +42,8 @@ def unknown_key(key: str) -> InvalidInput:
         "UNKNOWN_REVIEW_KEY",
         f"This report has nothing called {key}.",
         f"Use a review item's key, one of {', '.join(_REPORT_FIELDS)}, unit, date_order, columns[N], "
-        f"points[ID], "
-        f"or points[ID].FIELD with an ID of the report (or *) and one of {', '.join(_POINT_FIELDS)}.",
+        "points[ID], or points[ID].FIELD with an ID of the report (or *) "
+        f"and one of {', '.join(_POINT_FIELDS)}.",
     )
 
 
@@ -60,7 +61,7 @@ def one_of(key: str, typed: str, choices: Sequence[T]) -> T:
 
 
 def _parsed(key: str, name: str, typed: str, old: Value[Any] | None) -> Value[Any] | None:
-    text = " ".join(typed.split())
+    text = one_line(typed)
     if text.lower() == NONE:
         return None
     entered: dict[str, Any] = {"printed": text, "source": old.source if old else None, "entered": True}
@@ -93,9 +94,7 @@ def apply_to_report(report: Report, answers: Mapping[str, str]) -> None:
         if name not in answers:
             continue
         if name == "equipment_type":
-            report.equipment_type = (
-                "piping" if one_of(name, answers[name], ("piping", "vessel")) == "piping" else "vessel"
-            )
+            report.equipment_type = one_of(name, answers[name], get_args(EquipmentType))
             continue
         value = _parsed(name, name, answers[name], getattr(report, name))
         if value is None and name in ("equipment_tag", "inspection_date"):
@@ -105,7 +104,7 @@ def apply_to_report(report: Report, answers: Mapping[str, str]) -> None:
 
 def apply_to_points(report: Report, answers: Mapping[str, str]) -> dict[str, Point]:
     """Returns the points that remain, under their printed ids and any corrected ones."""
-    keys = [(key, found[1], found[2] or "") for key in answers if (found := _POINT_KEY.fullmatch(key))]
+    keys = _point_keys(answers)
     by_id = {point.id: point for point in report.points}
     fates = {
         name: one_of(key, answers[key], ("add", "keep", "drop")) for key, name, field in keys if not field
@@ -116,10 +115,8 @@ def apply_to_points(report: Report, answers: Mapping[str, str]) -> dict[str, Poi
             report.points.append(by_id[name])
     order = {"id": 0, "replaced": 1}
     for key, name, field in sorted(keys, key=lambda parts: (order.get(parts[2], 2), parts[1] != "*")):
-        if (name not in by_id and not (name == "*" and field not in ("", "id"))) or field not in (
-            "",
-            *_POINT_FIELDS,
-        ):
+        is_known = name in by_id or (name == "*" and field not in ("", "id"))
+        if not is_known or field not in ("", *_POINT_FIELDS):
             raise unknown_key(key)
         if field == "id":
             _rename(by_id, key, by_id[name], answers[key])
@@ -133,6 +130,22 @@ def apply_to_points(report: Report, answers: Mapping[str, str]) -> dict[str, Poi
             "BAD_ANSWER", "That would drop every location.", "Keep at least one, or cancel the task."
         )
     return {name: point for name, point in by_id.items() if id(point) not in dropped}
+
+
+def denies_replacement(printed_id: str, answers: Mapping[str, str]) -> bool:
+    """Under the id as printed or as corrected, or else for all locations."""
+    names, keys = {printed_id}, _point_keys(answers)
+    for key, name, field in keys:
+        if name in names and field == "id":
+            names.add(one_line(answers[key]))
+    own = [key for key, name, field in keys if name in names and field == "replaced"]
+    key = own[-1] if own else "points[*].replaced"
+    return key in answers and one_of(key, answers[key], ("yes", "no")) == "no"
+
+
+def _point_keys(answers: Mapping[str, str]) -> list[tuple[str, str, str]]:
+    """Each key about a location, with its id and its field."""
+    return [(key, found[1], found[2] or "") for key in answers if (found := _POINT_KEY.fullmatch(key))]
 
 
 def _all_having(report: Report, field: str) -> list[Point]:
@@ -151,7 +164,7 @@ def _all_having(report: Report, field: str) -> list[Point]:
 
 
 def _rename(by_id: dict[str, Point], key: str, point: Point, typed: str) -> None:
-    name = " ".join(typed.split())
+    name = one_line(typed)
     if name in ("", "*") or by_id.setdefault(name, point) is not point:
         raise bad_answer(key, typed, "an id that no other location has")
     point.id = name
@@ -176,7 +189,7 @@ def _set(point: Point, key: str, field: str, typed: str) -> None:
 
 def check_other_answers(report: Report, answers: Mapping[str, str]) -> None:
     """Answers that change no value must still be ones that the report can take."""
-    damage = sum(statement.kind == "damage" for statement in report.statements)
+    damage = len(report.said("damage"))
     for key, typed in answers.items():
         if (found := _DAMAGE_KEY.fullmatch(key)) and 1 <= int(found[1]) <= damage:
             if len(typed.split()) < _SHORTEST_ASSESSMENT_WORDS:
@@ -202,7 +215,7 @@ def current_value(report: Report, key: str) -> str:
     if report.layout and key in report.layout.in_use:
         return report.layout.in_use[key]
     if key == SAYS_FIT:
-        return "yes" if any(statement.kind == "satisfactory" for statement in report.statements) else "no"
+        return "yes" if report.said("satisfactory") else "no"
     if key == "point_count":
         return str(len(report.points))
     if _ACKNOWLEDGED.fullmatch(key) or _DAMAGE_KEY.fullmatch(key):

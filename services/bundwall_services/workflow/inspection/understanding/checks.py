@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from datetime import date
 
+from bundwall_services.workflow.inspection.calculation.rates import years_between
 from bundwall_services.workflow.inspection.report import Point, Report, Value
 
 from .dates import dates_in
@@ -81,12 +82,8 @@ def _wall_faults(point: Point, inspected: Value[date] | None) -> Iterator[tuple[
     low, high = _PLAUSIBLE_MM
     if odd := [name for name, mm in walls.items() if not low <= mm <= high] or _lost_decimal_points(walls):
         for name in odd:
-            yield (
-                name,
-                f"{getattr(point, name).printed} is out of scale with the other figures. Was a decimal "
-                f"point lost?",
-                [],
-            )
+            printed = getattr(point, name).printed
+            yield name, f"{printed} is out of scale with the other figures. Was a decimal point lost?", []
         return
     current, required = walls.get("current_mm"), walls.get("required_mm")
     if current and point.readings and max(r.value for r in point.readings) > 4 * current:
@@ -110,7 +107,7 @@ def _wall_faults(point: Point, inspected: Value[date] | None) -> Iterator[tuple[
             )
             return
         since, until = getattr(point, older.replace("_mm", "_date")), point.current_date or inspected
-        years = (until.value - since.value).days / 365.25 if since and until else 0
+        years = years_between(since, until) or 0
         if newer == "current_mm" and years > 0.04 and loss > 0.5 and loss / years > _FASTEST_RATE_MM_Y:
             yield (
                 newer,

@@ -6,8 +6,10 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Literal
 
+from bundwall_services.workflow.inspection.report import Unit
+
 from .dates import PrintedDate, dates_in, spreadsheet_date
-from .figures import MARKER, Figure, Unit, entry, nominal_size
+from .figures import MARKER, Figure, entry, nominal_size
 from .headings import Heading
 from .statements import reports_damage
 from .tables import Table, shape

@@ -22,7 +22,7 @@ _ADVERSE = pattern(
 
 
 def settle_claim(report: Report, phrases: list[Phrase], questions: Questions) -> None:
-    claims = [statement for statement in report.statements if statement.kind == "satisfactory"]
+    claims = report.said("satisfactory")
     unclear = _unclear_conclusion(phrases)
     if SAYS_FIT in questions.answers:
         if one_of(SAYS_FIT, questions.answers[SAYS_FIT], ("yes", "no")) == "no":

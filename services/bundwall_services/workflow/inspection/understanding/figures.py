@@ -4,13 +4,11 @@ import re
 from dataclasses import dataclass
 from decimal import Decimal
 from functools import lru_cache
-from typing import Literal
+
+from bundwall_services.workflow.inspection.report import MM_PER_UNIT, Unit
 
 from .dates import dates_in, without_dates
 from .text import pattern
-
-Unit = Literal["mm", "in", "mil"]
-MM_PER: dict[Unit, float] = {"mm": 1.0, "in": 25.4, "mil": 0.0254}
 
 _UNIT = r"""mm|millimet(?:er|re)s?|mils?|thou(?:sandths)?|inch(?:es)?|ins?\b\.?|"|''"""
 _NUMBER = r"\d{1,4}(?:[.,]\d+)?|[.,]\d+"
@@ -54,7 +52,7 @@ class Figure:
     def mm(self, otherwise: Unit) -> float:
         unit = self.unit or otherwise
         thousands = unit == "mil" and re.match(r"\d,\d{3}\b", self.printed)
-        return round(self.number * (1000 if thousands else 1) * MM_PER[unit], 6)
+        return round(self.number * (1000 if thousands else 1) * MM_PER_UNIT[unit], 6)
 
 
 @dataclass(frozen=True, slots=True)

@@ -14,18 +14,9 @@ from .tags import LINE_NUMBER, VESSEL_TAG, is_line_number
 from .vocabulary import meanings
 
 _CLASSES = {
-    "1": 1,
-    "2": 2,
-    "3": 3,
-    "4": 4,
-    "i": 1,
-    "ii": 2,
-    "iii": 3,
-    "iv": 4,
-    "one": 1,
-    "two": 2,
-    "three": 3,
-    "four": 4,
+    spelling: number
+    for series in ("1 2 3 4", "i ii iii iv", "one two three four")
+    for number, spelling in enumerate(series.split(), 1)
 }
 _CLASS = re.compile(
     r"""(?:(?<![\w./"-])|(?<=class)|(?<=class-)|(?<=cl\.)|(?<=cl)|(?<=cl-))(0?[1-4](?:\.0)?|(?-i:I{1,3}"""

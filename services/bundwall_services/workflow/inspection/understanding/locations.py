@@ -3,10 +3,10 @@
 import re
 from dataclasses import dataclass, field
 
-from bundwall_services.workflow.inspection.report import Point, Value
+from bundwall_services.workflow.inspection.report import Point, Unit, Value
 
 from .columns import Column
-from .figures import Figure, Unit
+from .figures import Figure
 from .series import Series
 from .tables import Table
 from .text import Text
@@ -55,6 +55,16 @@ def thickness(figure: Figure, unit: Unit, origin: Text) -> Thickness:
     return Thickness(
         value=figure.mm(unit), printed=figure.printed, unit=figure.unit or unit, source=origin.source()
     )
+
+
+def start_afresh(point: Point) -> None:
+    """Drops the old part's readings. One taken since the replacement is the new part's, and stays."""
+    installed = point.initial_date.value if point.initial_date else None
+    point.earlier_surveys = [
+        survey for survey in point.earlier_surveys if installed and survey.on > installed
+    ]
+    if not (installed and point.previous_date and point.previous_date.value > installed):
+        point.previous_mm = point.previous_date = None
 
 
 def marker_name(marker: str) -> str:

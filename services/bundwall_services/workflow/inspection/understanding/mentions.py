@@ -18,23 +18,7 @@ _LISTING = {",", "and", "&", "/", "to", "-", "through", "thru"}
 _RANGE = {"to", "-", "through", "thru"}
 _LONGEST_ID = 8
 _SECTION_NOUNS = {"shell", "head", "nozzle", "boot", "branch"}
-_FILLER = {
-    "at",
-    "of",
-    "the",
-    "and",
-    "for",
-    "on",
-    "in",
-    "to",
-    "pipe",
-    "line",
-    "end",
-    "point",
-    "mm",
-    "wall",
-    "location",
-}
+_FILLER = set(words("at of the and for on in to pipe line end point mm wall location"))
 
 
 def _parts(text: str) -> list[str]:

@@ -4,12 +4,13 @@ import re
 from collections import defaultdict
 from itertools import takewhile
 
-from bundwall_services.workflow.inspection.report import Point, Value
+from bundwall_services.workflow.inspection.report import Point, Unit, Value
 
+from .answers import denies_replacement
 from .dates import dates_in
-from .figures import MARKER, Unit, figures_in
+from .figures import MARKER, figures_in
 from .labels import Phrase
-from .locations import Location, Thickness, marker_name, thickness
+from .locations import Location, Thickness, marker_name, start_afresh, thickness
 from .mentions import Finder
 from .questions import Questions
 from .replacement_words import NOT_DONE, says_replaced
@@ -44,10 +45,7 @@ def apply_replacements(
             notes[location].insert(0, location.remarks[0].saying(point.remark))
         elif says_replaced(point.description) and dates_in(point.description):
             notes[location].insert(0, location.id_cell.saying(point.description))
-        if (
-            notes[location]
-            and questions.answers.get(f"points[{point.id}].replaced", "").strip().lower() != "no"
-        ):
+        if notes[location] and not denies_replacement(point.id, questions.answers):
             _restart(point, notes[location], unit, timeline, questions)
 
 
@@ -122,9 +120,8 @@ def _follows_a_note(phrase: Phrase, notes: dict[Location, list[Text]], locations
 def _ask_where(number: int, phrase: Phrase, questions: Questions) -> None:
     questions.ask(
         f"replacement[{number}]",
-        f'"{phrase.text}" names no location. If one of them was replaced, answer points[ID].replaced with '
-        f"yes; "
-        "then answer this with checked.",
+        f'"{phrase.text}" names no location. If one of them was replaced, answer points[ID].replaced '
+        "with yes; then answer this with checked.",
         field="initial_mm",
         also=["initial_date", "previous_mm", "previous_date"],
         read="checked",
@@ -160,16 +157,6 @@ def _restart(point: Point, notes: list[Text], unit: Unit, timeline: Timeline, qu
         questions.about_point(
             point, "initial_mm", "how thick was the new part when installed?", (), point.replaced.source
         )
-
-
-def start_afresh(point: Point) -> None:
-    """Drops the old part's readings. One taken since the replacement is the new part's, and stays."""
-    installed = point.initial_date.value if point.initial_date else None
-    point.earlier_surveys = [
-        survey for survey in point.earlier_surveys if installed and survey.on > installed
-    ]
-    if not (installed and point.previous_date and point.previous_date.value > installed):
-        point.previous_mm = point.previous_date = None
 
 
 def _new_walls(point: Point, note: Text, unit: Unit) -> list[Thickness]:

@@ -4,11 +4,13 @@ import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 
+from bundwall_services.workflow.inspection.report import Unit
+
 from .answers import bad_answer, one_of, unknown_key
 from .columns import DATE_ROLES, ROLES, WALL_ROLES, Column, columns_of, name_word_columns, with_role
 from .date_columns import tie_dates
 from .dates import dates_in
-from .figures import Unit, entry, unit_named
+from .figures import entry, unit_named
 from .labels import Phrase
 from .locations import Sheet
 from .questions import Questions

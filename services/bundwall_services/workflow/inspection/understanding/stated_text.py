@@ -4,8 +4,10 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+from bundwall_services.workflow.inspection.report import Unit
+
 from .dates import without_dates
-from .figures import Figure, Unit, entry, figures_in, unit_named
+from .figures import Figure, entry, figures_in, unit_named
 from .labels import Phrase, label_likeness
 from .locations import Location
 from .questions import Questions

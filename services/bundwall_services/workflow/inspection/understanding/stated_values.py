@@ -2,8 +2,10 @@
 
 import re
 
+from bundwall_services.workflow.inspection.report import Unit
+
 from .columns import with_role
-from .figures import MARKER, Unit, entry, nominal_size
+from .figures import MARKER, entry, nominal_size
 from .locations import Location, Sheet, marker_name, thickness
 from .mentions import Finder
 from .questions import Questions

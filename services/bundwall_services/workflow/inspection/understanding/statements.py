@@ -1,9 +1,8 @@
 """Sentences that bear on the decision: reports of damage, and claims of fitness."""
 
 import re
-from typing import Literal
 
-from bundwall_services.workflow.inspection.report import Statement
+from bundwall_services.workflow.inspection.report import Statement, StatementKind
 
 from .fitness import claims_fitness
 from .labels import Phrase
@@ -89,15 +88,13 @@ def statements_of(
     return list(distinct.values())
 
 
-def _kinds(words: str) -> list[Literal["damage", "satisfactory"]]:
-    kinds: list[Literal["damage", "satisfactory"]] = (
-        ["damage"] if any(map(reports_damage, sentences(words))) else []
-    )
+def _kinds(words: str) -> list[StatementKind]:
+    kinds: list[StatementKind] = ["damage"] if any(map(reports_damage, sentences(words))) else []
     return [*kinds, "satisfactory"] if claims_fitness(words) else kinds
 
 
-def ask_about_damage(statements: list[Statement], questions: Questions) -> None:
-    for number, statement in enumerate((s for s in statements if s.kind == "damage"), 1):
+def ask_about_damage(damage: list[Statement], questions: Questions) -> None:
+    for number, statement in enumerate(damage, 1):
         question = (
             f'The report says: "{statement.text}" A thickness calculation does not clear such damage. '
             "Record an engineer's assessment of it."

@@ -104,7 +104,6 @@ def _take_apart(name: str, strips: list[Strip], memory: Memory | None, questions
     refusals.refuse_other_files(name, sheets.readings, parts.phrases)
     refusals.refuse_several_circuits(name, strips, sheets.readings, parts.phrases)
     parts.layout.answers = remembered | settled if form else {}
-    parts.layout.headings = {column.key: column.heading.text for column in sheets.columns}
     parts.layout.in_use = {"unit": sheets.readings[0].unit, "date_order": order}
     parts.layout.in_use |= {column.key: column.role or "ignore" for column in sheets.columns}
     return parts
@@ -152,7 +151,7 @@ def _check(report: Report, document: Document, parts: Parts, questions: Question
     leftovers.ask_about_rows(parts.outside, report, questions)
     leftovers.ask_about_count(parts.phrases, report, questions)
     settle_claim(report, parts.phrases, questions)
-    ask_about_damage(report.statements, questions)
+    ask_about_damage(report.said("damage"), questions)
 
 
 def _is_open(point: Point | None, field: str) -> bool:

@@ -68,7 +68,6 @@ class Strip:
 
     cells: list[Text]
     grid: int
-    in_table: bool = True
     margin: bool = False
     wrapped: list[Text] = field(default_factory=list)  # Words that ran on below a row.
 
@@ -122,7 +121,7 @@ def strips_of(document: Document) -> list[Strip]:
                 line.cells[0] = _joined(line.cells[0], cells[0])
             elif cells:
                 grid += not (line and len(line.cells) == len(cells))
-                line = Strip(cells, grid, in_table=False, margin=block.line.margin)
+                line = Strip(cells, grid, margin=block.line.margin)
                 strips.append(line)
     return strips
 

@@ -3,13 +3,16 @@
 import re
 from collections import Counter
 from statistics import median
+from typing import get_args
+
+from bundwall_services.workflow.inspection.report import Unit
 
 from .columns import WALL_ROLES, Column
-from .figures import MM_PER, Figure, Unit, unit_named
+from .figures import Figure, unit_named
 from .labels import Phrase
 from .questions import THICKNESS_FIELDS, Questions
 
-UNITS: tuple[Unit, ...] = ("mm", "in", "mil")
+UNITS: tuple[Unit, ...] = get_args(Unit)
 _PLAUSIBLE_WALL_MM = (1.0, 160.0)
 _NOT_WALLS = frozenset({"derived", "size", "quantity", "allowance"})
 
@@ -62,7 +65,7 @@ def _choose(figures: list[Figure], stated: list[Unit], remembered: Unit | None) 
     if not figures:
         return (stated[0] if stated else "mm"), True
     low, high = _PLAUSIBLE_WALL_MM
-    typical = {unit: median(figure.mm(unit) for figure in figures) for unit in MM_PER}
+    typical = {unit: median(figure.mm(unit) for figure in figures) for unit in UNITS}
     decimals = median(figure.decimals for figure in figures)
     usual = {
         "mm": 2 <= typical["mm"] <= 60 and (decimals or typical["mm"] < 40),

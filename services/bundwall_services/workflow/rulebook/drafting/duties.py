@@ -68,9 +68,8 @@ def _deadline(text: str) -> str:
         if lead and not _IS_A_LIFE.search(text[: lead.start()]):
             of_life = _OF_LIFE.match(text, quantity.end)
             if quantity.kind == "years" or of_life:
-                return text[
-                    lead.start() : of_life.end() if of_life and quantity.kind != "years" else quantity.end
-                ]
+                end = of_life.end() if of_life and quantity.kind != "years" else quantity.end
+                return text[lead.start() : end]
     other = _OTHER_DEADLINE.search(text)
     return other[0] if other else ""
 

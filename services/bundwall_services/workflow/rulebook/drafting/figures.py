@@ -45,16 +45,8 @@ def figures(statement: Statement, kind: Kind) -> list[Figure]:
         # In "2 years (vessels, 3 years)" the first figure is for whatever else the passage covers.
         scope = named or (statement.outer_scope - others if start == 0 else None) or statement.scope
         before, after = text[: quantity.start], text[quantity.end :]
-        result.append(
-            Figure(
-                quantity.value,
-                before,
-                after,
-                text[start:end],
-                scope,
-                len(named) == 1 < len(statement.outer_scope),
-            )
-        )
+        named_scope = len(named) == 1 < len(statement.outer_scope)
+        result.append(Figure(quantity.value, before, after, text[start:end], scope, named_scope))
     return result
 
 
@@ -63,15 +55,8 @@ def _paired_with_classes(statement: Statement, kind: Kind) -> list[Figure]:
     text, labels = with_shared_units(statement.text), classes_in(statement.text)
     found = [quantity for quantity in quantities(text) if quantity.kind == kind]
     return [
-        Figure(
-            quantity.value,
-            text[: quantity.start],
-            text[quantity.end :],
-            f"Class {label}",
-            statement.scope,
-            False,
-        )
-        for quantity, label in zip(found, labels, strict=False)
+        Figure(q.value, text[: q.start], text[q.end :], f"Class {label}", statement.scope, named_scope=False)
+        for q, label in zip(found, labels, strict=False)
         if len(found) == len(labels)
     ]
 

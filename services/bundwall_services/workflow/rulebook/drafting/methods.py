@@ -119,9 +119,8 @@ def _fractions(statement: Statement) -> Iterator[Candidate]:
         of_life = of_life or (
             LIFE.search(part.own) and re.match(r"(?:life|RL)\b", statement.text[len(part.before) :])
         )
-        repairs = "repair" in dispositions_in(
-            f"{statement.headings[0]}. {statement.quote}"
-        ) and not INTERVAL.search(statement.text)
+        named = dispositions_in(f"{statement.headings[0]}. {statement.quote}")
+        repairs = "repair" in named and not INTERVAL.search(statement.text)
         if of_life and not repairs:
             score = 2 * part.named_scope + len(timed) - bool(classes_in(part.own))
             yield Candidate("life_fraction", statement, part.scope, part.value, score)
