@@ -61,6 +61,19 @@ def test_each_malformed_row_is_named_by_its_line(bench, monkeypatch, large_bytes
 
 
 @pytest.mark.parametrize(
+    ("text", "lines"),
+    [
+        ("line,product,shift,weight\nA,Lens,Day,4,25\nA,Lens,Night,4,5\nB,Prism,Day,4\n", [2, 3]),
+        ("line,weight,note\nA,4.5,\nB,4,25,\nC,4.1,\n", [3]),
+        ("line,weight,note\nA,4.5,ok,\nB,4.25,,\n", []),
+    ],
+)
+def test_an_unquoted_decimal_comma_shifts_neither_the_header_nor_a_cell(bench, text, lines):
+    outcome = rows_of(bench, text)[1]
+    assert (outcome.columns[0].name, [line for line, _ in outcome.problems]) == ("line", lines)
+
+
+@pytest.mark.parametrize(
     ("cells", "key", "answer", "first"),
     [
         (["03/04/2026", "05/04/2026"], "dates", "day-first", "2026-04-03"),

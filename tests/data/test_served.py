@@ -167,3 +167,7 @@ def test_either_half_is_shown_if_the_other_fails(bench, line, tmp_path):
     assert (bool(figures.rows), "could not be searched" in figures.missing[-1]) == (True, True)
     passages = Analyst(store, None, lambda: entries, down, search).ask(WHY)
     assert (len(passages.retrieved), "could not be had" in passages.missing[0]) == (1, True)
+    unclear = Analyst(store, None, lambda: entries, down, search).ask(
+        "Why is it that the lots are on hold, and what does the manual say?"
+    )
+    assert unclear.asks and len(unclear.retrieved) == 1

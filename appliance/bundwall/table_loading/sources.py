@@ -24,6 +24,7 @@ LARGEST_UNPACKED = 2000 * MEGABYTE
 _HEAD_ROWS, _HEAD_BYTES = 200, 1 << 18
 TOTAL = re.compile(r"(grand |sub-?)?totals?:?|合計|總計|小計", re.I)
 _FIGURE = re.compile(r"[-+]?\d[\d.,:/ -]*")
+_YEAR = re.compile(r"(?:19|20)\d\d")
 Rows = Iterator[tuple[int, list[str]]]  # Each with the line that it starts on.
 
 
@@ -127,13 +128,22 @@ def _header(head: Iterable[tuple[int, list[str]]]) -> tuple[int, list[str]]:
     if len(rows) < 2:
         raise InvalidInput("NO_ROWS", "It has no rows under a header.", "Check that it is the right file.")
     usual = Counter(sum(map(bool, cells)) for _, cells in reversed(rows)).most_common(1)[0][0]
-    line, cells = next(
-        (line, cells) for line, cells in rows if sum(map(bool, cells)) + (not cells[0] and usual > 2) >= usual
-    )
+    filled = (sum(map(bool, cells)) + (not cells[0] and usual > 2) for _, cells in rows)
+    place = next(place for place, count in enumerate(filled) if count >= usual)
+    if place and _heads_wider_rows(rows[place - 1][1], rows[place][1]):
+        place -= 1
+    line, cells = rows[place]
     if 2 * sum(bool(_FIGURE.fullmatch(cell)) for cell in cells) >= sum(map(bool, cells)):
         raise InvalidInput("NO_HEADER", f"Line {line} holds figures, not names.", "Add a header row.")
     check_width(cells)
     return line, cells
+
+
+def _heads_wider_rows(above: list[str], row: list[str]) -> bool:
+    """An unquoted decimal comma splits its cell, and so makes the header look like a title."""
+    has_figure = any(_FIGURE.fullmatch(cell) and not _YEAR.fullmatch(cell) for cell in row)
+    names = [cell for cell in above if cell and not _FIGURE.fullmatch(cell)]
+    return has_figure and 2 * len(names) > len(row) and len(names) == sum(map(bool, above))
 
 
 def _rewrite(rows: Rows, target: Path, decimal: str, outcome: Outcome) -> Source:
@@ -141,7 +151,9 @@ def _rewrite(rows: Rows, target: Path, decimal: str, outcome: Outcome) -> Source
     head = list(islice(rows, _HEAD_ROWS))
     start, headings = _header(head)
     width = max(place for place, heading in enumerate(headings, 1) if heading)
-    headings = headings[:width]
+    # Some programs end each row with a separator. A row that is longer still has had a cell split in two.
+    usual = Counter(len(cells) for line, cells in head if line > start and cells).most_common(1)
+    longest, headings = max([len(headings), *dict(usual)]), headings[:width]
     with target.open("w", encoding="utf-8", newline="") as file:
         writer = csv.writer(file, lineterminator="\n")
         for line, raw in chain(head, rows):
@@ -150,7 +162,7 @@ def _rewrite(rows: Rows, target: Path, decimal: str, outcome: Outcome) -> Source
                 continue
             if cells[0].startswith("\0"):
                 outcome.report(line, cells[0][1:])
-            elif len(cells) < width or any(cells[width:]):
+            elif not width <= len(cells) <= longest or any(cells[width:]):
                 outcome.report(line, f"it has {len(cells)} cells, and the header has {width}")
             elif TOTAL.fullmatch(next(filter(None, cells))):
                 outcome.report(line, "it is a total, which would be counted twice")

@@ -6,6 +6,7 @@ from collections.abc import Callable
 from bundwall.stems import has_most, stems
 from bundwall.v1.data_answer_pb2 import DataAnswer
 from bundwall.v1.search_pb2 import Hit, SearchRequest, SearchResponse
+from bundwall_services.workflow.answers.question import FILLER
 from bundwall_services.workflow.data.query import RATES, Query
 from bundwall_services.workflow.data.schema import Table
 
@@ -35,7 +36,7 @@ def retrieve(answer: DataAnswer, terms: list[str], search: Search) -> None:
     answer.searched = "; ".join(terms)
     kept: dict[str, Hit] = {}
     for term in terms:
-        wanted = set(stems(term))
+        wanted = set(stems(term)) - FILLER or set(stems(term))
         hits = search(SearchRequest(query=term, top=10)).hits
         hits_with_it = [hit for hit in hits if has_most(hit.evidence.quote, wanted)]
         kept |= {hit.passage_id: hit for hit in hits_with_it[:_PASSAGES_A_TERM]}
