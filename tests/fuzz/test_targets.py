@@ -25,8 +25,12 @@ def test_a_rulebook_nested_past_the_stack_is_refused():
         parse_rulebook(b"sample = " + b"[" * 2000)
 
 
-@pytest.mark.parametrize("sender", ["A <q@", "(" * 2000], ids=["cut short", "nested"])
-def test_a_malformed_sender_does_not_cost_the_email(sender):
+@pytest.mark.parametrize(
+    "sender",
+    ["A <q@", "(" * 2000, f"a@b\nDate: 3 Mar 2026 10:00 +{'9' * 30}"],
+    ids=["cut short", "nested", "date"],
+)
+def test_a_malformed_header_does_not_cost_the_email(sender):
     mail = f"From: {sender}\nMIME-Version: 1.0\n\nThe wall is 7.1 mm.\n"
     assert "The wall is 7.1 mm." in str(read_document("mail", mail.encode()))
 

@@ -21,9 +21,9 @@ MAX_NESTING = 3
 PAST_THE_LIMIT = f"Attachments past the limit of {MAX_ATTACHMENTS}, nested {MAX_NESTING} deep, were not read."
 LARGEST_LOGO_BYTES = 15_000
 HEADERS = ("From", "To", "Cc", "Date")
-# They are only shown, and Python's parser of addresses fails on some malformed ones.
+# They are only shown, and Python's parsers of addresses and dates fail on some malformed ones.
 _HEADER_TYPES = HeaderRegistry()
-for _name in ("from", "to", "cc"):
+for _name in HEADERS:
     _HEADER_TYPES.map_to_type(_name, UnstructuredHeader)  # type: ignore[arg-type]
 _POLICY = email.policy.default.clone(header_factory=_HEADER_TYPES)
 
