@@ -11,6 +11,9 @@ from tests.commands import run_forked
 from tests.manual.pages import commands
 
 SECONDS = 600
+NEVER_RUN = re.compile(
+    r"^(make|git|curl) |\b(sudo|pip|vllm|models add|bundwall (setup|bundle|install))\b", re.M
+)
 # A placeholder stands for what a command last printed in this form.
 PLACEHOLDERS = {
     "TASK": r"^Task (\w+),",
@@ -37,7 +40,7 @@ class Reader:
                     assert each == "..." or _squeezed(each) in printed
 
     def type(self, line):
-        assert not re.search(r"\b(sudo|make [a-z]+ *($|#)|pip|vllm|models add)\b", line), "Excuse this block."
+        assert not NEVER_RUN.search(line), "Excuse this block, in test_examples.py."
         line = re.sub(rf"\b({'|'.join(PLACEHOLDERS)})\b", lambda name: self.values[name[0]], line)
         bare = re.sub(r"""(["']).*?\1|#.*""", "", line)
         if line.startswith("bundwall ") and not re.search(r"[|&;<>$~*]", bare):

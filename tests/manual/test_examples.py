@@ -9,7 +9,7 @@ import pytest
 from bundwall import sample
 from bundwall.home import models_folder
 from tests.code.repositories import repository, write
-from tests.manual.pages import PAGES, blocks, examples
+from tests.manual.pages import PAGES, ROOT, blocks, examples
 from tests.manual.reader import Reader, environment_in
 
 BOOTED = "tests/appliance/test_booted.py"
@@ -19,8 +19,8 @@ EXCUSED = {
     ("accounts.md", "bundwall users directory"): ("a directory server", "tests/accounts/test_directory.py"),
     ("backup.md", "sudo systemctl stop"): ("root", BOOTED),
     ("bundle.md", "bundwall setup"): ("downloads", "tests/bundle/test_real_bundle.py"),
-    ("bundle.md", "openssl pkey"): ("that bundle's key", None),
-    ("bundle.md", "tar -xf"): ("that bundle", None),
+    ("bundle.md", "openssl pkey"): ("that bundle's key", "tests/bundle/test_real_bundle.py"),
+    ("bundle.md", "tar -xf"): ("that bundle", "tests/bundle/test_refusals.py"),
     ("bundle.md", "sudo sh bootstrap.sh"): ("root", BOOTED),
     ("bundle.md", "sudo make image"): ("root, downloads and a disk", None),
     ("clients.md", "cd historian"): ("grpcurl, a download", "tests/clients/test_grpcurl.py"),
@@ -82,7 +82,6 @@ def environment(tmp_path_factory):
     reader = Reader(environment)
     try:
         reader.type("bundwall up --sample")
-        reader.type("bundwall models use SmolLM2-360M-Instruct")
         yield environment
     finally:
         reader.type("bundwall down")
@@ -110,12 +109,11 @@ def test_the_examples_work_as_typed(page, environment, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     lay_out_files(page, Path(environment["HOME"]))
     reader = Reader(environment)
+    reader.type("bundwall models use SmolLM2-360M-Instruct")  # Even if a larger one is installed.
     for block in to_run(page):
         for line in BEFORE.get(key_in(BEFORE, page, block), []):
             reader.type(line)
         reader.follow(block)
-    if page == "models.md":
-        reader.type("bundwall models use SmolLM2-360M-Instruct")
 
 
 def test_every_block_says_what_it_is():
@@ -126,3 +124,7 @@ def test_every_block_says_what_it_is():
 @pytest.mark.parametrize("table", [EXCUSED, BEFORE], ids=["excused", "before"])
 def test_the_tables_name_blocks_that_exist(table):
     assert set(table) <= {key_in(table, page, block) for page in PAGES for block in examples(page)}
+
+
+def test_the_excuses_name_tests_that_exist():
+    assert not [test for _, test in EXCUSED.values() if test and not (ROOT / test).exists()]
