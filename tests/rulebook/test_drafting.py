@@ -1,6 +1,6 @@
 import pytest
 
-from bundwall.v1.documents_pb2 import Procedure
+from bundwall.v1.documents_pb2 import Clause, DocumentText, Procedure, StoredDocument
 from bundwall_services.workflow.rulebook.checks import fault_in
 from bundwall_services.workflow.rulebook.completeness import contradictions, forms_for_missing, missing_rules
 from bundwall_services.workflow.rulebook.drafting import propose
@@ -124,13 +124,14 @@ def test_what_is_unstated_or_stated_two_ways_is_left_out_and_named(old, new, los
 
 def test_a_rule_that_was_not_found_gets_a_form_to_fill_in():
     rulebook, _ = draft(REV4.read_bytes())
-    lost = rulebook.piping.approver.pop("repair")
+    rulebook.sample, lost = True, rulebook.piping.approver.pop("repair")
     form = forms_for_missing(rulebook)
-    assert parse_rulebook((form + write_rulebook(rulebook)).encode()).model_dump() == rulebook.model_dump()
+    assert parse_rulebook(write_rulebook(rulebook, form).encode()).model_dump() == rulebook.model_dump()
     filled = "\n".join(line.removeprefix("# ") for line in form.splitlines()[1:])
     for field, text in lost.model_dump().items():
         filled = filled.replace(f'{field} = ""', f'{field} = """{text}"""')
-    mended = parse_rulebook(f"{filled}\n{write_rulebook(rulebook)}".encode())
+    mended = parse_rulebook(write_rulebook(rulebook, f"{filled}\n").encode())
+    assert mended.sample
     assert mended.piping.approver["repair"].model_dump() == lost.model_dump() and not missing_rules(mended)
 
 
@@ -165,3 +166,21 @@ def test_a_rule_that_the_engine_cannot_express_is_listed(rule):
     )
     assert rule in [listed.quote for listed in rulebook.piping.not_applied]
     assert not differences(rulebook) and not missing_rules(rulebook)
+
+
+@pytest.mark.parametrize(
+    "row",
+    [
+        "Effective | 1 March 2025 | Owner | Integrity Lead",
+        "Owner | Integrity Lead | Approver | Site Director",
+    ],
+)
+def test_the_owner_is_read_from_a_row_with_several_labels(row):
+    rules = "The higher of the two rates governs. A remaining life under 1 year calls for repair."
+    text = DocumentText(
+        document=StoredDocument(number="X-1", revision="1", title="Piping"),
+        clauses=[Clause(text=f"Number | X-1 | Revision | 1\n{row}"), Clause(number="1", text=rules)],
+    )
+    owner = propose([text])[0].piping.procedure_owner
+    assert owner.value == "Integrity Lead"
+    assert not fault_in("piping.procedure_owner", owner, Procedure(text=text))

@@ -11,9 +11,9 @@ from bundwall.v1 import answers_pb2 as pb
 from bundwall.v1 import answers_pb2_grpc
 from bundwall_services.workflow.answers.answerer import Answerer
 from bundwall_services.workflow.answers.conversations import Conversations
+from bundwall_services.workflow.tasks.records import NEWEST
 
 QUESTIONS = Counter("bundwall_questions", "Questions asked of the documents.", ["outcome"])
-_NEWEST = 2**59
 
 
 class AnswersServicer(answers_pb2_grpc.AnswersServicer):
@@ -39,7 +39,7 @@ class AnswersServicer(answers_pb2_grpc.AnswersServicer):
     def ListConversations(
         self, request: pb.ListConversationsRequest, context: object
     ) -> pb.ListConversationsResponse:
-        before = page_position(request.page_token, _NEWEST)
+        before = page_position(request.page_token, NEWEST)
         found, last = self._conversations.page(before, page_size(request.page_size))
         return pb.ListConversationsResponse(
             conversations=found, next_page_token=page_token(last) if last else ""

@@ -145,7 +145,8 @@ def parse_rulebook(content: bytes) -> Rulebook:
         raise InvalidInput("BAD_RULEBOOK", f"The rulebook is not TOML in UTF-8: {error}.", remedy) from None
 
 
-def write_rulebook(rulebook: Rulebook) -> str:
-    return tomli_w.dumps(
-        {"format": FORMAT, **rulebook.model_dump(exclude_defaults=True)}, multiline_strings=True
-    )
+def write_rulebook(rulebook: Rulebook, forms: str = "") -> str:
+    """`forms` go below the file's own keys, which TOML would otherwise count to a filled-in form's table."""
+    tables = rulebook.model_dump(exclude_defaults=True, exclude={"sample"})
+    head = tomli_w.dumps({"format": FORMAT} | ({"sample": True} if rulebook.sample else {}))
+    return f"{head}\n{forms}{tomli_w.dumps(tables, multiline_strings=True)}"

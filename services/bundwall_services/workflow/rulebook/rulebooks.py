@@ -113,7 +113,7 @@ class Rulebooks:
             # Drafting again does not make the sample plant's limits real.
             cited = {procedures[rule.document].sha256 for _, rule in rulebook.entries()}
             rulebook.sample = not cited.isdisjoint(confirmed.files.values())
-        toml = (forms_for_missing(rulebook) + write_rulebook(rulebook)).encode()
+        toml = write_rulebook(rulebook, forms_for_missing(rulebook)).encode()
         with self._store.transaction() as db:
             db.execute("REPLACE INTO rulebook_drafts VALUES (?, ?)", (current_call().user, toml))
         for name, rule in rulebook.entries():
