@@ -196,3 +196,11 @@ def test_a_truncated_file_is_caught(file):
     files[file] = files[file][:-200]
     with pytest.raises(Corrupt, match="could not be read back"):
         check_deliverables(all_cases()["r21"], *files)
+
+
+def test_a_note_that_calls_for_work_never_says_that_there_is_none():
+    case = case_of(report(21))
+    case.assessment.actions = []
+    assert case.assessment.disposition.value == "monitor"
+    spec = str(note_spec(case))
+    assert "Carry out the disposition above" in spec and "None before the next survey" not in spec

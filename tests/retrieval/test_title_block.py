@@ -80,3 +80,9 @@ def test_drafts_successors_and_doubtful_dates():
     block = title_block(f"{cover}{BODY}".encode())
     assert (block.number, block.revision, block.draft, block.replaces) == ("AB-13", "0", True, ["AB-12"])
     assert "day first" in block.cautions[0]
+
+
+def test_a_title_may_follow_the_companys_name_and_a_colon():
+    title = "Skarvik Olefins AS: Integrity of Process Pipework"
+    assert title_block(f"{title}\n\nDoc no: AB-13\n\nRev: 1{BODY}".encode()).title == title
+    assert title_block(f"Owner: Head of Inspection\n\nDoc no: AB-13\n\nRev: 1{BODY}".encode()).title == ""

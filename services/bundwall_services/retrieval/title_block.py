@@ -210,6 +210,8 @@ def _title(cover: list[str]) -> str:
         if not re.match(r"(?:\S+ ){0,2}\S+: ", line) and 1 < len(line.split()) <= 16
     ]
     plain = [line for line in plain if not _REVISION.search(line)] or plain
+    # "Company: Subject", which looks like a label and its value.
+    plain = plain or [line for line in cover[:1] if re.fullmatch(r"\D+: (?:[^\d\s]+ ){3,12}[^\d\s]+", line)]
     # A company's name often stands above the title.
     return next(labelled, None) or min(
         plain, key=lambda line: (not _SUBJECT.search(line), bool(_COMPANY.search(line))), default=""

@@ -172,4 +172,5 @@ def _findings(case: Case) -> Iterator[Remark]:
 
 def _action(action: Action) -> Remark:
     parts = [action.owner, action.deadline, f"by {wording.day(action.due)}" if action.due else ""]
-    return Remark(heading=", ".join(filter(None, parts)), text=action.text, rule=action.rule)
+    heading = ", ".join(filter(None, parts))
+    return Remark(heading=heading[:1].upper() + heading[1:], text=action.text, rule=action.rule)

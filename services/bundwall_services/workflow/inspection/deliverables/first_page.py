@@ -30,6 +30,7 @@ from bundwall_services.workflow.inspection.deliverables.worked_sum import worked
 # The most rows in a list and the most characters in a text, from generous to bare.
 _ALLOWANCES = ((12, 420), (8, 240), (6, 200), (6, 110), (4, 110), (3, 100), (2, 80), (1, 60), (0, 50))
 _SMALLEST_CHART, _LARGEST_CHART = 85, 170
+_UNASSIGNED = "Carry out the disposition above. The rulebook names no owner or deadline for it."
 
 
 def first_page(case: Case) -> list[Block]:
@@ -62,8 +63,11 @@ def action_table(actions: Sequence[Action], length: int) -> Block:
 def _actions(case: Case, rows: int, length: int) -> list[Block]:
     actions = case.assessment.actions
     if not actions:
-        due = case.assessment.next_inspection_date
-        return [heading("Actions"), Block(paragraph=small("None before the next survey."))] if due else []
+        disposition = case.assessment.disposition
+        if disposition is None:
+            return []
+        said = "None before the next survey." if disposition.value == "continue" else _UNASSIGNED
+        return [heading("Actions"), Block(paragraph=small(said))]
     blocks = [heading("Actions"), action_table(actions[:rows], length)]
     return blocks + _more(len(actions) - rows, "action")
 

@@ -31,7 +31,11 @@ _OCCASIONS = {
     "monitor_on": "monitor",
     "growth_tolerance_mm": "thickness_growth",
 }
-_OWNER = re.compile(r"^(?:(?:document|procedure|process) )?(?:owner|custodian)\b.*", re.I | re.M)
+# A title block's row may hold several labels, each followed by its value.
+_OWNER = re.compile(
+    r"^(?:.*\| )?(?:(?:document|procedure|process) )?(?:owner|custodian)\b(?:[^:|\n]*[:|])?([^|\n]*).*",
+    re.I | re.M,
+)
 
 
 def propose(procedures: Sequence[DocumentText]) -> tuple[Rulebook, list[str]]:
@@ -162,7 +166,7 @@ def _procedure_owner(rules: Rules, procedures: Sequence[DocumentText]) -> Post |
     for procedure in (p for p in procedures if cited and p.document.number == cited.document):
         front, document = procedure.clauses[0], procedure.document
         line = None if front.number or front.heading else _OWNER.search(front.text)
-        if line and len(posts := posts_in(re.split(r"[:|]", line[0], maxsplit=1)[-1])) == 1:
+        if line and len(posts := posts_in(line[1].strip())) == 1:
             return Post(
                 document=document.number,
                 revision=document.revision,

@@ -34,8 +34,8 @@ _SENTENCE_END = re.compile(r"(?<!\bNo)(?<!\bRev)(?<!\be\.g)(?<!\bi\.e)(?<!\bCat)
 _ITEM = re.compile(r"[-•●▪–*·]\s+|\(?(?:[a-z]|[ivx]{1,4}|\d{1,2})[.)]\s+")
 # Openings that make sense only after the sentence before.
 _LEANS_BACK = pattern(
-    r"the (?:larger|higher|greater|worse|faster|more \w+)(?: value| one| figure)? (?:govern|is|shall|must"
-    r"|appl)",
+    r"the (?:larger|higher|greater|worse|faster|more \w+)(?: value| one| figure| of (?:the two|these|them))?"
+    r" (?:govern|is|shall|must|appl)",
     r"whichever|if not\b|(?:this also|the same) applies"
     r"|for [\w ]{3,30},? (?:it|this|the (?:figure|limit|maximum|cap|period)) is",
 )
