@@ -18,6 +18,7 @@ from bundwall.home import ADMIN, Home
 from bundwall.runtime.channel import open_channel
 from bundwall.runtime.paging import all_pages
 from bundwall.runtime.transfer import join, split
+from bundwall.saved_text import sendable
 from bundwall.settings import MEGABYTE, Settings
 from bundwall.topology import LOCAL, socket_path
 from bundwall.v1.appliance_pb2 import GetStatusRequest
@@ -239,7 +240,7 @@ class Client:
 
     def load(self, path: Path, name: str = "") -> Upload:
         """Refuses an oversized file without reading it all. The appliance checks again."""
-        name = (name or path.name).encode(errors="replace").decode()  # It need not be valid UTF-8.
+        name = sendable(name or path.name)
         with path.open("rb") as file:
             content = file.read(MEGABYTE + 1)
             if len(content) > MEGABYTE:  # The smallest limit that a site can set.

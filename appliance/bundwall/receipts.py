@@ -63,7 +63,7 @@ def make_receipt(task: str, since: str, until: str, findings: Findings) -> dict[
 
 def receipt_lines(receipt: Mapping[str, Any]) -> list[str]:
     """A parsed receipt.json, for people."""
-    span = f"from {_moment(receipt['from'])} to {_moment(receipt['to'])}"
+    span = f"from {shown_time(receipt['from'])} to {shown_time(receipt['to'])}"
     return [f"Sovereignty: {receipt['state']} {span}.", *finding_lines(receipt)]
 
 
@@ -91,17 +91,17 @@ def _attempt_line(attempt: Attempt) -> str:
     port = f" port {attempt['port']}" if attempt["port"] else ""
     return (
         f"Blocked attempt: {attempt['service']} to {attempt['destination']}, {attempt['protocol']}{port};"
-        f" packets: {attempt['packets']}, last at {_moment(attempt['last'])}."
+        f" packets: {attempt['packets']}, last at {shown_time(attempt['last'])}."
     )
 
 
 def _incident_line(incident: Incident) -> str:
-    end = f"to {_moment(incident['ended'])}" if incident["ended"] else "and it persists"
-    line = f"{incident['state']} from {_moment(incident['began'])} {end}: {incident['cause']}."
+    end = f"to {shown_time(incident['ended'])}" if incident["ended"] else "and it persists"
+    line = f"{incident['state']} from {shown_time(incident['began'])} {end}: {incident['cause']}."
     if incident["acknowledged"]:
         return f"{line} Acknowledged by {incident['acknowledged_by']}: {incident['why']}"
     return line
 
 
-def _moment(timestamp: str) -> str:
+def shown_time(timestamp: str) -> str:
     return f"{timestamp[:10]} {timestamp[11:19]} UTC"

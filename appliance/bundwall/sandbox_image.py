@@ -3,7 +3,6 @@
 So it needs neither root nor a network, and is as pinned as the product is. images/sandbox/ is its recipe.
 """
 
-import fcntl
 import os
 import re
 import shutil
@@ -18,7 +17,7 @@ from pathlib import Path
 from packaging.requirements import Requirement
 
 from bundwall.errors import NotReady
-from bundwall.files import publish_folder
+from bundwall.files import publish_folder, sole_writer
 from bundwall.records import sha256
 
 RECIPE = Path(__file__).with_name("sandbox")
@@ -44,11 +43,9 @@ def image_folder(models: Path) -> Path:
 
 def ensure_image(models: Path, progress: Callable[[str], None] = lambda step: None) -> Path:
     image = image_folder(models)
-    image.parent.mkdir(parents=True, exist_ok=True)
     if image.exists():
         return image
-    with (image.parent / ".lock").open("w") as lock:
-        fcntl.flock(lock, fcntl.LOCK_EX)
+    with sole_writer(image.parent):
         if not image.exists():
             progress("Building the sandbox's image")
             partial = image.parent / ".partial"

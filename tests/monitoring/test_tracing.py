@@ -2,7 +2,6 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from bundwall.cli import task_view
 from bundwall.client import Client
 from bundwall.errors import InvalidInput, NotFound
 from bundwall.launcher.layout import log_path
@@ -28,10 +27,10 @@ def test_a_callers_trace_follows_a_task_and_its_approval(watched, collector, rep
     engineer, signer = watched.channel("engineer"), watched.channel("senior-inspection-engineer")
     with serving(starting):
         task = Client(engineer).start_inspection(report(4301), skip_summary=True)
-    task = task_view.follow_with_progress(engineer, task.id)
+    task = Client(engineer).follow(task.id)
     with serving(approving):
         TasksStub(signer).ApproveTask(ApproveTaskRequest(task=task.id, hashes=task.hashes))
-    task_view.follow_with_progress(signer, task.id, after=task.last_event)
+    Client(signer).follow(task.id, after=task.last_event)
 
     def entries():
         found = watched.json("audit", "list", "--task", task.id)["entries"]

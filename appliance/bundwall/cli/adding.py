@@ -17,6 +17,7 @@ from queue import SimpleQueue
 from bundwall.cli import terminal
 from bundwall.errors import BundwallError, Corrupt, InvalidInput, OverLimit, TimedOut
 from bundwall.records import sha256
+from bundwall.saved_text import sendable
 from bundwall.v1 import documents_pb2 as pb
 
 # Enough that reading one file overlaps storing and indexing others, and that a stuck one holds up little.
@@ -42,11 +43,6 @@ class Outcome:
         terminal.say(f"Not added: {sendable(path)}: {self.failed[path]}", "red", stderr=True)
         if isinstance(error, BundwallError) and "--password-file" in error.remedy:
             self.locked.append(path)
-
-
-def sendable(path: Path) -> str:
-    """A file's name need not be valid UTF-8."""
-    return str(path).encode(errors="replace").decode()
 
 
 def files_in(paths: list[Path], outcome: Outcome) -> Iterator[Path]:

@@ -32,7 +32,7 @@ def approve(
         )
     folder = code.folder_to_change(task)
     terminal.client().tasks.ApproveTask(ApproveTaskRequest(task=task.id, hashes=task.hashes))
-    task = task_view.follow_with_progress(terminal.connection(), task.id, after=task.last_event)
+    task = task_view.follow_with_progress(task.id, after=task.last_event)
     task_view.show(code.write_change(task, folder) if folder else task, out, as_json)
 
 

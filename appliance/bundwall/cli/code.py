@@ -38,7 +38,7 @@ def code(
         terminal.say(f"Left out {more} more.", "dim", stderr=True)
     place = {"machine": socket.gethostname(), "folder": str(folder.resolve())}
     task = terminal.client().start_change(request, snapshot.files, collection=collection, **place)
-    task = task_view.follow_with_progress(terminal.connection(), task.id)
+    task = task_view.follow_with_progress(task.id)
     task_view.show(task, out, as_json, left_out=snapshot.left_out)
 
 

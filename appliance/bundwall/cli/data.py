@@ -13,6 +13,7 @@ from bundwall.cli import data_view, task_view, terminal
 from bundwall.client import Upload
 from bundwall.errors import InvalidInput
 from bundwall.runtime.transfer import CHUNK_BYTES
+from bundwall.saved_text import sendable
 from bundwall.v1 import data_pb2 as pb
 from bundwall.v1.data_answer_pb2 import DataAnswer
 from bundwall.v1.transfer_pb2 import Chunk
@@ -41,7 +42,7 @@ def add(
     first = pb.AddDataRequest(table=table, collection=collection, answers=_pairs(answer))
     while True:
         with file.open("rb") as source, terminal.working(f"Loading {file.name}"):
-            first.chunk.name = file.name.encode(errors="replace").decode()
+            first.chunk.name = sendable(file.name)
             reply = terminal.client().plant_data.AddData(_pieces(first, source.read), timeout=_LONG_SECONDS)
         if not reply.questions or as_json or not sys.stdin.isatty():
             break
@@ -198,7 +199,7 @@ def report(
 ) -> None:
     """Turn an answer into a report, a workbook and a briefing, for approval."""
     task = terminal.client().plant_data.StartDataReport(pb.DataReportRequest(answer=answer, formats=formats))
-    task_view.show(task_view.follow_with_progress(terminal.connection(), task.id), out, as_json)
+    task_view.show(task_view.follow_with_progress(task.id), out, as_json)
 
 
 def _show_answer(answer: DataAnswer, as_json: bool) -> None:

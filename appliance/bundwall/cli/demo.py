@@ -19,7 +19,6 @@ from bundwall.proof import verify_packet
 from bundwall.sample.loading import load_sample
 from bundwall.v1.ledger_pb2 import GetKeyRequest
 from bundwall.v1.tasks_pb2 import ApproveTaskRequest, Task
-from bundwall.v1.tasks_pb2_grpc import TasksStub
 
 REPORT = sample.FOLDER / "reports" / "r11.pdf"  # Skewed and shaded, with a stamp over its readings.
 
@@ -60,15 +59,15 @@ def demo(
 
 def _inspect_and_approve(home: Home) -> Task:
     terminal.tell(f"2. The engineer submits the scan {REPORT.name}")
-    engineer = connect("engineer", home)
-    task = task_view.follow_with_progress(engineer, Client(engineer).start_inspection(REPORT).id)
+    engineer = Client.local("engineer", home)
+    task = task_view.follow_with_progress(engineer.start_inspection(REPORT).id, client=engineer)
     if task.state != "approval":
         questions = " ".join(item.question for item in task.inspection.review)
         raise BundwallError("DEMO_STOPPED", f"Task {task.id} in {home.root} needs a review: {questions}")
     terminal.tell(f"3. The {task.approver_post} signs: {task.headline}")
-    approver = connect(post_key(task.approver_post), home)
-    TasksStub(approver).ApproveTask(ApproveTaskRequest(task=task.id, hashes=task.hashes))
-    return task_view.follow_with_progress(approver, task.id, after=task.last_event)
+    approver = Client.local(post_key(task.approver_post), home)
+    approver.tasks.ApproveTask(ApproveTaskRequest(task=task.id, hashes=task.hashes))
+    return task_view.follow_with_progress(task.id, after=task.last_event, client=approver)
 
 
 def _conclude(task: Task, home: Home, out: Path, as_json: bool) -> None:

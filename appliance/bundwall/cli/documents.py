@@ -8,10 +8,11 @@ from typing import Annotated
 import typer
 
 from bundwall.cli import terminal
-from bundwall.cli.adding import Outcome, add_files, files_in, sendable
+from bundwall.cli.adding import Outcome, add_files, files_in
 from bundwall.cli.reading import PasswordFile, Thorough, pdf_password
 from bundwall.cli.retention import still_quoting
 from bundwall.errors import InvalidInput
+from bundwall.saved_text import sendable
 from bundwall.v1 import documents_pb2 as pb
 
 app = terminal.group(no_args_is_help=True)

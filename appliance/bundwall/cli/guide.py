@@ -153,10 +153,10 @@ def handover(
     key, client = recipient(encrypt_to) if encrypt_to else None, terminal.client()
     guide = _get(guide_id)
     task = client.guides.HandOverGuide(pb.HandOverGuideRequest(guide=guide.id, recipient=to, lesson=lesson))
-    task = task_view.follow_with_progress(client.channel, task.id)
+    task = task_view.follow_with_progress(task.id)
     if task.signer == "requester" and not draft:
         client.tasks.ApproveTask(ApproveTaskRequest(task=task.id, hashes=task.hashes))
-        task = task_view.follow_with_progress(client.channel, task.id, after=task.last_event)
+        task = task_view.follow_with_progress(task.id, after=task.last_event)
     if "packet.zip" not in task.files:
         terminal.say("Nothing is saved until it is signed.", stderr=True)
         task_view.show(task, None, as_json, guide=guide.id)

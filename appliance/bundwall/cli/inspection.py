@@ -29,5 +29,5 @@ def inspect(
         if out and summary and len(draft_ms) == 1:  # So that it can be read while the model writes.
             client.save_files(task_view.get_task(task.id), out)
 
-    task = task_view.follow_with_progress(client.channel, task.id, on_draft=on_draft)
+    task = task_view.follow_with_progress(task.id, on_draft=on_draft)
     task_view.show(task, out, as_json, draft_ms=next(iter(draft_ms), None))

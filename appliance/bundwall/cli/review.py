@@ -52,7 +52,7 @@ def review(
                 stderr=True,
             )
         else:
-            task = task_view.follow_with_progress(terminal.connection(), task.id, after=task.last_event)
+            task = task_view.follow_with_progress(task.id, after=task.last_event)
     task_view.show(task, out, as_json)
 
 

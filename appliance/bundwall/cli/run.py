@@ -64,12 +64,12 @@ def claims(
         numbers = [[min(max(number, 0), 2**31 - 1) for number in given or []] for given in (accept, reject)]
         request = ReviewClaimsRequest(task=task_id, accept=numbers[0], reject=numbers[1], why=why)
         terminal.client().requests.ReviewClaims(request)
-        task = task_view.follow_with_progress(terminal.connection(), task_id, task.last_event)
+        task = task_view.follow_with_progress(task_id, task.last_event)
     task_view.show(task, out, as_json)
 
 
 def _follow(task: Task, after: int, out: Path | None, as_json: bool) -> None:
-    task = task_view.follow_with_progress(terminal.connection(), task.id, after)
+    task = task_view.follow_with_progress(task.id, after)
     result = task.request
     if result.question and sys.stdin.isatty() and not as_json:
         terminal.table(["", ""], sorted(result.choices.items()))
@@ -79,5 +79,5 @@ def _follow(task: Task, after: int, out: Path | None, as_json: bool) -> None:
         task_view.show(task, None if result.question else out, as_json)
     for other in result.handed_over:
         folder = out / other if out and len(result.handed_over) > 1 else out
-        done = task_view.follow_with_progress(terminal.connection(), other)
+        done = task_view.follow_with_progress(other)
         task_view.show(done, folder, as_json, kind=result.kind, started_by=task.id)

@@ -5,7 +5,6 @@ from importlib import import_module
 from pathlib import Path
 from typing import Annotated, Any
 
-import grpc
 import typer
 
 from bundwall.cli import terminal
@@ -29,7 +28,7 @@ def get_task(task_id: str) -> Task:
 
 
 def follow_with_progress(
-    channel: grpc.Channel, task_id: str, after: int = 0, on_draft: Callable[[], object] = lambda: None
+    task_id: str, after: int = 0, on_draft: Callable[[], object] = lambda: None, client: Client | None = None
 ) -> Task:
     """Raises the task's own error if it fails."""
     with terminal.working(f"Task {task_id}") as progress:
@@ -44,7 +43,7 @@ def follow_with_progress(
             elif event.kind == "draft":
                 on_draft()
 
-        task = Client(channel).follow(task_id, on_event, after)
+        task = (client or terminal.client()).follow(task_id, on_event, after)
     if task.state == "failed":
         raise error_for_status(task.error.status)(task.error.reason, task.error.message, task.error.remedy)
     if task.state == "cancelled":

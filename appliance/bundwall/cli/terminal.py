@@ -14,7 +14,6 @@ from bundwall.messages import plain as plain
 from bundwall.runtime.paging import all_pages as all_pages
 
 if TYPE_CHECKING:
-    import grpc
     from rich.console import Console
 
     from bundwall.client import Client
@@ -37,10 +36,6 @@ def new_client() -> "Client":
 
 
 client = cache(new_client)
-
-
-def connection() -> "grpc.Channel":
-    return client().channel
 
 
 def print_json(data: object) -> None:

@@ -12,7 +12,7 @@ from bundwall.proof import Verified, verify_packet
 from bundwall.proof.archive import LARGEST_PACKET
 from bundwall.proof.key_line import LARGEST_KEY_FILE
 from bundwall.proof.kinds import INSPECTION, KINDS
-from bundwall.receipts import receipt_lines
+from bundwall.receipts import receipt_lines, shown_time
 
 
 def verify(
@@ -45,7 +45,7 @@ def read_file(path: Path, limit: int, what: str) -> bytes:
 
 def _credential(credential: dict[str, str]) -> str | None:
     method, by, issued = (credential.get(name) for name in ("method", "issued_by", "issued"))
-    return f"{method}, going back to {by} on {issued[:10]} {issued[11:19]} UTC" if by and issued else method
+    return f"{method}, going back to {by} on {shown_time(issued)}" if by and issued else method
 
 
 def _show(verified: Verified) -> None:
@@ -68,7 +68,7 @@ def _show(verified: Verified) -> None:
         "Kind": KINDS[verified.kind].title,
         **subject,
         "Approved by": f"{approval.approver}, {approval.post or 'who requested it; nobody else has signed'}",
-        "Approved at": f"{approval.time[:10]} {approval.time[11:19]} UTC",
+        "Approved at": shown_time(approval.time),
         "Signed with": _credential(approval.credential),
         "Prepared by": ", ".join(approval.preparers),
         "Task": f"{verified.task}, with {verified.entries} ledger entries",

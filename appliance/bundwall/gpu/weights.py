@@ -1,13 +1,11 @@
 """Fetches a profile's model as its publisher has it, and pins that revision and every file's hash."""
 
-import fcntl
-import os
 import shutil
 from contextlib import suppress
 from pathlib import Path
 
 from bundwall.errors import Corrupt, NotReady
-from bundwall.files import publish_folder
+from bundwall.files import publish_folder, sole_writer
 from bundwall.gpu.profiles import Profile
 from bundwall.models.describe import CARD, licence_in
 from bundwall.models.fetch import download, fetch, list_repository
@@ -16,12 +14,12 @@ from bundwall.models.manifest import (
     MANIFEST,
     Manifest,
     check_installed,
-    file_sha256,
     known_models,
     model_folder,
     write_manifest,
 )
 from bundwall.models.model import Model
+from bundwall.records import file_sha256
 
 _WANTED = ("*.safetensors", "*.json", "*.jinja", "*.txt", "LICENSE", CARD)  # No code, and no pickles.
 
@@ -39,9 +37,7 @@ def model_in(folder: Path) -> Model:
 
 def ensure_gpu_model(models: Path, profile: Profile, progress: Progress) -> Model:
     """Once pinned, it keeps its revision, also when it has to be fetched again."""
-    models.mkdir(parents=True, exist_ok=True)
-    with (models / ".lock").open("w") as lock:
-        fcntl.flock(lock, fcntl.LOCK_EX)
+    with sole_writer(models):
         known = (each for each in known_models(models) if each.engine == "vllm")
         pinned = next((each for each in known if each.repository == profile.repository), None)
         if pinned:
@@ -63,7 +59,6 @@ def _install(models: Path, profile: Profile, pinned: Model | None, progress: Pro
     shutil.rmtree(scratch / ".cache", ignore_errors=True)
     progress("Recording the hashes")
     model = _describe(profile, scratch, revision, {name: file_sha256(scratch / name) for name in names})
-    os.sync()
     shutil.rmtree(model_folder(models, model), ignore_errors=True)
     publish_folder(scratch, model_folder(models, model))
     return model

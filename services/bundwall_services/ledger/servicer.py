@@ -9,7 +9,7 @@ from bundwall.keys import fingerprint
 from bundwall.proof.damage import Damage
 from bundwall.proof.key_line import KeyLine
 from bundwall.runtime.calls import current_call
-from bundwall.runtime.paging import page_position, page_size, page_token
+from bundwall.runtime.paging import page_of_rows, page_position, page_size
 from bundwall.v1 import ledger_pb2 as pb
 from bundwall.v1 import ledger_pb2_grpc
 from bundwall.v1.transfer_pb2 import Chunk
@@ -54,10 +54,8 @@ class AuditServicer(ledger_pb2_grpc.AuditServicer):
     def ListEntries(self, request: pb.ListEntriesRequest, context: object) -> pb.ListEntriesResponse:
         size = page_size(request.page_size)
         rows = self._log.rows.newest(request.task, page_position(request.page_token, END), size + 1)
-        return pb.ListEntriesResponse(
-            entries=[_entry(position, body) for position, body in rows[:size]],
-            next_page_token=page_token(rows[size - 1][0]) if len(rows) > size else "",
-        )
+        page, token = page_of_rows(rows, size)
+        return pb.ListEntriesResponse(entries=[_entry(*row) for row in page], next_page_token=token)
 
     def ExportEntries(self, request: pb.ExportEntriesRequest, context: object) -> Iterator[Chunk]:
         last = self._log.rows.head().last

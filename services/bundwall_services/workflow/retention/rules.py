@@ -119,5 +119,4 @@ class Rules:
 
 
 def _shifted(moment: str, days: int) -> str:
-    shifted = datetime.fromisoformat(moment) + timedelta(days)
-    return shifted.isoformat(timespec="microseconds").replace("+00:00", "Z")
+    return timestamp(datetime.fromisoformat(moment) + timedelta(days))
