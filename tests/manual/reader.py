@@ -11,7 +11,7 @@ from tests.commands import run_forked
 from tests.manual.pages import commands
 
 SECONDS = 600
-NEVER_RUN = re.compile(
+NEVER_RUN = re.compile(r"^(make|git|curl) |\b(sudo|pip|vllm|models add|bundwall (setup|bundle))\b", re.M)
     r"^(make|git|curl) |\b(sudo|pip|vllm|models add|bundwall (setup|bundle|install))\b", re.M
 )
 # A placeholder stands for what a command last printed in this form.

@@ -63,8 +63,7 @@ FILES = {
     "plot.plot(year, mm)\nplot.savefig('trend.png')\n",
 }
 # The others are left to `make soak`.
-CHEAP = ["README.md", "accounts.md", "answers.md", "guides.md", "ledger.md", "peers.md", "policies.md"]
-CHEAP += ["retention.md", "rulebook.md", "search.md"]
+CHEAP = ["README.md", "accounts.md", "answers.md", "ledger.md", "peers.md", "policies.md", "retention.md"]
 LAST = "clients.md"  # It turns the appliance towards the plant.
 
 

@@ -62,7 +62,7 @@ def try_policy(
     file: Annotated[Path | None, typer.Argument(help="A policy to try beside those in force.")] = None,
     user: Annotated[str, typer.Option(help="Otherwise every account.")] = "",
     action: Annotated[str, typer.Option(help="Otherwise every action.")] = "",
-    kind: Annotated[str, typer.Option(help="What is read, changed or signed: tasks or documents.")] = "tasks",
+    kind: Annotated[str, typer.Option(help="tasks, documents, drawings, tables or guides.")] = "tasks",
     owner: Annotated[str, typer.Option(help="The account that made it.")] = "",
     collection: Annotated[str, typer.Option(help="Where it lies. Otherwise it is not shared.")] = "",
     post: Annotated[str, typer.Option(help="The post that must sign it.")] = "",

@@ -11,7 +11,7 @@ from bundwall_services.policy.collections import Collections, no_such_collection
 from bundwall_services.policy.decisions import Signing
 from bundwall_services.policy.policies import Policies, checked
 
-_KINDS = ("tasks", "documents")
+_KINDS = ("tasks", "documents", "drawings", "tables", "guides")
 _TRIED_KINDS = {"sign": "inspection", "confirm": "code", "release": "request"}
 _ON_A_RESOURCE = ("read", "change", *_TRIED_KINDS)
 
