@@ -12,8 +12,6 @@ from tests.manual.pages import commands
 
 SECONDS = 600
 NEVER_RUN = re.compile(r"^(make|git|curl) |\b(sudo|pip|vllm|models add|bundwall (setup|bundle))\b", re.M)
-    r"^(make|git|curl) |\b(sudo|pip|vllm|models add|bundwall (setup|bundle|install))\b", re.M
-)
 # A placeholder stands for what a command last printed in this form.
 PLACEHOLDERS = {
     "TASK": r"^Task (\w+),",
