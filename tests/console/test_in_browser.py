@@ -66,6 +66,20 @@ def test_a_report_is_dropped_corrected_and_signed(appliance, open_console):
     expect(signer.locator("tbody tr")).to_contain_text("2036-06-15")
 
 
+def test_signing_opens_the_next_note_and_downloads_carry_the_tag(appliance, open_console, tmp_path):
+    older, newer = (inspected(appliance, tmp_path / "line.csv", csv_report(f"10-D-612{n}-A1A")) for n in "12")
+    signer = open_console(appliance, SIGNER)
+    signer.goto(f"/approvals/{newer.id}")
+    with signer.expect_download() as download:
+        signer.get_by_role("link", name="Download the note").click()
+    assert download.value.suggested_filename == f"10-D-6122-A1A-{newer.id}-note.docx"
+    signer.get_by_role("checkbox").check()
+    signer.get_by_role("button", name="Sign, and open the next").click()
+    expect(signer.locator("#notice")).to_contain_text("Signed: 10-D-6122-A1A")
+    assert signer.url.endswith(f"/approvals/{older.id}")
+    expect(signer.get_by_role("checkbox")).not_to_be_checked()
+
+
 def test_a_figure_lights_its_box_or_its_clause(appliance, open_console):
     task = inspected(appliance, REPORTS / "r19.pdf")
     page = open_console(appliance, "engineer")

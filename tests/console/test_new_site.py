@@ -20,6 +20,30 @@ from tests.driver import Appliance
 from tests.launcher.namespaces import attempt, tamper
 
 PASSWORD = "four quiet words together"
+VESSELS = """Thickness of vessels
+
+Doc no: AB-22
+
+Rev: 2
+
+1 Assessment
+
+1.1 The long-term corrosion rate governs.
+
+1.2 A vessel shall be examined again within one third of its remaining life or 7 years, whichever comes first.
+
+1.3 A vessel with a reading below its minimum allowable thickness shall be withdrawn from service.
+
+1.4 A vessel with less than 5 years of remaining life requires a repair plan.
+
+2 Approval
+
+2.1 The Integrity Lead approves continued service.
+
+2.2 A repair plan needs the approval of the Technical Authority.
+
+2.3 Withdrawal from service is approved by the Site Director.
+"""
 
 
 @pytest.fixture(scope="module")
@@ -125,6 +149,7 @@ def test_rules_are_drafted_confirmed_and_go_stale(admin):
         (path,) = (FOLDER / "procedures").glob(f"TBR-INS-101_rev{revision}*")
         admin.post("/documents", params={"name": path.name}, content=path.read_bytes()).raise_for_status()
 
+    assert "until this plant has a rulebook" in admin.get("/").text
     assert "Documents screen" in admin.post("/rulebook/draft").text
     add(3)
     draft = admin.post("/rulebook/draft").text
@@ -134,9 +159,35 @@ def test_rules_are_drafted_confirmed_and_go_stale(admin):
     assert admin.post("/rulebook/confirm", data={"toml": toml.replace("= 0.5", "= 0.9")}).status_code == 400
     admin.post("/rulebook/confirm", data={"toml": toml.replace("\n", "\r\n")}).raise_for_status()
     assert "Stale" not in admin.get("/rulebook").text
+    assert "until this plant has a rulebook" not in admin.get("/").text
     add(4)
     assert "revision 3 is not in force" in admin.get("/rulebook").text
     assert "Changed from the confirmed rulebook" in admin.post("/rulebook/draft").text
+
+
+def test_a_rule_that_the_draft_lacks_is_filled_in_and_its_post_given_an_account(site, admin, open_console):
+    admin.post("/documents?name=vessels.txt", content=VESSELS.encode()).raise_for_status()
+    page = open_console(site, "admin")
+    page.goto("/rulebook")
+    page.get_by_role("button", name="Draft from").click()
+    signer = page.get_by_role("group", name="Vessel: who signs for a repair")
+    signer.get_by_label("Clause").fill("2.2")
+    signer.get_by_label("Post").fill("Site Director")
+    signer.get_by_label("exact words").fill("A repair plan needs the approval of the Technical Authority.")
+    page.get_by_label("I have checked").check()
+    page.get_by_role("button", name="Check and put in force").click()
+    expect(page.locator(".failure")).to_contain_text("Site Director is not in the quote")
+    signer.get_by_label("Post").fill("Technical Authority")
+    page.get_by_role("button", name="Check and put in force").click()
+    expect(page.locator("#notice")).to_contain_text("rules are in force")
+    assert "Not found" not in admin.get("/rulebook").text
+
+    def vacant():
+        return re.search("cannot be signed: (.*)", admin.get("/admin/accounts").text)[1]
+
+    assert "Technical Authority" in vacant()
+    site.json("users", "add", "tor", "--post", "technical authority")
+    assert "Technical Authority" not in vacant()
 
 
 @pytest.mark.soak

@@ -11,11 +11,13 @@ import grpc
 from fastapi import Depends, Form, Request, Response
 from fastapi.responses import HTMLResponse, JSONResponse, StreamingResponse
 
-from bundwall.errors import BundwallError, Denied
+from bundwall.errors import BundwallError, Denied, NotFound
 from bundwall.records import sha256
 from bundwall.runtime.channel import open_channel
 from bundwall.v1.permissions_pb2 import CallerPermissions, GetPermissionsRequest
 from bundwall.v1.permissions_pb2_grpc import PermissionsStub
+from bundwall.v1.rules_pb2 import GetRulesRequest, RulebookView
+from bundwall.v1.rules_pb2_grpc import RulesStub
 from bundwall.v1.sovereignty_pb2 import GetWallRequest, WallStatus
 from bundwall.v1.sovereignty_pb2_grpc import SovereigntyStub
 from bundwall_services.gateway.callers import ADDRESS_HEADER
@@ -71,6 +73,12 @@ class Visit:
         """None if the monitor does not answer."""
         with suppress(BundwallError):
             return self.api(SovereigntyStub).GetWall(GetWallRequest(), timeout=_FRAME_SECONDS)
+        return None
+
+    def rulebook(self) -> RulebookView | None:
+        """None until one has been confirmed."""
+        with suppress(NotFound):
+            return self.api(RulesStub).GetRules(GetRulesRequest())
         return None
 
     def page(self, template: str, status: int = 200, /, **values: object) -> HTMLResponse:

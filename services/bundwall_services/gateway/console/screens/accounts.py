@@ -4,11 +4,12 @@ from typing import Literal
 
 from fastapi import APIRouter, Response
 
+from bundwall.posts import post_key
 from bundwall.v1.sessions_pb2 import SetPasswordRequest
 from bundwall.v1.sessions_pb2_grpc import SessionsStub
 from bundwall.v1.users_pb2 import GetUserRequest, IssueCredentialRequest, ListUsersRequest, User
 from bundwall.v1.users_pb2_grpc import CredentialsStub, UsersStub
-from bundwall_services.gateway.console.grants import Granted, offered
+from bundwall_services.gateway.console.grants import Granted, offered, signing_posts
 from bundwall_services.gateway.console.visit import PAGE_SIZE, Field, Fields, Flag, Visitor, done
 
 router = APIRouter(prefix="/admin/accounts")
@@ -17,7 +18,10 @@ router = APIRouter(prefix="/admin/accounts")
 @router.get("")
 def accounts(visit: Visitor, after: str = "") -> Response:
     users = visit.api(UsersStub).ListUsers(ListUsersRequest(page_size=PAGE_SIZE, page_token=after))
-    return visit.page("accounts.html", users=users)
+    held = {post_key(post) for user in users.users if not user.disabled for post in user.effective.posts}
+    all_listed = not (after or users.next_page_token)
+    vacant = [post for post in signing_posts(visit) if all_listed and post_key(post) not in held]
+    return visit.page("accounts.html", users=users, vacant=vacant)
 
 
 @router.post("")

@@ -53,10 +53,18 @@ def text(visit: Visitor, task_id: str, name: str, digest: str) -> Response:
 
 
 @router.post("/approvals/{task_id}/approve")
-def approve(visit: Visitor, task_id: str, name: Fields, digest: Fields) -> Response:
+def approve(visit: Visitor, task_id: str, name: Fields, digest: Fields, onward: bool = False) -> Response:
     hashes = dict(zip(name, digest, strict=False))
-    visit.api(TasksStub).ApproveTask(pb.ApproveTaskRequest(task=task_id, hashes=hashes))
-    return done("Signed. Your approval is in the ledger.", go=f"/tasks/{task_id}")
+    tasks = visit.api(TasksStub)
+    signed = tasks.ApproveTask(pb.ApproveTaskRequest(task=task_id, hashes=hashes))
+    if not onward:
+        return done("Signed. Your approval is in the ledger.", go=f"/tasks/{task_id}")
+    inbox = tasks.ListTasks(pb.ListTasksRequest(page_size=2, state="approval", posts=visit.me.posts))
+    waiting = [each for each in inbox.tasks if each.id != task_id]
+    return done(
+        f"Signed: {signed.headline or signed.title}.",
+        go=f"/approvals/{waiting[0].id}" if waiting else "/approvals",
+    )
 
 
 @router.post("/approvals/{task_id}/reject")

@@ -1,12 +1,10 @@
 """The rulebook in force, and drafting, editing and confirming its replacement."""
 
-from contextlib import suppress
-
 from fastapi import APIRouter, Response
 
-from bundwall.errors import NotFound
-from bundwall.v1.rules_pb2 import ConfirmRulesRequest, DraftRulesRequest, GetRulesRequest
+from bundwall.v1.rules_pb2 import ConfirmRulesRequest, DraftRulesRequest
 from bundwall.v1.rules_pb2_grpc import RulesStub
+from bundwall_services.gateway.console.added_rules import Added, with_added
 from bundwall_services.gateway.console.visit import LONG_SECONDS, Field, Visitor, done
 
 router = APIRouter()
@@ -14,10 +12,7 @@ router = APIRouter()
 
 @router.get("/rulebook")
 def rulebook(visit: Visitor) -> Response:
-    book = None
-    with suppress(NotFound):
-        book = visit.api(RulesStub).GetRules(GetRulesRequest())
-    return visit.page("rulebook.html", book=book)
+    return visit.page("rulebook.html", book=visit.rulebook())
 
 
 @router.post("/rulebook/draft")
@@ -27,7 +22,7 @@ def draft(visit: Visitor) -> Response:
 
 
 @router.post("/rulebook/confirm")
-def confirm(visit: Visitor, toml: Field) -> Response:
+def confirm(visit: Visitor, toml: Field, added: Added) -> Response:
     """The text is always sent, so that what is confirmed is what was on the screen."""
-    request = ConfirmRulesRequest(toml=toml.replace("\r\n", "\n").encode())
+    request = ConfirmRulesRequest(toml=with_added(toml.replace("\r\n", "\n"), added).encode())
     return done(f"{len(visit.api(RulesStub).ConfirmRules(request).rules)} rules are in force.")

@@ -45,5 +45,7 @@ def download(visit: Visitor, task_id: str, name: str) -> Response:
     _, content = join(tasks.DownloadFile(pb.DownloadFileRequest(task=task_id, name=name)))
     if re.fullmatch(r"crop-\d+\.png", name):
         return Response(content, media_type="image/png")
-    original = name == "input" and tasks.GetTask(pb.GetTaskRequest(task=task_id)).title
-    return attachment(original or f"{task_id}-{PurePosixPath(name).name}", content)
+    task = tasks.GetTask(pb.GetTaskRequest(task=task_id))
+    tag = re.findall(r"[A-Za-z0-9]+", task.inspection.equipment_tag[:60])
+    saved_as = "-".join([*tag, task_id, PurePosixPath(name).name])
+    return attachment(task.title if name == "input" and task.title else saved_as, content)

@@ -22,8 +22,10 @@ _FEW = 5
 def workspace(visit: Visitor, find: str = "", state: str = "", after: str = "") -> Response:
     find = find.strip()
     request = ListTasksRequest(page_size=PAGE_SIZE, page_token=after, state=state, containing=find)
+    tasks = visit.api(TasksStub).ListTasks(request)
     found: dict[str, object] = {
-        "tasks": visit.api(TasksStub).ListTasks(request),
+        "tasks": tasks,
+        "new_site": not (find or state or tasks.tasks or visit.rulebook()),
         "due": None,
         "documents": None,
         "drawings": None,
