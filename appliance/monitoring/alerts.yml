@@ -107,7 +107,7 @@ groups:
         labels: {severity: critical}
         annotations:
           summary: The ledger fails its audit and signs nothing.
-          remedy: Run `bundwall audit verify`. Keep the damaged file as evidence, and put back a sound copy.
+          remedy: Run `bundwall audit verify`. Keep the damaged file as evidence, and restore a backup.
 
       - alert: StoreDamaged
         expr: bundwall_store_damaged == 1

@@ -167,7 +167,7 @@ class Log:
                 raise Corrupt(
                     "LEDGER_DAMAGED",
                     f"The ledger is damaged, and signs nothing until it is mended. {self._damage.message}",
-                    "Keep the damaged file as evidence, and put back a sound copy.",
+                    "Keep the damaged file as evidence, and restore a backup.",
                 )
             return work(db)
 
