@@ -8,7 +8,8 @@ from zoneinfo import ZoneInfo
 from bundwall_services.workflow.data.asking.accounting import unaccounted
 from bundwall_services.workflow.data.asking.conditions import idioms_joined, not_fitted, only
 from bundwall_services.workflow.data.asking.periods import cut_periods
-from bundwall_services.workflow.data.asking.reader import Reader
+from bundwall_services.workflow.data.asking.reader import read_query
+from bundwall_services.workflow.data.asking.reading import Reading
 from bundwall_services.workflow.data.asking.vocabulary import Item, Vocabulary
 from bundwall_services.workflow.data.asking.words import name_words, normalised, tokens
 from bundwall_services.workflow.data.query import Query, Unclear, check, which_table
@@ -57,7 +58,7 @@ def understand(question: str, vocabularies: Sequence[Vocabulary], now: datetime)
             if unknown:
                 raise _unknown(table, items)
             local = now.astimezone(ZoneInfo(table.time_zone)) if table.time_zone else now
-            query = Reader(vocabulary, items).query(periods, local.replace(tzinfo=None))
+            query = read_query(Reading(vocabulary, items), periods, local.replace(tzinfo=None))
             check(query, table)
             if left := unaccounted(items, query, table):
                 fit += 1  # It nearly fits, so a table that fits no better does not answer in its place.

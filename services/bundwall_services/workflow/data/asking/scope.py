@@ -1,0 +1,86 @@
+"""Which rows a question is about, and which of them are the part in a share. Codes: see vocabulary.Item."""
+
+import re
+from dataclasses import replace
+
+from bundwall_services.workflow.data.asking.conditions import (
+    only,
+)
+from bundwall_services.workflow.data.asking.reading import Reading
+from bundwall_services.workflow.data.asking.vocabulary import Item
+from bundwall_services.workflow.data.query import (
+    Measure,
+    Unclear,
+    has_verdicts,
+)
+
+_SHARE_OF_WHAT = "A share of what, in what? Ask as in “what share of line 2's defects are scratches”."
+
+
+def read_conditions(reading: Reading) -> None:
+    sentence, query = reading.sentence, reading.query
+    query.either = bool(re.search(r"F\|F", sentence.shape)) and sentence.shape.count("F") == 2
+    if query.either and "%" not in sentence.shape:
+        sentence.take(r"\|")
+    for found in re.finditer("F(?=&F)", sentence.shape if "2" not in sentence.shape else ""):
+        pair = sentence.items[found.start() : found.start() + 3 : 2]
+        flags = all(reading.column(item.value.column).type == "flag" for item in pair)
+        if flags and not all(item.value.negated for item in pair):
+            raise Unclear(f"“{pair[0].text} and {pair[1].text}”: say “both”, or “or”, or ask for each.")
+    sentence.rewrite("Fo*D?Z", lambda items: [replace(items[0], lead="link"), *items[1:-1]])
+    if "FF%" in sentence.shape and only(sentence.items, "%")[0].value == "share":
+        raise Unclear(_SHARE_OF_WHAT)  # “Type L failure share” may be of type L, or of the failures.
+    items = sentence.take("F")
+    if shares := sentence.take("%"):
+        items = _share(reading, shares[0], items)
+    query.where = [item.value for item in items]
+    chosen = [each.column for each in query.where if each.test in ("in", "is_code") and not each.negated]
+    if len(set(chosen)) < len(chosen) and not query.either:
+        raise Unclear("One column has two conditions. Ask for each, or for the figures by that column.")
+    excluded = {each.column for each in query.where if each.negated}
+    sides = [item for item in sentence.take("E") if item.value.name not in excluded]
+    # “Lines 1 and 3 by shift” and “the total of lines 1 and 3” are of both together.
+    pooled = re.search("[BW]o?[cD]", sentence.shape) or reading.together()
+    apart = reading.cues & {"compare", "apart"} or not pooled
+    query.by = [item.value.name for item in sides if apart]
+    query.compared |= bool(query.by) and "compare" in reading.cues
+    query.having = [item.value for item in sentence.take("H")]
+    _rate_of_its_own_rows(reading)
+
+
+def _rate_of_its_own_rows(reading: Reading) -> None:
+    """Among the rows that failed, the reject rate is 100 %, which nobody asks."""
+    rated = any(item.value != "throughput" for item in only(reading.sentence.items, "m"))
+    for each in reading.query.where if rated else []:
+        column = reading.column(each.column)
+        if column.role in ("defect", "result") or (column.role, column.type) == ("failed", "flag"):
+            raise Unclear(f"A rate of what? Ask as in “what share of all rows have {each.column}”.")
+
+
+def _share(reading: Reading, word: Item, items: list[Item]) -> list[Item]:
+    """Takes the condition that is the part, and leaves those that make the whole."""
+    sentence = reading.sentence
+    if [item.value.role for item in only(sentence.items, "n")] in (["passed"], ["failed"]):
+        of_them = "_n" in sentence.shape and only(sentence.items, "n")[0].lead in ("in", "all")
+        if of_them and (items or "B" in sentence.shape):
+            raise Unclear("The rate, or a share of the total? Ask for the reject rate, or for the totals.")
+        role = sentence.take("n")[0].value.role
+        reading.query.measures.append(Measure(kind="yield" if role == "passed" else "reject_rate"))
+        return items
+    flags = [item for item in items if reading.column(item.value.column).type == "flag"]
+    if word.value == "rate":
+        counts_all = has_verdicts(reading.table)  # A list of defects has no sound units to divide by.
+        parts = flags + [i for i in items if i not in flags and counts_all and reading.is_defect(i.value)]
+    elif not items and ("B" in sentence.shape or "D" in sentence.shape):
+        reading.cues.add("pareto")
+        return items
+    else:
+        parts = [item for item in items if item.lead == "link"]
+        parts = parts or [
+            item for item in items[-1:] if item.text.endswith(("fail", "pass")) and not item.lead
+        ]
+        parts = parts or (items if "B" not in sentence.shape else [])
+    if len(parts) != 1 or any(not item.lead for item in items[items.index(parts[0]) + 1 :]):
+        raise Unclear(_SHARE_OF_WHAT)
+    reading.query.measures.append(Measure(kind="share", part=parts[0].value))
+    return [item for item in items if item is not parts[0]]
