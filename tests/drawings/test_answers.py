@@ -3,13 +3,19 @@
 import pytest
 
 from bundwall.errors import InvalidInput, NotFound
+from bundwall.settings import Settings
 from bundwall.v1.drawings_pb2 import SheetCorrection
+from bundwall_services.intake.reading import read_source
+from bundwall_services.intake.source import Source
+from bundwall_services.retrieval.clauses import split_clauses
+from bundwall_services.retrieval.title_block import read_title_block
 from bundwall_services.workflow.drawings.comparison import compare
 from bundwall_services.workflow.drawings.corrections import apply_correction
 from bundwall_services.workflow.drawings.isolation import isolate
 from bundwall_services.workflow.drawings.kept import Kept
 from bundwall_services.workflow.drawings.narrative import narrative
 from bundwall_services.workflow.drawings.plant import Plant
+from bundwall_services.workflow.drawings.search_cards import card_text
 from bundwall_services.workflow.drawings.shelf import Shelf
 from bundwall_services.workflow.drawings.wording import tags_named
 from tests.drawings.graphs import ids, isolated, kept, sheet, traced
@@ -175,6 +181,13 @@ def test_each_kind_of_change_is_told_once():
         "Added line number 8-P-1.",
         "Removed line number 6-P-1.",
     ]
+
+
+def test_a_search_card_is_not_taken_for_a_controlled_document():
+    drawing = kept(sheet(*(f"L-{n}:V-{n} GV-{n} PI-{n}" for n in range(8)), number="PID 160", revision="A"))
+    card = read_source(Source("card", card_text(drawing, drawing.sheets).encode(), Settings()))
+    front, tags = split_clauses(card)
+    assert "GV-7" in tags.text and not read_title_block(card, front).number
 
 
 def test_tags_are_found_in_a_sentence():

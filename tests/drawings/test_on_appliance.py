@@ -48,7 +48,7 @@ def test_questions_cross_sheets_and_use_the_newest_revision(appliance, client):
     assert "XV-4512" in appliance.run("pid", "isolate", "H-4501").stdout  # Its fuel.
     changes = client.drawings.CompareDrawings(pb.CompareDrawingsRequest(newer="TBR-PID-4400")).changes
     assert [each.at[0].tag for each in changes] == ["GV-4419", "GV-4416B", ""]
-    assert found_in(client, "GV-4411A") == {PUMPS}
+    assert found_in(client, "GV-4411A") == {f"{PUMPS} (drawing tags)"}
     file = client.drawings.GetEquipmentFile(pb.EquipmentFileRequest(tag="p 4410 a"))
     assert [each.sheet for each in file.drawn] == ["TBR-PID-4400 Rev 2"]
     assert {hit.evidence.number for hit in file.passages} == {"TBR-OPS-310"}
@@ -84,7 +84,8 @@ def test_a_closed_drawing_stays_closed_and_goes_without_a_trace(appliance, clien
     request = pb.AddDrawingRequest(collection="closed-sheets")
     name = client.upload(client.drawings.AddDrawing, request, Upload("drum.pdf", content)).drawing.id
     viewer, question = Client(appliance.channel("viewer")), pb.TagQuestion(tag="D-7708")
-    assert client.drawings.GetIsolation(question).valves and found_in(client, "D-7708") == {"drum.pdf"}
+    assert client.drawings.GetIsolation(question).valves
+    assert found_in(client, "D-7708") == {"drum.pdf (drawing tags)"}
     for refused in (lambda: viewer.drawings.GetTrace(question), lambda: file_of(viewer, name, "original")):
         with pytest.raises(NotFound):
             refused()

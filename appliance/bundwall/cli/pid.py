@@ -97,7 +97,7 @@ def rm(name: Name, as_json: terminal.Json = False) -> None:
     """Erase a drawing, its corrections and its tags in the search index."""
     drawing = terminal.client().drawings.RemoveDrawing(pb.DrawingRequest(name=name), timeout=_LONG_SECONDS)
     if as_json:
-        terminal.print_json(terminal.plain(drawing))
+        terminal.print_json(drawing)
     else:
         terminal.say(f"Removed {drawing.name} from {drawing.collection}.")
 
@@ -107,7 +107,7 @@ def trace(tag: Tag, drawing: Start = "", collection: Among = "", as_json: termin
     """Show what is upstream and downstream of a tag, across sheets."""
     question = pb.TagQuestion(tag=" ".join(tag), drawing=drawing, collection=collection)
     found = terminal.client().drawings.GetTrace(question)
-    terminal.print_json(terminal.plain(found)) if as_json else pid_view.show_trace(found)
+    terminal.print_json(found) if as_json else pid_view.show_trace(found)
 
 
 @app.command()
@@ -115,14 +115,14 @@ def isolate(tag: Tag, drawing: Start = "", collection: Among = "", as_json: term
     """Draft the list of block valves around a tag, with every doubt and open end."""
     question = pb.TagQuestion(tag=" ".join(tag), drawing=drawing, collection=collection)
     draft = terminal.client().drawings.GetIsolation(question)
-    terminal.print_json(terminal.plain(draft)) if as_json else pid_view.show_isolation(draft)
+    terminal.print_json(draft) if as_json else pid_view.show_isolation(draft)
 
 
 @app.command()
 def find(tag: Tag, as_json: terminal.Json = False) -> None:
     """Show a tag's drawings, approved inspections and procedures."""
     file = terminal.client().drawings.GetEquipmentFile(pb.EquipmentFileRequest(tag=" ".join(tag)))
-    terminal.print_json(terminal.plain(file)) if as_json else pid_view.show_equipment(file)
+    terminal.print_json(file) if as_json else pid_view.show_equipment(file)
 
 
 @app.command()
@@ -134,7 +134,7 @@ def diff(
     """Show what changed between two drawings, or since one's earlier revision."""
     request = pb.CompareDrawingsRequest(older=first if second else "", newer=second or first)
     compared = terminal.client().drawings.CompareDrawings(request)
-    terminal.print_json(terminal.plain(compared)) if as_json else pid_view.show_changes(compared)
+    terminal.print_json(compared) if as_json else pid_view.show_changes(compared)
 
 
 @app.command()
@@ -193,9 +193,10 @@ def correct(
     )
     request = pb.CorrectDrawingRequest(name=name, correction=correction)
     content = terminal.client().drawings.CorrectDrawing(request, timeout=_LONG_SECONDS)
-    terminal.print_json(graph_json(content)) if as_json else terminal.say(
-        f"{content.corrections[-1].summary}."
-    )
+    if as_json:
+        terminal.print_json(graph_json(content))
+    else:
+        terminal.say(f"{content.corrections[-1].summary}.")
 
 
 def _add(file: Path | Upload, collection: str) -> pb.DrawingContent:
@@ -205,7 +206,7 @@ def _add(file: Path | Upload, collection: str) -> pb.DrawingContent:
 
 def _list(drawings: list[pb.StoredDrawing], as_json: bool) -> None:
     if as_json:
-        terminal.print_json({"drawings": list(map(terminal.plain, drawings))})
+        terminal.print_json({"drawings": drawings})
     else:
         pid_view.show_list(drawings)
 

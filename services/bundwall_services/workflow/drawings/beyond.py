@@ -60,8 +60,10 @@ class Beyond:
             for place in behind:
                 if may_block(place) and place not in self._bounded:
                     reached[place].setdefault(side, valve)
-        return {
-            place: f"it carries flow round {listed([valve.name for valve in sides.values()])}"
-            for place, sides in reached.items()
-            if len(sides) > 1 and abs(sum(self._outflow[valve] for valve in sides.values())) < len(sides)
-        }
+        notes = {}
+        for place, sides in reached.items():
+            flows = {self._outflow[valve] for valve in sides.values()}
+            if len(sides) > 1 and flows not in ({1}, {-1}):
+                verb = "carries" if {1, -1} <= flows else "may carry"
+                notes[place] = f"it {verb} flow round {listed([valve.name for valve in sides.values()])}"
+        return notes

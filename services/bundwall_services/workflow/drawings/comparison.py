@@ -65,7 +65,8 @@ def _alone(kind: str, drawing: Kept, other: Pairs) -> Iterator[DrawingChange]:
         if place in other:
             continue
         graph = place.sheet.graph
-        text = f"{kind.capitalize()} {graph.noun(place.id) + ' ' if graph.tag(place.id) else ''}{place.name}"
+        noun = f"{graph.noun(place.id)} " if graph.tag(place.id) and not graph.is_nozzle(place.id) else ""
+        text = f"{kind.capitalize()} {noun}{place.name}"
         if near := joined(place, pipes=True) or joined(place, pipes=False):
             text += f", next to {listed(sorted(each.name for each in near))}"
         ends = [other[each] for each in joined(place, pipes=True, among=other)]

@@ -69,11 +69,14 @@ def _instruments(sheet: KeptSheet) -> Rows:
     for node in sheet.sheet.nodes:
         if node.kind == "instrument":
             ends = sorted({far_end(edge, node.id) for edge in graph.links[node.id]})
-            tied = (
-                (graph.nodes[end].kind == "junction" and graph.line_of(end)) or graph.name(end)
-                for end in ends
-            )
+            tied = (_tied_to(graph, node.id, end) for end in ends)
             yield [node.tag, node.label, ", ".join(tied), node.doubt, node.id]
+
+
+def _tied_to(graph: SheetGraph, instrument: str, end: str) -> str:
+    if graph.named_valves.get(instrument) == end:
+        return f"{graph.noun(end)} {end}"  # Its name is the instrument's own.
+    return (graph.nodes[end].kind == "junction" and graph.line_of(end)) or graph.name(end)
 
 
 def _lines(sheet: KeptSheet) -> Rows:

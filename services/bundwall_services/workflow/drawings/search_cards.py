@@ -1,4 +1,4 @@
-"""Each drawing's tags join the search index on a card: a short document under the file's name."""
+"""Each drawing's tags join the search index on a card: a short document named after its file."""
 
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
@@ -51,7 +51,7 @@ class SearchCards:
     def _add(self, drawing: Kept, sheets: Sequence[KeptSheet]) -> str:
         requests = (
             AddDocumentRequest(collection=drawing.about.collection, chunk=chunk)
-            for chunk in split(drawing.about.name, "\n\n".join(_paragraphs(drawing, sheets)).encode())
+            for chunk in split(f"{drawing.about.name} (drawing tags)", card_text(drawing, sheets).encode())
         )
         return str(self._documents.AddDocument(requests, timeout=_INDEX_SECONDS).document.id)
 
@@ -61,9 +61,14 @@ class SearchCards:
                 self._documents.RemoveDocument(DocumentRequest(name=card), timeout=_INDEX_SECONDS)
 
 
+def card_text(drawing: Kept, sheets: Sequence[KeptSheet]) -> str:
+    """It opens with a whole sentence and lists without commas. Otherwise its heading would be read as a
+    title block, and it might supersede a controlled document of that number."""
+    return "\n\n".join(_paragraphs(drawing, sheets))
+
+
 def _paragraphs(drawing: Kept, sheets: Sequence[KeptSheet]) -> Iterator[str]:
-    """No number stands before the first heading, or it would be taken for a controlled document."""
-    yield "Tags on a piping and instrumentation diagram (P&ID)"
+    yield "Tags on a piping and instrumentation diagram (P&ID)."
     for kept in sheets:
         yield " ".join(f"## Drawing {kept.name} {kept.block.title}".split())
         listed = {
@@ -72,5 +77,5 @@ def _paragraphs(drawing: Kept, sheets: Sequence[KeptSheet]) -> Iterator[str]:
         }
         for group, tags in (listed | {"Lines": {edge.line_number for edge in kept.sheet.edges}}).items():
             if tags - {""}:
-                yield f"{group}: {' '.join(', '.join(sorted(tags - {''})).split())}."
+                yield f"{group}: {' '.join(' · '.join(sorted(tags - {''})).split())}"
     yield f"To see the drawing: bundwall pid show {drawing.id}"

@@ -21,7 +21,7 @@ IN_LINE_KINDS = {
     r"Tee$|Cross$|Branch|Wye|olet$": ("junction", "branch"),
     r"Safety.*Valve|Relief|BreatherValve": ("valve", "relief"),
     r"CheckValve|NonReturn": ("valve", "check"),
-    r"ControlValve": ("valve", "control"),
+    r"(Control|Regulating|Reducing)Valve": ("valve", "control"),
     r"Valve": ("valve", "block"),
     r"Flow(Measuring|Detector|Meter|meter)|InlinePrimaryElement": ("instrument", ""),
 }

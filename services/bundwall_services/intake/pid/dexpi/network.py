@@ -1,6 +1,6 @@
 """The nodes and edges that a Proteus file states. Paths are in the drawing's units."""
 
-from collections import defaultdict
+from collections import Counter
 from itertools import pairwise
 
 from lxml.etree import _Element as Element
@@ -157,10 +157,7 @@ class Network:
 
     def _name_joints(self) -> None:
         """An end that several lines share is not open."""
-        lines: dict[str, int] = defaultdict(int)
-        for edge in self.edges:
-            lines[edge.source] += 1
-            lines[edge.target] += 1
+        lines = Counter(end for edge in self.edges for end in (edge.source, edge.target))
         for node in self.nodes.values():
             if node.shape == "open_end" and lines[node.id] > 1:
                 node.shape = "branch"

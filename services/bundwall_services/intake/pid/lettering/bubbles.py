@@ -200,7 +200,12 @@ def _bands(bare: Pixels, offsets: Pixels) -> list[tuple[int, int]]:
     labels, parts = blobs((bare < INK) & (offsets < -0.04 * HEIGHT))
     letters = [part.label for part in parts if 0.1 * HEIGHT < part.rect.height < 0.55 * HEIGHT]
     inked = np.isin(labels, letters).sum(axis=1)
-    return [(top, bottom) for top, bottom in runs(inked > 0.1 * inked.max()) if bottom - top > 0.1 * HEIGHT]
+    # The first parts rows that touch; the second keeps two thin letters over a long number.
+    parted = (
+        [(top, bottom) for top, bottom in runs(inked > least) if bottom - top > 0.1 * HEIGHT]
+        for least in (0.1 * inked.max(), 0)
+    )
+    return max(parted, key=lambda bands: min(len(bands), 2))
 
 
 def _row_ink(band: Pixels, offsets: Pixels) -> Pixels:

@@ -35,7 +35,7 @@ INK = 190
 
 def read_title_block(texts: Sequence[Text], grey: Pixels) -> TitleBlock:
     height, width = grey.shape
-    level = [text for text in texts if not text.vertical]
+    level = [text for text in texts if not text.vertical or text.text == "1"]  # It reads alike any way up.
     edging = [part for t in level if t.box[1] > 0.7 * height or t.box[0] > 0.8 * width for part in _fields(t)]
     # Nearest the bottom right corner first: a table of revisions has the same labels, farther off.
     edging.sort(key=lambda text: -text.box[0] - 2 * text.box[1])
