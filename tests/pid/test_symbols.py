@@ -20,3 +20,8 @@ def test_a_column_that_widens_is_one_vessel_and_its_neighbour_another():
         Symbol("vessel", "", box, 0.9) for box in [(0, 0, 100, 150), (15, 145, 85, 400), (100, 150, 200, 400)]
     )
     assert [each.box for each in _sections_joined([head, body, beside])] == [(0, 0, 100, 400), beside.box]
+
+
+def test_a_drum_on_saddles_above_another_stays_apart():
+    drums = [Symbol("vessel", "", box, 0.9) for box in [(100, 0, 460, 95), (0, 155, 560, 315)]]
+    assert _sections_joined(drums) == drums

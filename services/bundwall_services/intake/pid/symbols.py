@@ -103,8 +103,8 @@ def _sections_joined(symbols: list[Symbol]) -> list[Symbol]:
     """A column whose width changes is seen as two vessels, one standing on the other."""
     for upper, lower in permutations((symbol for symbol in symbols if symbol.kind == "vessel"), 2):
         (x0, top, x1, seam), (left, next_top, right, bottom) = upper.box, lower.box
-        slack = 0.1 * min(x1 - x0, right - left)
-        if abs(x0 + x1 - left - right) < 2 * slack and abs(seam - next_top) < 2 * slack:
+        slack = 0.2 * min(*_sides(upper.box), *_sides(lower.box))
+        if abs(x0 + x1 - left - right) < slack and abs(seam - next_top) < slack:
             column = replace(upper, box=(min(x0, left), top, max(x1, right), bottom))
             return _sections_joined([column, *(each for each in symbols if each not in (upper, lower))])
     return symbols
