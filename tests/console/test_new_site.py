@@ -144,12 +144,13 @@ def test_a_client_is_issued_and_revoked(site, admin):
     assert [each["status"] for each in site.json("clients", "list")["clients"]] == ["revoked"]
 
 
-def test_rules_are_drafted_confirmed_and_go_stale(admin):
+def test_rules_are_drafted_confirmed_and_go_stale(site, admin):
     def add(revision):
         (path,) = (FOLDER / "procedures").glob(f"TBR-INS-101_rev{revision}*")
         admin.post("/documents", params={"name": path.name}, content=path.read_bytes()).raise_for_status()
 
     assert "until this plant has a rulebook" in admin.get("/").text
+    assert "rules draft" in site.run("up").stdout
     assert "Documents screen" in admin.post("/rulebook/draft").text
     add(3)
     draft = admin.post("/rulebook/draft").text

@@ -9,7 +9,7 @@ from bundwall import launcher
 from bundwall.cli import terminal
 from bundwall.cli.sovereignty import remedy
 from bundwall.cli.terminal import Json
-from bundwall.errors import NotReady, TimedOut, Unavailable
+from bundwall.errors import BundwallError, NotFound, NotReady, TimedOut, Unavailable
 from bundwall.home import Home, remote_folder
 from bundwall.installer import places
 from bundwall.launcher.layout import log_path
@@ -17,6 +17,7 @@ from bundwall.launcher.probe import serving_pid
 from bundwall.receipts import UNCONFINED_WARNING
 from bundwall.topology import SERVICES
 from bundwall.v1.appliance_pb2 import ApplianceStatus, GetStatusRequest
+from bundwall.v1.rules_pb2 import GetRulesRequest
 from bundwall.v1.sovereignty_pb2 import GetWallRequest
 
 
@@ -51,7 +52,16 @@ def up(
     if wall.incidents:
         terminal.say(f"{wall.reason} New work is refused. {remedy(wall)}", "bold red", stderr=True)
     elif not as_json:
-        terminal.say("Next: `bundwall inspect REPORT --out FOLDER`.")
+        terminal.say(f"Next: {_next_step()}.")
+
+
+def _next_step() -> str:
+    with suppress(BundwallError):  # A hint must not make a good start look like a failure.
+        try:
+            terminal.client().rules.GetRules(GetRulesRequest())
+        except NotFound:
+            return "`bundwall docs add PROCEDURES`, then `bundwall rules draft`; or do both in the console"
+    return "`bundwall inspect REPORT --out FOLDER`"
 
 
 def down(as_json: Json = False) -> None:
