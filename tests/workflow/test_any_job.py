@@ -8,7 +8,7 @@ from pydantic import BaseModel
 
 from bundwall.assertions import sign_assertion
 from bundwall.client import Client, Upload
-from bundwall.errors import Denied, NotReady, Stale
+from bundwall.errors import Denied, InvalidInput, NotReady, Stale
 from bundwall.keys import load_private_key
 from bundwall.proof import verify_packet
 from bundwall.records import timestamp
@@ -25,7 +25,10 @@ from bundwall.v1 import tasks_pb2 as pb
 from bundwall.v1.ledger_pb2_grpc import LedgerStub
 from bundwall.v1.policies_pb2 import AddPolicyRequest, RemovePolicyRequest
 from bundwall.v1.transfer_pb2 import Chunk
+from bundwall.v1.workings_pb2 import GetWorkingsRequest
 from bundwall_services.workflow.deliverables import Publisher
+from bundwall_services.workflow.inspection.servicer import InspectionsServicer
+from bundwall_services.workflow.inspection.workings import WorkingsServicer
 from bundwall_services.workflow.tasks import records
 from bundwall_services.workflow.tasks.desk import INPUT, Desk
 from bundwall_services.workflow.tasks.files import TaskFiles
@@ -232,3 +235,15 @@ def test_an_administrator_sets_and_removes_a_template(workflow, appliance):
     finally:
         appliance.run("templates", "remove", "PPTX")
     assert "No template" in appliance.refusal("templates", "remove", "pptx")
+
+
+def test_another_jobs_task_is_not_taken_for_an_inspection(workflow):
+    task = workflow.start()
+    calls = {
+        InspectionsServicer(workflow.desk, None, Settings()).ReviewInspection: pb.ReviewInspectionRequest,
+        WorkingsServicer(workflow.desk, None, None).GetWorkings: GetWorkingsRequest,
+    }
+    for rpc, request in calls.items():
+        with workflow.acting("engineer"), pytest.raises(InvalidInput, match="of the small job"):
+            rpc(request(task=task.id), None)
+    assert workflow.desk.describe(task.id) == task

@@ -38,7 +38,7 @@ class InspectionsServicer(tasks_pb2_grpc.InspectionsServicer):
         return self._desk.describe(task_id)
 
     def ReviewInspection(self, request: tasks_pb2.ReviewInspectionRequest, context: object) -> tasks_pb2.Task:
-        task_id = self._desk.find(request.task, "change").id
+        task_id = self._desk.find(request.task, "change", InspectionJob.name).id
         with suppress(AlreadyDone), self._desk.runner.changing(task_id, request) as task:
             if request.last_event not in (0, task.header.last_event):
                 raise Stale(

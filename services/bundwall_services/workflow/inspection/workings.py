@@ -16,6 +16,7 @@ from bundwall_services.workflow.inspection.deliverables.case import is_lowest_re
 from bundwall_services.workflow.inspection.deliverables.decision import reason
 from bundwall_services.workflow.inspection.deliverables.worked_sum import interval_steps, location_steps
 from bundwall_services.workflow.inspection.drafts import case_of
+from bundwall_services.workflow.inspection.job import InspectionJob
 from bundwall_services.workflow.inspection.report import EquipmentType, Point, Value
 from bundwall_services.workflow.inspection.rulings import BY_RULE, RULABLE
 from bundwall_services.workflow.inspection.state import InspectionTask
@@ -31,7 +32,9 @@ class WorkingsServicer(workings_pb2_grpc.WorkingsServicer):
         self._access = access
 
     def GetWorkings(self, request: GetWorkingsRequest, context: object) -> InspectionWorkings:
-        task: InspectionTask = self._desk.records.load(self._desk.find(request.task).id)
+        task: InspectionTask = self._desk.records.load(
+            self._desk.find(request.task, job=InspectionJob.name).id
+        )
         header, assessment = task.header, task.data.assessment
         if assessment is None:
             raise NotReady("NOT_CALCULATED", f"Task {header.id} ({header.state}) has no figures.")

@@ -142,10 +142,7 @@ class RequestsServicer(requests_pb2_grpc.RequestsServicer):
                 task.go_to("work")
 
     def _find(self, task_id: str, action: str = "read") -> Header:
-        header = self._desk.find(task_id, action)
-        if header.job != RequestJob.name:
-            raise InvalidInput("NOT_A_REQUEST", f"Task {header.id} is not a request's.")
-        return header
+        return self._desk.find(task_id, action, RequestJob.name)
 
     def _page(self, request: PageRequest) -> tuple[Header, Document, Page]:
         task_id, _, digest = request.name.partition("/")

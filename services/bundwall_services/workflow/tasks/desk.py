@@ -76,8 +76,10 @@ class Desk:
     def started_by(self, request_id: str) -> str | None:
         return self.records.started_by(request_key(request_id)) if request_id else None
 
-    def find(self, task_id: str, action: str = "read") -> Header:
-        """A task that the user may not read is not told from one that does not exist."""
+    def find(self, task_id: str, action: str = "read", job: str = "") -> Header:
+        """A task that the user may not read is not told from one that does not exist.
+
+        An RPC that serves one job names it, since another's task has other data and other steps."""
         header = self.records.header(task_id)
         if header is None or not self._access.allows("read", header.resource):
             raise NotFound(
@@ -87,6 +89,12 @@ class Desk:
             )
         if action != "read":
             self._access.require(action, header.resource)
+        if job not in ("", header.job):
+            raise InvalidInput(
+                "WRONG_JOB",
+                f"Task {header.id} is of the {header.job} job, not the {job} job.",
+                "See `bundwall tasks list`.",
+            )
         return header
 
     def readable(
