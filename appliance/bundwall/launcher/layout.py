@@ -7,7 +7,7 @@ from pathlib import Path
 
 from bundwall.errors import InvalidInput
 from bundwall.files import make_folder
-from bundwall.home import ADMIN, Home
+from bundwall.home import Home
 from bundwall.peers import RELAY
 from bundwall.topology import SERVICES
 
@@ -32,8 +32,7 @@ def watch_folder(home: Home) -> Path:
 
 def private_folders(home: Home) -> list[Path]:
     """No service may see these whole."""
-    holders = (home.service_state("ledger"), home.credential(ADMIN), log_path(home, "supervisor"))
-    return [home.keys, home.sockets, *(path.parent for path in holders)]
+    return [home.keys, home.sockets, home.services, home.credentials, log_path(home, "supervisor").parent]
 
 
 def unpacking(home: Home) -> Path:

@@ -40,10 +40,8 @@ def from_rpc_error(error: grpc.RpcError, callee: str) -> BundwallError:
     status = rpc_status.from_call(error)
     info = error_details_pb2.ErrorInfo()
     if status and any(detail.Unpack(info) for detail in status.details):
-        explained, retry = (
-            kind(info.reason, status.message, info.metadata["remedy"]),
-            error_details_pb2.RetryInfo(),
-        )
+        explained = kind(info.reason, status.message, info.metadata["remedy"])
+        retry = error_details_pb2.RetryInfo()
         if any(detail.Unpack(retry) for detail in status.details):
             explained.retry_seconds = retry.retry_delay.ToTimedelta().total_seconds()
         return explained
