@@ -8,8 +8,10 @@ from bundwall.table_loading.columns import Column
 from bundwall_services.workflow.data.asking.vocabulary import Item, Vocabulary
 from bundwall_services.workflow.data.asking.words import as_number, unit_words
 from bundwall_services.workflow.data.query import Condition, Having, Measure, Unclear
+from bundwall_services.workflow.data.schema import Table
 
 Rule = Callable[[list[Item]], list[Item]]
+_FEW = 12  # Values of a column that a table can show side by side.
 _FIGURE = "9[ug%]?"
 _REACH = "How far does the “not” reach? Put each negated condition last, or ask in two steps."
 
@@ -38,19 +40,30 @@ def only(items: list[Item], codes: str) -> list[Item]:
     return [item for item in items if item.code in codes]
 
 
+def has_few_values(column: Column) -> bool:
+    return 0 < len(column.values or []) <= _FEW
+
+
 def not_fitted(items: list[Item]) -> Unclear:
     return Unclear(
         f"I could not fit “{'”, “'.join(item.text for item in items)}” into the query. Say it another way?"
     )
 
 
-def idioms_joined(items: list[Item]) -> list[Item]:
+def idioms_joined(items: list[Item], vocabulary: Vocabulary) -> list[Item]:
     """Reads the phrases whose words do not each leave a mark of their own on the query."""
     sentence = Sentence(items)
+    unranked = bool(re.fullmatch("[^ST]*|[^ST]*9c[^ST]*W.*", sentence.shape))
+    sentence.rewrite("(?<![TSN<>b~&])9[co]", lambda items: _all_of_them(items, vocabulary.table, unranked))
+    if not re.search("[nmDf]", sentence.shape):
+        sentence.rewrite("(?<=<9)o", lambda items: _units_as_output(items, vocabulary))
+    sentence.rewrite("(?<=#)(nc|cn)", _parts_as_units)
+    sentence.rewrite("W", lambda items: _who(items, vocabulary, "|" in sentence.shape))
+    sentence.rewrite("(?<=[#S])K", lambda items: _breakdowns(items, vocabulary))
     sentence.rewrite("#[vfD]*o|o#", _count_of_rows)
-    sentence.rewrite("fo?&!f", _by_the_flag)
+    sentence.rewrite("fo?&o?!(f|$)", _by_the_flag)
     sentence.rewrite("v>v", _added_values)
-    sentence.rewrite("S[nDvm]9[cg]", _in_one_group)
+    sentence.rewrite("[Sa][#onDvm]+9[cg]", _in_one_group)
     return sentence.items
 
 
@@ -70,9 +83,10 @@ def fold_conditions(sentence: Sentence, vocabulary: Vocabulary) -> None:
     sentence.rewrite(r"(?<=a)u|(?<![9n])u(?=[<b])", lambda items: [_measured_in(items[0], table.columns)])
     sentence.rewrite(r"mb?9%?[&~]9%?", _having_between)
     sentence.rewrite(r"n#(?=!?<|9|b)", lambda items: items[:1])  # 不良數超過 40
-    sentence.rewrite(rf"(m|anu?)<{_FIGURE}|m{_FIGURE}>|<9%m(?!<)|9%>m", _having)
+    sentence.rewrite(rf"(m|anu?)<{_FIGURE}|m{_FIGURE}>|<9%m(?![<>])|9%>m|(?<!<)9%m>", _having)
     sentence.rewrite(r"(?<!n)(?<!n[u!])(<9|9>)[vD]|[vD]#?(<9|9>)(?![ug%n])", _so_many_defects)
     sentence.rewrite(r"[vf]m", _rate_of_a_defect)
+    sentence.rewrite(r"(?<=f)<9u", lambda items: [_measured_in(items[2], table.columns), *items])
     bounds = (
         rf"(<{_FIGURE}(&<{_FIGURE})?|b?{_FIGURE}~{_FIGURE}|b{_FIGURE}&{_FIGURE}|{_FIGURE}>(&?{_FIGURE}>)?)"
     )
@@ -100,12 +114,43 @@ def fold_conditions(sentence: Sentence, vocabulary: Vocabulary) -> None:
         raise Unclear(_REACH)
     sentence.rewrite("FE?[oD]?X", lambda items: [_negated(items[0], items[0].lead), *only(items, "EoD")])
     sentence.rewrite("!o?F", lambda items: [_negated(items[-1], items[0].lead)])
+    sentence.rewrite("#?F+c", _described_groups)
 
 
 def check_unit(unit: Item, column: Column) -> None:
     if tuple(unit.text.split()) != unit_words(column.unit):
         held = f"is in {column.unit}" if column.unit else "has no stated unit"
         raise Unclear(f"{column.name} {held}, not in {unit.text}. Give the figure as the table has it.")
+
+
+def _all_of_them(items: list[Item], table: Table, unranked: bool) -> list[Item]:
+    """“Which of the three shifts” asks for no top three."""
+    figure, noun = items
+    there_are = table.rows if noun.code == "o" else len(noun.value.values or [])
+    fits = figure.value == there_are and (figure.lead in ("in", "all") or (unranked and noun.code == "c"))
+    return [replace(noun, lead=figure.lead or "all")] if fits else items
+
+
+def _units_as_output(items: list[Item], vocabulary: Vocabulary) -> list[Item]:
+    """“Lots of more than 500 units”."""
+    return (items[0].text in ("unit", "part") and only(vocabulary.read(["inspect"]), "n")) or items
+
+
+def _parts_as_units(items: list[Item]) -> list[Item]:
+    """“How many good parts” is not about a column of part numbers."""
+    fits = only(items, "c")[0].text == "part" and only(items, "n")[0].value.role and items[1].lead != "in"
+    return only(items, "n") if fits else items
+
+
+def _who(items: list[Item], vocabulary: Vocabulary, has_choices: bool) -> list[Item]:
+    operator = only(vocabulary.read(["operator"]), "c")
+    return items + operator if items[0].text == "who" and not has_choices else items
+
+
+def _breakdowns(items: list[Item], vocabulary: Vocabulary) -> list[Item]:
+    """Those that are counted are a machine's, and not a figure's."""
+    stoppage = vocabulary.read(["stoppage"])
+    return stoppage if items[0].text == "breakdown" and only(stoppage, "v") else items
 
 
 def _count_of_rows(items: list[Item]) -> list[Item]:
@@ -117,8 +162,9 @@ def _count_of_rows(items: list[Item]) -> list[Item]:
 
 def _by_the_flag(items: list[Item]) -> list[Item]:
     """“Failed against not failed”."""
-    fits = items[0].value == items[-1].value and items[-3].value == "vs"
-    return [Item("B", text=items[-3].text), items[0]] if fits else items
+    join = only(items, "&")[0]
+    fits = join.value != "," and only(items, "f")[-1].value == items[0].value
+    return [Item("B", text=join.text), items[0]] if fits else items
 
 
 def _added_values(items: list[Item]) -> list[Item]:
@@ -129,13 +175,25 @@ def _added_values(items: list[Item]) -> list[Item]:
 
 def _in_one_group(items: list[Item]) -> list[Item]:
     """“The most rejects in one lot”."""
-    return [*items[:2], items[3]] if items[2].value == 1 else items
+    if items[-2].value != 1 or items[0].value in ("mean", "sum", "median", "stdev"):
+        return items
+    return [replace(items[0], code="S"), *items[1:-2], items[-1]]
 
 
 def _made(items: list[Item], column: Column, test: str, values: list[str] | list[float]) -> Item:
     condition = Condition.model_validate({"column": column.name, "test": test, "values": values})
     made = Item("F", condition, " ".join(item.text for item in items), items[0].lead)
     return _negated(made, made.lead) if only(items, "!") else made
+
+
+def _described_groups(items: list[Item]) -> list[Item]:
+    """In “how many prism lots” the lots are counted, and in “the yield of prism lots” they are its scope."""
+    noun = items[-1]
+    if noun.lead or has_few_values(noun.value):
+        return items
+    if items[0].code == "#" and items[0].value != "rows":
+        return [*items[1:-1], items[0], noun]
+    return [*items[:-1], replace(noun, lead="in" * (only(items, "F")[0].lead == "in"))]
 
 
 def _negated(item: Item, lead: str) -> Item:

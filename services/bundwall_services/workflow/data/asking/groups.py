@@ -4,28 +4,34 @@ import re
 from functools import partial
 
 from bundwall_services.workflow.data.asking.conditions import (
+    has_few_values,
     only,
 )
-from bundwall_services.workflow.data.asking.reading import Reading, adds_up, has_few_values
+from bundwall_services.workflow.data.asking.reading import Reading, adds_up
 from bundwall_services.workflow.data.asking.vocabulary import Item
 from bundwall_services.workflow.data.asking.words import name_words
 from bundwall_services.workflow.data.query import (
     Condition,
     Measure,
     Unclear,
+    has_verdicts,
 )
+
+_COMPARATIVES = {"more", "fewer", "less", "higher", "lower", "better", "worse", "more common"}
 
 
 def read_groups(reading: Reading) -> None:
     sentence = reading.sentence
     if reading.rank and not re.search("[WcD]", sentence.shape):  # “the highest daily yield”
         reading.subjects += sum(map(partial(add_group, reading), sentence.take("(?<=_)G")))
+    # The second “by” of 每條線各生產了幾批 only says the first again.
+    sentence.rewrite("(?<=[cg])B[n#]", lambda items: items[items[1].code == "#" or adds_up(items[1].value) :])
     for item in sentence.take(r"Bo?[cnftgD](&B?o?[cftgD](?![a]))*|G"):
         add_group(reading, item)
     reading.each = reading.query.groups
     for item in sentence.take(r"Wo?[ctgD]"):
         reading.subjects += add_group(reading, item)
-    if sentence.take("W"):
+    if sentence.take("W") or (reading.rank and reading.said & _COMPARATIVES and "or" in reading.said):
         reading.cues.add("which")
         query = reading.query
         choices = [
@@ -53,6 +59,8 @@ def read_count_of_groups(reading: Reading) -> None:
     counted = sentence.items[found.start(1)]
     if counted.code == "c" and name_words(counted.value.name) == ("shift",) and "d" not in found[0]:
         raise Unclear("Shifts that were worked, or different names of shifts? Ask for rows, or “different”.")
+    if counted.text == "part" and "d" not in found[0] and has_verdicts(reading.table):
+        raise Unclear(f"How many units, or how many different {counted.value.name}?")
     on_totals = any(reading.is_amount(each.column) for each in query.where)
     if counted.code == "g" and reading.table.playing("end"):
         raise Unclear("An interval may last for days. Ask for the hours, or how many times.")
@@ -90,7 +98,8 @@ def read_mean_of_totals(reading: Reading) -> None:
 def read_loose_columns(reading: Reading) -> None:
     """A category with no “by” is still what the figures are for: “lots with a yield below 90 %”."""
     sentence, query = reading.sentence, reading.query
-    for item in sentence.take("c|g" if reading.rank or query.having else "c"):
+    on_totals = any(reading.is_amount(each.column) for each in query.where) and not query.measures
+    for item in sentence.take("c|g" if reading.rank or query.having else "c|^g" if on_totals else "c"):
         if item.code == "c" and item.value.role == "state" and reading.table.playing("end"):
             reading.cues.add("status")
         elif item.code == "c" and _is_only_scope(reading, item):
@@ -130,7 +139,16 @@ def add_group(reading: Reading, item: Item) -> bool:
 def _is_only_scope(reading: Reading, item: Item) -> bool:
     """“The average of all lots” is one figure, and “the yield of the lines” is one for each."""
     query, column = reading.query, item.value
-    if reading.rank or query.having or not item.lead or reading.table.inline or column.name in query.by:
+    if column.role == "equipment" and "status" in reading.cues and reading.together() and not reading.rank:
+        return "compare" not in reading.cues  # “The machines' total downtime”
+    averaged = reading.table.is_key(column) and reading.said & {"average", "median"}  # “average lot yield”
+    if (
+        reading.rank
+        or query.having
+        or not (item.lead or averaged)
+        or reading.table.inline
+        or column.name in query.by
+    ):
         return False
     if reading.cues & {"compare", "apart", "list", "pareto"} or item.lead == "link":
         return False

@@ -21,11 +21,13 @@ def read_measures(reading: Reading) -> None:
     for found in [r"#d?o?c", r"#?d[ncD]"]:
         for item in only(sentence.take(found), "ncD"):
             measures.append(Measure(kind="distinct", column=item.value.name))
-    if "&" not in sentence.shape and (
-        reading.query.across == "count" or [m.kind for m in measures] == ["distinct"]
-    ):
-        # “How many lots were inspected”
+    of_groups = reading.query.across == "count" or [m.kind for m in measures] == ["distinct"]
+    when = "when" in reading.cues and not reading.rank and reading.query.where and "#" not in sentence.shape
+    if "&" not in sentence.shape and (of_groups or when):
+        # “How many lots were inspected in total”, “when was B0300 inspected”
+        sentence.rewrite("a", lambda items: items * (items[0].value != "sum"))
         sentence.rewrite("n", lambda items: items * (items[0].value.role != "inspected"))
+    sentence.rewrite("(?<=na)#(?=u)", lambda items: [])  # 平均幾秒
     sentence.rewrite("a#(?=n)", lambda items: items[:1] if items[0].value != "sum" else items)
     sentence.rewrite("a(?=[#m])", lambda items: _plain_total(reading, items[0]))
     sentence.rewrite("(?<!a)a(&a)*o?n(u?&n)*|(?<!a)n(&n)*a(&a)*", partial(_aggregates, reading))
@@ -39,9 +41,22 @@ def read_measures(reading: Reading) -> None:
         raise Unclear(f"With how many {numbers[0].name}? Give a limit, as in “{numbers[0].name} above 0”.")
     measures += [Measure(kind="sum", column=each.name) for each in numbers if adds_up(each)]
     reading.bare = [column for column in numbers if not adds_up(column)]
+    if "correlation" in reading.cues and len(numbers) == 2:
+        reading.bare, measures[:] = numbers, [each for each in measures if each.kind != "sum"]
+    _read_count(reading, numbers)
+    measured = [reading.column(each.column) for each in measures if each.column] + reading.bare
+    for unit in sentence.take("u"):
+        for column in measured or [Column(name="The result", type="number")]:
+            check_unit(unit, column)
+
+
+def _read_count(reading: Reading, numbers: list[Column]) -> None:
+    sentence, measures = reading.sentence, reading.query.measures
     counting = sentence.take("#")
     if measures or reading.rank:  # 良率多少 is “what is the yield”.
         counting = [item for item in counting if item.text != "how much"]
+    if "&" not in sentence.shape and any(each.kind == "sum" for each in measures):  # 總共檢驗了幾片
+        counting = [item for item in counting if item.value == "rows"]
     if counting and reading.bare:
         raise Unclear(
             f"{reading.bare[0].name} is a measurement. Do you want its average, or rows over a limit?"
@@ -51,10 +66,6 @@ def read_measures(reading: Reading) -> None:
         if measures and reading.query.where and "&" in sentence.shape:
             raise Unclear("Do the conditions hold for the count alone, or for all? Ask one at a time.")
         reading.cues.add("count")
-    measured = [reading.column(each.column) for each in measures if each.column] + reading.bare
-    for unit in sentence.take("u"):
-        for column in measured or [Column(name="The result", type="number")]:
-            check_unit(unit, column)
 
 
 def _check_what_is_counted(reading: Reading) -> None:
@@ -75,6 +86,10 @@ def _plain_total(reading: Reading, word: Item) -> list[Item]:
 
 def _aggregates(reading: Reading, items: list[Item]) -> list[Item]:
     pairs = [(word.value, column.value) for column in only(items, "n") for word in only(items, "a")]
+    query = reading.query
+    if "per" in reading.said and not query.grain and all(kind in ("median", "stdev") for kind, _ in pairs):
+        # Where each row is a lot, the median per lot is that of the rows.
+        query.by = [name for name in query.by if not reading.table.is_key(reading.column(name))]
     each = reading.query.grain.replace(BY_PERIOD, "") or (
         "per" in reading.said and " and ".join(reading.query.by)
     )

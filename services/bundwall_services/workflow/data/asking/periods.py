@@ -18,9 +18,11 @@ _WEEKDAYS = [name.lower() for name in calendar.day_name]
 _OF_YEAR = rf"(?:,? (?:of )?(?:{_YEAR}|this year|last year))?"
 # Its first day, and the day after it: 0 is the first of the next month.
 _PARTS = {"first third": (1, 11), "second third": (11, 21), "last third": (21, 0), "first half": (1, 16)}
-_PARTS |= {"second half": (16, 0), "first week": (1, 8)}
+_PARTS |= {"second half": (16, 0)}
 _PART = "|".join(_PARTS)
 _FORMS = [
+    rf"(?:first|last|final) (?:\d\d? )?(?:day|week)s? (?:of|in) {_MONTH}{_OF_YEAR}",
+    rf"week (?:of|commencing|ending) (?:{_DAY} (?:of )?{_MONTH}|{_MONTH} {_DAY}|{_YEAR}-\d\d-\d\d){_OF_YEAR}",
     rf"(?:{_PART}) of {_MONTH}{_OF_YEAR}|{_MONTH}{_OF_YEAR} (?:{_PART})",
     rf"(?<!per )(?<!by )(?:week |wk ?|ww)\d\d?(?: of {_YEAR})?",
     "(?:week|month|quarter|year)[ -]to[ -]date|[wmqy]td",
@@ -48,6 +50,7 @@ _PERIOD = re.compile(
 )
 _LEADS = {"prior to|earlier than": "before", "later than": "after", "starting(?: from| on)?": "since"}
 _LEADS |= {"on or after": "since", "on or before|as of": "until"}
+_CHANGE = "improved?|changed?|(?:get|got) (?:better|worse)|go up or down|increased?|decreased?|rise|drop|fall"
 
 
 def cut_periods(text: str) -> tuple[str, list[re.Match[str]]]:
@@ -56,9 +59,18 @@ def cut_periods(text: str) -> tuple[str, list[re.Match[str]]]:
     text = re.sub(rf"\b({_MONTH}) ({_DAY}) ?(?:[-–~]|to) ?({_DAY})\b(?! {_MONTH})", r"\1 \2 to \1 \3", text)
     text = re.sub(rf"(?<![\w/-])({_DAY}) ?(?:[-–~]|to) ?({_DAY}) ({_MONTH})", _days_of_a_month, text)
     text = re.sub(rf"\bbefore (?:and|vs|versus) after ({_ONE})", r"before \1 vs since \1", text)
+    text = re.sub(
+        r"\b(?:w/c|week (?:commencing|beginning|starting))(?: on)?(?: the)?", "week commencing", text
+    )
+    text = re.sub(rf"\b({_MONTH}) ?[-–] ?(?={_MONTH})", r"\1 to ", text)
+    text = re.sub(rf"\b(this {_SPAN}) to (?=last {_SPAN})", r"\1 vs ", text)
+    text = re.sub(rf"\b(compare (?:{_MONTH}|last {_SPAN})) to ", r"\1 vs ", text)
+    if not re.search(r"\b(?:why|explain|caused|trend|daily|weekly|monthly|by (?:day|week|month))\b", text):
+        ends = rf"(?:from ({_MONTH}) to|between ({_MONTH}) and) (?={_MONTH})"
+        text = re.sub(rf"\b(?:{_CHANGE}) ((?:\w+ ){{0,5}}){ends}", r"\1\2\3 vs ", text)
     for said, meant in _LEADS.items():
         text = re.sub(rf"\b(?:{said}) (?={_ONE})", f"{meant} ", text)
-    text = re.sub(rf"\b(?:the )?(?:month of (?={_MONTH})|(?=(?:{_PART}) of))", "", text)
+    text = re.sub(rf"\b(?:the )?(?:months? of (?={_MONTH})|(?=(?:{_PART}) of))", "", text)
     return _PERIOD.sub(f" {PERIOD} ", text), list(_PERIOD.finditer(text))
 
 
@@ -157,6 +169,15 @@ class Calendar:
     def _within_a_year(self, text: str, year: int) -> tuple[datetime, datetime] | None:
         if found := re.fullmatch(r"w[a-z]* ?(\d+)(?: of (\d+))?", text):
             start = datetime.fromisocalendar(int(found[2] or year or self.now.year), int(found[1]), 1)
+            return start, start + timedelta(7)
+        if found := re.fullmatch(r"(first|last|final) (\d+ )?(day|week)s? (?:of|in) (.+)", text):
+            (start, end), length = self._moment(found[4], year), _span(found[3]) * int(found[2] or 1)
+            if start + length > end:
+                raise ValueError(text)
+            return (start, start + length) if found[1] == "first" else (end - length, end)
+        if found := re.fullmatch(r"week (of|commencing|ending) (.+)", text):
+            day = self._moment(found[2], year)[0]
+            start = day - timedelta({"of": day.weekday(), "commencing": 0, "ending": 6}[found[1]])
             return start, start + timedelta(7)
         if found := re.search(_PART, text):
             (first, after), (start, end) = _PARTS[found[0]], self._moment(text.replace(found[0], ""), year)

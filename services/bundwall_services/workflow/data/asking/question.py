@@ -8,11 +8,12 @@ from zoneinfo import ZoneInfo
 from bundwall_services.workflow.data.asking.accounting import unaccounted
 from bundwall_services.workflow.data.asking.conditions import idioms_joined, not_fitted, only
 from bundwall_services.workflow.data.asking.periods import cut_periods
+from bundwall_services.workflow.data.asking.phrasing import said_plainly
 from bundwall_services.workflow.data.asking.reader import read_query
 from bundwall_services.workflow.data.asking.reading import Reading
 from bundwall_services.workflow.data.asking.vocabulary import Item, Vocabulary
 from bundwall_services.workflow.data.asking.words import name_words, normalised, tokens
-from bundwall_services.workflow.data.query import Query, Unclear, check, which_table
+from bundwall_services.workflow.data.query import Query, Unclear, check, has_verdicts, which_table
 from bundwall_services.workflow.data.schema import Table
 
 _DOCUMENT = r"(?:manuals?|procedures?|documents?|documentation|sops?|handbooks?)"
@@ -48,11 +49,11 @@ def split_off_documents(question: str) -> tuple[str, str | None]:
 
 
 def understand(question: str, vocabularies: Sequence[Vocabulary], now: datetime) -> tuple[Table, Query]:
-    text, periods = cut_periods(normalised(question))
+    text, periods = cut_periods(normalised(said_plainly(question)))
     asked = tokens(text)
     readings, doubts = [], []
     for vocabulary in vocabularies:
-        table, items = vocabulary.table, idioms_joined(vocabulary.read(asked))
+        table, items = vocabulary.table, idioms_joined(vocabulary.read(asked), vocabulary)
         fit, unknown = _fit(table, items, asked), only(items, "?")
         try:
             if unknown:
@@ -71,7 +72,7 @@ def understand(question: str, vocabularies: Sequence[Vocabulary], now: datetime)
     # A table that knows the question's words better, and still has a doubt, is not passed over.
     if doubt_of_closest and (not readings or closest > (0, best)):
         raise doubt_of_closest
-    return _the_one([(table, query) for fit, table, query in readings if fit == best])
+    return _the_one([(table, query) for fit, table, query in readings if fit == best], asked)
 
 
 def _fit(table: Table, items: list[Item], asked: list[str]) -> int:
@@ -86,20 +87,30 @@ def _fit(table: Table, items: list[Item], asked: list[str]) -> int:
         own
         + (of_defects and "defect" not in named)
         + len(named)
+        + 2 * any(item.value == "short name" for item in only(items, "o"))
         + (named == set(name_words(table.name)))
         + (has_yield and of_yield)
     )
 
 
-def _the_one(readings: list[tuple[Table, Query]]) -> tuple[Table, Query]:
-    if len(readings) > 1 and all(each.kind == "distinct" for _, query in readings for each in query.measures):
-        production = [
-            (table, query) for table, query in readings if table.playing("inspected") and query.measures
-        ]
-        readings = production or readings  # It has every lot, and a table of defects may not.
+def _the_one(readings: list[tuple[Table, Query]], asked: list[str]) -> tuple[Table, Query]:
+    if any(table.playing("inspected") and _is_of_units(query, asked) for table, query in readings):
+        # No defect or state was named, and only production has every lot and unit.
+        readings = [(table, query) for table, query in readings if has_verdicts(table)] or readings
+    if all(
+        query.measures and {each.kind for each in query.measures} == {"distinct"} for _, query in readings
+    ):
+        readings = [each for each in readings if each[0].playing("inspected")] or readings
     if len(readings) > 1:
         raise which_table(table for table, _ in readings)
     return readings[0]
+
+
+def _is_of_units(query: Query, asked: list[str]) -> bool:
+    """“How many lenses?” or “which line ran B0420?”, and not “the rows of line 2”."""
+    if query.tool == "rows":
+        return bool(query.shown) or "when" in asked
+    return {each.kind for each in query.measures} <= {"units", "distinct"} and "defect" not in asked
 
 
 def _unknown(table: Table, items: list[Item]) -> Unclear:

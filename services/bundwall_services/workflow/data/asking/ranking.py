@@ -10,6 +10,7 @@ from bundwall_services.workflow.data.asking.reading import Reading
 from bundwall_services.workflow.data.asking.vocabulary import Item
 from bundwall_services.workflow.data.asking.words import name_words
 from bundwall_services.workflow.data.query import (
+    Condition,
     Measure,
     Unclear,
 )
@@ -22,9 +23,11 @@ def read_ranking(reading: Reading) -> None:
         return [replace(items[0], code="S")] if items[0].value in ("max", "min") else items
 
     sentence = reading.sentence
-    sentence.rewrite("a" if "W" in sentence.shape else "a(?=[m#a])|(?<=9)a", as_superlative)
+    sentence.rewrite("a" if "W" in sentence.shape else "a(?=[m#aG])|(?<=9)a", as_superlative)
     if _pools_a_ranking(reading):
         raise Unclear("One figure for them together, or one for each? I can list each: ask for the top few.")
+    if (found := re.search("W9[cg]", sentence.shape)) and sentence.items[found.start() + 1].lead == "in":
+        raise Unclear("Which ones are meant? Name them.")
     counted = r"(?<=[TN])9(?![%u])|(?<![<b~&nfc])9(?=S|[cDog].*S)|(?<=S)9(?=[cDogn])"
     figures = only(sentence.take(counted), "9")
     words = {"S": sentence.take("S"), "T": sentence.take("T")}
@@ -33,12 +36,14 @@ def read_ranking(reading: Reading) -> None:
     if twice or any(f.value < 1 or f.value % 1 for f in figures):
         raise Unclear("Ask for one ranking at a time, such as the top 5.")
     reading.rank = next((item.value for item in words["S"] + words["T"]), "max" * ("rank" in reading.cues))
-    reading.rank = _by_pace(reading) if reading.rank in ("slow", "fast") else reading.rank
+    if reading.rank in ("slow", "fast"):
+        reading.rank = _by_pace(reading)
+        reading.cues.add("pace")
     reading.query.limit = int(figures[0].value) if figures else 0
     sentence.rewrite("_(?=[9nmDa#])|(?<=W)_+", lambda items: [])
     if words["T"] or figures or "rank" in reading.cues:  # “top 5 lots by yield”
         reading.cues.add("top")
-        by_figure = f"B(?=[nmDa#f{'v' * ('status' in reading.cues)}])"
+        by_figure = f"B(?=o?[nmDa#f{'v' * ('status' in reading.cues)}])"
         if re.search(f"([cDog].*|_){by_figure}", sentence.shape):
             sentence.rewrite(by_figure, lambda items: [])
     if reading.rank:
@@ -71,6 +76,10 @@ def set_order(reading: Reading) -> None:
         raise Unclear(
             "What is to be ranked, and by which one figure? As in “which line has the lowest yield”."
         )
+    if rank in ("common", "rare") and len(query.by) == 1:
+        column = reading.column(query.by[0])
+        if column.blanks and column.values and not column.role:  # A blank is not the most common code.
+            query.where.append(Condition(column=column.name, test="in", values=column.values))
     query.order = "ascending" if rank in _DOWNWARDS else "descending"
     singled_out = (reading.subjects or query.tool == "rows") and "top" not in reading.cues
     query.limit = query.limit or (1 if singled_out else 0)

@@ -40,6 +40,8 @@ def read_query(reading: Reading, periods: list[re.Match[str]], now: datetime) ->
     reading.sentence.rewrite("&(?=#$)|(?<=m)#", lambda items: [])  # “and their counts”, “yield numbers”
     _comparisons(reading)
     _hours(reading)
+    if found := re.search("[nfc]P9(?![cgSDo>%u~])", reading.sentence.shape):
+        raise not_fitted([reading.sentence.items[found.end() - 1]])  # It may be a part of the date.
     _period(reading, periods, now)
     read_ranking(reading)
     fold_conditions(reading.sentence, reading.vocabulary)
@@ -60,6 +62,11 @@ def read_query(reading: Reading, periods: list[re.Match[str]], now: datetime) ->
 def _comparisons(reading: Reading) -> None:
     sentence = reading.sentence
     sentence.rewrite("<(?=[vP])", lambda items: [Item("&", "vs", items[0].text)])
+    sentence.rewrite("^bv&v(?=&?W)", lambda items: items[1:])  # “Between lines 1 and 3, which …”
+    if reading.cues & {"difference", "apart"}:
+        sentence.rewrite(
+            "b(?=c(?![&9]))", lambda items: [Item("B", text=items[0].text)]
+        )  # “between the lines”
     if reading.cues & {"difference", "compare", "correlation"}:
         sentence.rewrite("b(?!9|i)", lambda items: [])
     if any(item.value == "vs" for item in only(sentence.items, "&")):
@@ -67,7 +74,7 @@ def _comparisons(reading: Reading) -> None:
         sentence.rewrite("S", lambda items: items * items[0].text.endswith("st"))  # Not “higher”.
     reading.cues |= {"compare"} if "difference" in reading.cues else set()
     if "compare" in reading.cues:
-        sentence.rewrite("(?<=v)~(?=v)", lambda items: [Item("&", "vs", items[0].text)])
+        sentence.rewrite(r"([vP])[mn#oaD]*~(?=\1)", lambda items: [*items[:-1], Item("&", "vs", "to")])
         sentence.rewrite(r"([vP])[mn#oaD]+&\1", _side_by_side)
 
 

@@ -14,7 +14,7 @@ from bundwall_services.workflow.data.query import (
 )
 
 _ADDING_UP = {"cost", "amount", "quantity", "count", "downtime", "output", "spend", "sale", "defect", "fail"}
-_FEW = 12  # Values of a column that a table can show side by side.
+_ADDING_UP |= {"energy", "consumption", "usage"}
 
 
 class Reading:
@@ -23,8 +23,11 @@ class Reading:
         self.sentence, self.query = Sentence(list(items)), Query()
         self.cues = {item.value for item in only(items, "K")}
         self.counts_rows = any(item.value == "rows" for item in only(items, "#"))
-        if not self.counts_rows and not {"count", "number", "how many"} & {item.text for item in items}:
-            self.cues |= {"status" for item in items if item.text in ("downtime", "uptime", "runtime")}
+        counted = self.counts_rows or {"count", "number", "how many"} & {item.text for item in items}
+        if not counted:
+            self.cues |= {
+                "status" for item in only(items, "v") if item.text in ("downtime", "uptime", "runtime")
+            }
         self.subjects = 0  # How many groups were named as the thing asked for, and not after “by”.
         self.bare: list[Column] = []  # Numbers that came with no word for what to do with them.
         self.rank = ""
@@ -42,10 +45,6 @@ class Reading:
 
     def column(self, name: str) -> Column:
         return column_of(self.table, name)
-
-
-def has_few_values(column: Column) -> bool:
-    return 0 < len(column.values or []) <= _FEW
 
 
 def adds_up(column: Column) -> bool:

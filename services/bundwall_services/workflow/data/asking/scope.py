@@ -9,6 +9,7 @@ from bundwall_services.workflow.data.asking.conditions import (
 from bundwall_services.workflow.data.asking.reading import Reading
 from bundwall_services.workflow.data.asking.vocabulary import Item
 from bundwall_services.workflow.data.query import (
+    RATES,
     Measure,
     Unclear,
     has_verdicts,
@@ -27,6 +28,9 @@ def read_conditions(reading: Reading) -> None:
         flags = all(reading.column(item.value.column).type == "flag" for item in pair)
         if flags and not all(item.value.negated for item in pair):
             raise Unclear(f"“{pair[0].text} and {pair[1].text}”: say “both”, or “or”, or ask for each.")
+    sentence.rewrite("(?<=Z)F+", lambda items: [replace(item, lead=item.lead or "in") for item in items])
+    if "&" not in sentence.shape and any(item.value in RATES for item in only(sentence.items, "m")):
+        sentence.rewrite("%", lambda items: items * bool(items[0].value))  # 良率是百分之幾
     sentence.rewrite("Fo*D?Z", lambda items: [replace(items[0], lead="link"), *items[1:-1]])
     if "FF%" in sentence.shape and only(sentence.items, "%")[0].value == "share":
         raise Unclear(_SHARE_OF_WHAT)  # “Type L failure share” may be of type L, or of the failures.
@@ -62,7 +66,8 @@ def _share(reading: Reading, word: Item, items: list[Item]) -> list[Item]:
     sentence = reading.sentence
     if [item.value.role for item in only(sentence.items, "n")] in (["passed"], ["failed"]):
         of_them = "_n" in sentence.shape and only(sentence.items, "n")[0].lead in ("in", "all")
-        if of_them and (items or "B" in sentence.shape):
+        in_each = "no" in sentence.shape and reading.said & {"per", "each"} and word.value != "share"
+        if of_them and (items or ("B" in sentence.shape and not in_each)):
             raise Unclear("The rate, or a share of the total? Ask for the reject rate, or for the totals.")
         role = sentence.take("n")[0].value.role
         reading.query.measures.append(Measure(kind="yield" if role == "passed" else "reject_rate"))
@@ -71,7 +76,10 @@ def _share(reading: Reading, word: Item, items: list[Item]) -> list[Item]:
     if word.value == "rate":
         counts_all = has_verdicts(reading.table)  # A list of defects has no sound units to divide by.
         parts = flags + [i for i in items if i not in flags and counts_all and reading.is_defect(i.value)]
-    elif not items and ("B" in sentence.shape or "D" in sentence.shape):
+    elif not items and (
+        re.search("[BD]", sentence.shape)
+        or any(each.value.role == "defect" for each in only(sentence.items, "c"))
+    ):
         reading.cues.add("pareto")
         return items
     else:
@@ -79,7 +87,9 @@ def _share(reading: Reading, word: Item, items: list[Item]) -> list[Item]:
         parts = parts or [
             item for item in items[-1:] if item.text.endswith(("fail", "pass")) and not item.lead
         ]
-        parts = parts or (items if "B" not in sentence.shape else [])
+        parts = parts or (
+            items if not re.search("[BW]" if word.value == "share" else "B", sentence.shape) else []
+        )
     if len(parts) != 1 or any(not item.lead for item in items[items.index(parts[0]) + 1 :]):
         raise Unclear(_SHARE_OF_WHAT)
     reading.query.measures.append(Measure(kind="share", part=parts[0].value))

@@ -37,14 +37,20 @@ _GRAMMAR: dict[str, dict[str, str]] = {
     " ": {
         "": "the,an,what,whats,please,show,me,give,tell,get,find,found,display,us,i,we,our,want,would,my,"
         "like,know,see,can,could,you,there,do,doe,did,how,value,calculate,compute,occur,thank,hi,hello,need,"
-        "occurred,happen,happened,recorded,observed,seen,run,ran,made,go,went,been,be,it,its,their,saw,"
-        "just,chart,plot,graph,draw,report,so far,ever,look,looking,detected,analysis,any,table,dataset,let,"
+        "occurred,happen,happened,recorded,observed,seen,run,ran,made,go,went,been,be,it,its,their,saw,just,"
+        "chart,plot,graph,draw,report,so far,ever,look,looking,detected,analysis,any,table,dataset,let,"
         "everything,make,spent,spend,come in,came in,come,came,doing,perform,performed,performing,figure,"
         "logged,reported,caught,pull,pull up,check,bar chart,line chart,how high,how low,how good,to know,"
-        "to see,whether,also,done,show up,showed,showed up,experience,experienced,stay,stayed,sit,sat,"
-        "built,processed,being,appear,appeared,take,took,available,whole,entire,wise,was there,is there,"
-        "came off,come off,go into,went into",
-        "link": "is,are,was,were,has,have,had,that,having,got,due to,caused by,contain,containing,showing",
+        "to see,whether,also,done,show up,showed,showed up,experience,experienced,stay,stayed,sit,sat,built,"
+        "processed,being,appear,appeared,take,took,available,whole,entire,wise,was there,is there,came off,"
+        "come off,go into,went into,hey,quick question,would you mind,am,wondering,curious,interested in,"
+        "find out,help,achieve,achieved,end up,ended up,turn up,turned up,performer,exist,handle,handled,"
+        "encountered,identified,flagged,registered,suffer,suffered,getting,provide,present,pass morning,"
+        "possible to,appreciate,able to,remind,and thank,actually,work out,thing,in absolute term,use,used,"
+        "consume,consumed,needed",
+        "link": "is,are,was,were,has,have,had,that,having,got,due to,caused by,contain,containing,showing,"
+        "lose to,lost to,because of,classified as,labelled as,labeled as,marked as,belong to,attributed to,"
+        "affected by",
         "in": "in,on,at,for,of,from,with,among,where,when,whose,during,across,within,if,out of,while,"
         "in term of,throughout,through,regarding",
         "all": "all,all of,across all,over all",
@@ -53,7 +59,7 @@ _GRAMMAR: dict[str, dict[str, str]] = {
         ">": "above,over,greater than,more than,higher than,larger than,longer than,exceed,bigger than,"
         "exceeded,exceeding,>,rise above,beyond,in excess of",
         "<": "below,under,less than,fewer than,lower than,smaller than,shorter than,<,fall below,fall under",
-        ">=": "at least,no less than,greater than or equal to,>=,no fewer than,no lower than,at or above",
+        ">=": "at least,no less than,greater than or equal to,>=,no fewer than,no lower than,at or above,reach,reached",
         "<=": "at most,no more than,up to,less than or equal to,<=,no higher than,no greater than,"
         "at or below",
         "in": "equal,equal to,exactly,=,= =",
@@ -79,8 +85,11 @@ _GRAMMAR: dict[str, dict[str, str]] = {
     "X": {"": "excluded,aside"},
     "2": {"": "both"},
     "Z": {"": "account for,make up,accounted for,made up"},
-    "B": {"": "by,per,each,every,grouped by,group by,split by,broken down by,broken out by"},
-    "W": {"": "which,which 1"},
+    "B": {
+        "": "by,per,each,every,grouped by,group by,split by,broken down by,broken out by,distributed across,"
+        "spread across,split across,split between,according to,distributed by"
+    },
+    "W": {"": "which,which 1,who"},
     "g": {grain: grain for grain in ("hour", "day", "week", "month", "quarter", "year")},
     "G": {"hour": "hourly", "quarter": "quarterly", "year": "yearly,annual"}
     | {span: f"{word},{span} by {span}" for span, word in _EACH.items()},
@@ -89,10 +98,10 @@ _GRAMMAR: dict[str, dict[str, str]] = {
     "a": {"mean": "average,on average", "sum": "total", "max": "maximum", "min": "minimum"}
     | {"median": "median", "stdev": "stdev,standard deviation,stdev dev,standard dev"},
     "#": {
-        "": "how many,how much,number,count,amount,no of,#,quantity",
+        "": "how many,how much,number,count,amount,no of,#,quantity,frequency,tally",
         "rows": "how many time,how often,number of time,how many run,number of run",
     },
-    "d": {"": "distinct,different,unique"},
+    "d": {"": "distinct,different,unique,separate"},
     "%": {"": "percentage,%", "rate": "rate", "share": "share"},
     "m": {
         "yield": "yield,first pass yield,yield rate,pass rate,yield %,yield percentage,pass ratio",
@@ -126,23 +135,23 @@ _GRAMMAR: dict[str, dict[str, str]] = {
     "K": {
         "list": "list",
         "compare": "compare,comparison,compared",
-        "apart": "separately,respectively,side by side,breakdown,break down,split,individually",
+        "apart": "separately,respectively,side by side,breakdown,break down,split,individually,vary",
         "difference": "difference,differ,gap",
         "together": "overall,in total,altogether,combined,together,in all,plant wide",
         "cumulative": "cumulative",
         "only": "only,alone",
-        "rank": "rank,ranking,ranked,sort,sorted,ordered",
-        "trend": "trend,over time,trended,trending",
+        "rank": "rank,ranking,ranked,sort,sorted,ordered,in order of",
+        "trend": "trend,over time,trended,trending,improving,getting better,getting worse",
         "history": "history",
         "when": "when was,when were,when did,when is,when doe,when are",
         "pareto": "pareto,distribution,mix",
         "control": "control limit,control chart,spc,in control,out of control",
         "summary": "summary,production summary,summarise,summarize,overview",
         "status": "how long,how many hour,how much hour,how much time,utilisation,duration",
-        "correlation": "correlation,correlation coefficient",
+        "correlation": "correlation,correlation coefficient,relationship",
         "why": "why,what caused,explain",
-        "fall": "fall,low,so low,go down,went down",
-        "rise": "rise,high,so high,go up,went up",
+        "fall": "fall,low,so low,go down,went down,gone down",
+        "rise": "rise,high,so high,go up,went up,gone up",
     },
 }
 _FIXED = {
@@ -166,7 +175,10 @@ _LABELS = {
     "week",
 }
 _STATES = {"downtime": {"down", "breakdown", "defect", "fail", "stopped"}, "uptime": {"running", "run", "up"}}
-_SPELLINGS = {"downtime": "downtime,go down,went down,stoppage,outage", "uptime": "uptime,runtime,run,ran"}
+_SPELLINGS = {
+    "downtime": "downtime,go down,went down,broke down,stoppage,outage",
+    "uptime": "uptime,runtime,run,ran",
+}
 _LONGEST = 12
 
 
@@ -194,10 +206,20 @@ class Vocabulary:
         nouns = {"machine", "product", "plate"} & named
         nouns |= {"unit", "part", "board"} if has_verdicts(table) or table.playing("defect") else set()
         self._learn([((noun,), Item("o", "")) for noun in nouns])
+        self._learn(
+            [((re.sub(r"(?<=\D)\d{4}$", "", table.name),), Item("o", "short name"))]
+            * table.name[-4:].isdecimal()
+        )
+        self._learn([(("date",), Item("g", "day"))])
+        self._abbreviated = {
+            column.name.lower(): column
+            for column in table.columns
+            if (column.role, column.type) == ("defect", "flag") and re.fullmatch("[A-Z]{3,}", column.name)
+        }
 
     def read(self, question: list[str]) -> list[Item]:
         items: list[Item] = []
-        place, lead = 0, ""
+        place, lead, question = 0, "", self._shortened(self._with_shared_heads(question))
         while place < len(question):
             phrases = (tuple(question[place : place + size]) for size in range(_LONGEST, 0, -1))
             phrase = next((each for each in phrases if each in self._known), (question[place],))
@@ -220,6 +242,28 @@ class Vocabulary:
     def value_of(self, column: Column, text: str) -> Item | None:
         found = self._known.get((*name_words(column.name), *text.split()), [])
         return found[0] if len(found) == 1 and found[0].code == "v" else None
+
+    def _with_shared_heads(self, question: list[str]) -> list[str]:
+        """“Air and process temperature” names two columns."""
+        whole = list[str]()
+        for place, word in enumerate(question):
+            joined, head = question[place + 1 : place + 2], question[place + 3 : place + 4]
+            shares = joined in (["and"], ["vs"]) and (word,) not in self._known
+            whole += [word, *head] if shares and (word, *head) in self._known else [word]
+        return whole
+
+    def _shortened(self, question: list[str]) -> list[str]:
+        """“Tool wear failure” is the flag TWF."""
+        text = " ".join(question)
+
+        def short(found: re.Match[str]) -> str:
+            everyday = any((word,) in _FIXED for word in found[0].split())
+            return found[0] if everyday else "".join(word[0] for word in found[1].split())
+
+        for name in self._abbreviated:
+            spelt = "".join(f"{letter}[a-z]+ " for letter in name[:-1])
+            text = re.sub(rf"\b({spelt}(?={name[-1]})fail)\b(?! rate)(?: {name}\b)?", short, text)
+        return text.split()
 
     def _item(self, phrase: Phrase) -> Item:
         if found := self._known.get(phrase):
@@ -245,14 +289,20 @@ class Vocabulary:
             "equipment": "machine",
             "state": "state,machine state",
             "defect": "defect type,type of defect,fail type,type of fail,fail mode,fail item,defect item,"
-            "fail reason,defect reason,defect mode,defect code",
+            "fail reason,defect reason,defect mode,defect code,fail cause,defect cause,cause of fail,"
+            "cause of defect,reason for fail,reason for defect,reason of fail,defect class",
         }
         for role, phrases in roles.items():
             if column := table.playing(role):
                 item = Item("c", column) if role == "defect" else _of_column(column)
                 entries += [(tuple(phrase.split()), item) for phrase in phrases.split(",")]
         if defect := table.playing("defect"):
-            entries.append((("defect",), Item("D", defect)))
+            names = ("defect", "defect problem", "quality problem", "quality issue")
+            entries += [(tuple(name.split()), Item("D", defect)) for name in names]
+        if (inspected := table.playing("inspected")) and any(
+            name_words(each.name) == ("lot",) and table.is_key(each) for each in table.columns
+        ):
+            entries.append((("lot", "size"), _of_column(inspected)))
         if result := table.playing("result"):
             entries += [(kind, Item("v", (result, verdicts(result, kind)))) for kind in (GOOD, BAD)]
             entries += [((word,), Item("o", "")) for word in ("inspect", "output")]
@@ -275,7 +325,7 @@ def _of_column(column: Column) -> Item:
 
 def _names(column: Column) -> list[Phrase]:
     name = name_words(column.name)
-    turned = [(name[2], name[0])] if name[1:2] == ("of",) and len(name) == 3 else []
+    turned = [(name[2], name[0]), (name[0], name[2])] if name[1:2] == ("of",) and len(name) == 3 else []
     return [name, words(column.name), *turned, *map(words, re.split("[,，、]", column.meaning))]
 
 
@@ -283,6 +333,8 @@ def _longer_names(column: Column) -> list[Phrase]:
     """“Lot number” and “production line”."""
     name = name_words(column.name)
     more = [(*name, word) for word in ("type", "id", "name", "code")] + [("production", *name)]
+    if column.type == "number":  # “Energy usage”, and “voltage” for voltage_v.
+        return [(*name, "consumption"), (*name, "usage"), name[:-1] if len("".join(name[-1:])) < 3 else ()]
     return [*more, ("type", "of", *name)] * (column.type == "text")
 
 

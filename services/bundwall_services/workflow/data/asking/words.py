@@ -15,13 +15,18 @@ _NUMERAL = "[零一二三四五六七八九兩十百千]+"
 _ORDINALS = {"second": 2, "2nd": 2, "third": 3, "3rd": 3, "fourth": 4, "4th": 4, "fifth": 5, "5th": 5}
 _WEEKDAYS = dict(zip("一二三四五六日", calendar.day_name, strict=True))
 _SPANS = {"天": "day", "日": "day", "週": "week", "周": "week", "星期": "week", "月": "month", "年": "year"}
+_MONTHS = "|".join(calendar.month_name[1:]).lower()
 _TOKEN = re.compile(
     r"(?<![\w.-])-?(?:\d{1,3}(?:,\d{3})+(?!\d)|\d*\.\d+|\d+)(?:\.\d+)?(?![-_/.]?\d|[a-z]*[-_/]\w|[a-z]+\d)"
     r"|(?=[a-z0-9_/.-]*\d)[a-z0-9]+(?:[-_/.][a-z0-9]+)*|[^\W\d_\u2e80-\u9fff]+|[<>!]=|[^\s?!.:;()\[\]\"'“”「」。_/-]"
 )
 # Where Chinese has another word order, or spells a date.
 _ORDER = [
-    (r"(?:第 ?)?(\d+) ?(?:號|條)?(?:生產|產)?線", r" line \1 "),
+    (r"(?:第 ?(\d+) ?[號條]?|(\d+) ?號?)(?:生產|產)?線", r" line \1\2 "),  # 三條線 is three lines.
+    (rf"({_MONTHS}) *的?第 ?1 ?[週周]", r"first week of \1 "),
+    (rf"({_MONTHS}) *的?最後 ?(\d+) ?[週周]", r"last \2 week of \1 "),
+    (rf"({_MONTHS}) *的?最後 ?(\d+) ?天", r"last \2 day of \1 "),
+    (r"(?:生產|產出)了?(?=(?:多少|幾|最多|最少)[個片件顆的]?(?:不良|良品|廢品|缺陷))", "做"),
     (r"( line \d+) +(?=line \d)", r"\1 and "),
     (r"(\d+) ?號機(?:台|器)?", r" machine \1 "),
     (r"([a-z]) ?型(?!號)", r" type \1 "),
@@ -34,8 +39,8 @@ _ORDER = [
     (r"第 ?(\d\d?) ?[週周]", r" week \1 "),
     (r"([a-z]) ?班(?![別次])", r" shift \1 "),
     (r"除了?([^,的]*?)(?:以外|之外|外)", r" except \1 , "),
-    (r"[跟和與]([^,跟和與]{1,14}?)(?:相比|比)(?![率例較重])", r" vs \1 , "),
-    (r"(?<=[a-z\d]) ?這(?:個批次|[個批台條])", " "),
+    (r"[跟和與]([^,跟和與]{1,14}?)(?:相比|比起來|比較起來|比)(?![率例較重])", r" vs \1 , "),
+    (r"(?<=[a-z\d]) ?這(?:個批次|[個批台條])(?!月|星期|[週周季])", " "),
     (r"(top \d+ )不良(?![率數品類項原])", r"\1缺陷"),
     (r"(?:扣掉|扣除|去掉|排除|剔除)([^,的]*?)[之以]?後", r" except \1 , "),
     (r"生產(?=了|多少|幾|數|量|總|最)", "產出"),
@@ -104,6 +109,9 @@ def _ordinal(found: re.Match[str]) -> str:
 
 def _translated(text: str) -> str:
     text = re.sub(r"(?<=[哪每])一", "", text).replace("禮拜", "星期").replace("臺", "台")
+    text = re.sub("的那一?(?=[批個條台種])", "的", re.sub("平均一(?=[天批])", "平均每", text))
+    text = re.sub("哪台(?=最)", "哪台機台", text)
+    text = re.sub(rf"({_NUMERAL}|[\d幾哪每]|多少) ?張", r"\1個", text.replace("這一季", "本季"))
     text = re.sub(
         r"([上本這下]個?)?(週|周|星期)([一二三四五六日])(?![號線條共班個大名批種項台十]|[,和與跟及][一二三四五六])",
         _weekday,
