@@ -10,6 +10,8 @@ _MOST_BARS, _MOST_SERIES = 40, 8
 
 
 def as_value(cell: str | float | None) -> DataValue:
+    if cell is None:
+        return DataValue()
     return DataValue(text=cell) if isinstance(cell, str) else DataValue(number=cell)
 
 

@@ -70,7 +70,7 @@ class KeptSheet:
 
     @cached_property
     def doubts(self) -> int:
-        return sum(bool(each.doubt) for each in (*self.sheet.nodes, *self.sheet.edges))
+        return sum(bool(each.doubt) for part in (self.sheet.nodes, self.sheet.edges) for each in part)
 
     @cached_property
     def graph(self) -> SheetGraph:

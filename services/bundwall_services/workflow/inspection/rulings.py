@@ -36,5 +36,6 @@ def ruled_disposition(answers: Mapping[str, str]) -> Disposition | None:
 
 
 def _ruled(choices: tuple[Choice, ...], key: str, answer: str) -> Choice | None:
-    word = one_of(key, answer, (*choices, BY_RULE))
+    allowed: list[str] = [*choices, BY_RULE]
+    word = one_of(key, answer, allowed)
     return next((choice for choice in choices if choice == word), None)
