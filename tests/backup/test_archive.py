@@ -100,6 +100,11 @@ def test_what_is_no_backup_or_has_another_passphrase_is_named(tmp_path):
     assert [path.name for path in tmp_path.iterdir()] == ["backup.age"]
 
 
+def test_a_costly_header_or_a_huge_manifest_is_refused(tmp_path):
+    for content in (packed().replace(b" 2\n", b" 21\n", 1), packed(replace(MANIFEST, release="0" * 100_000))):
+        assert reason(restore, tmp_path, content) == "NOT_A_BACKUP"
+
+
 def test_a_backup_of_a_later_release_is_refused(tmp_path):
     for later in ({"format": archive.FORMAT + 1}, {"stores": {"workflow": 99}}, {"stores": {"novel": 1}}):
         assert reason(restore, tmp_path, packed(replace(MANIFEST, **later))) == "NEWER_FORMAT"

@@ -4,6 +4,7 @@ elsewhere; and then parts of it are erased."""
 import fcntl
 import json
 import os
+import re
 import sqlite3
 import subprocess
 import tarfile
@@ -19,6 +20,7 @@ from bundwall.client import Client, Upload
 from bundwall.formats import STORES, format_of, store_path
 from bundwall.runtime.sweeping import locked
 from bundwall.v1 import guides_pb2, tasks_pb2
+from bundwall.v1.data_pb2 import DataQuestion
 from bundwall.v1.documents_pb2 import DocumentRequest
 from tests.backup.agreement import check_agreement, working
 from tests.backup.released_state import STATES, TOTALS, observe
@@ -248,6 +250,49 @@ def test_rules_erase_old_conversations_and_superseded_revisions(second):
     assert not holding(second, "temporary repair stay on")
     after = {each["name"] for each in second.json("docs", "list")["documents"]}
     assert before - after == {"TBR-INS-101_rev3_piping_inspection.pdf"}
+
+
+def backdate(appliance, table, column, record):
+    """Times are spelt at one length, so they can be changed within a stored message."""
+    with closing(sqlite3.connect(store_path(appliance.home.services, "workflow"), timeout=30)) as db, db:
+        (stored,) = db.execute(f"SELECT {column} FROM {table} WHERE id = ?", [record]).fetchone()
+        aged = re.sub(rb"\d{4}-\d\d-\d\dT[\d:]{8}\.\d{6}Z", LONG_AGO.encode(), stored)
+        db.execute(f"UPDATE {table} SET {column} = ? WHERE id = ?", [aged, record])
+
+
+def test_rules_erase_old_guides_and_data_answers_and_spare_the_rest(second):
+    engineer = Client(second.channel("engineer"))
+    _, guide = (
+        engineer.guides.StartGuide(guides_pb2.StartGuideRequest(situation=f"severe bleeding {word}")).id
+        for word in ("gazelle", "pangolin")
+    )
+    photograph = Upload("wound.jpg", b"\xff\xd8\xff\xe0 pangolin")
+    engineer.upload(engineer.guides.AttachToGuide, guides_pb2.GuideFile(guide=guide), photograph)
+    # The old one comes last, as after a clock that was wrong for a while.
+    _, answer = (
+        engineer.plant_data.GetDataAnswer(DataQuestion(question=f"{word} starts by pump")).id
+        for word in ("highest", "lowest")
+    )
+    backdate(second, "guides", "guide", guide)
+    backdate(second, "data_answers", "answer", answer)
+    for kind, old, recent in (
+        ("guides", "pangolin", "gazelle"),
+        ("data-answers", "lowest starts", "highest starts"),
+    ):
+        assert holding(second, old)
+        assert second.json("retention", "set", kind, "7300", "--yes")["erased"] == 1
+        assert holding(second, recent) and not holding(second, old)
+
+
+def test_plant_data_stops_answering_from_an_erased_inspection(second):
+    def tags(question):
+        return str(second.json("data", "ask", question, account="engineer")["rows"])
+
+    questions = ("lowest thickness by tag", "which equipment is due before 2099")
+    task = signed(second, drafted(second, ("7702", "8006")))
+    assert all("10-D-8006" in tags(each) for each in questions)
+    second.run("tasks", "rm", task.id, "--with-history")
+    assert all("10-D-7702" in found and "10-D-8006" not in found for found in map(tags, questions))
 
 
 def test_the_console_lists_backups_sets_rules_and_erases(second):

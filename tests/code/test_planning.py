@@ -100,3 +100,14 @@ def test_a_request_with_no_place_is_refused(words, reason):
     with pytest.raises(BundwallError) as refusal:
         plan(words)
     assert refusal.value.reason == reason
+
+
+@pytest.mark.parametrize(
+    ("count", "lines", "reason"), [(7, 1, "TOO_MANY_EDITS"), (1, 200, "DEFINITION_TOO_LONG")]
+)
+def test_a_change_past_its_limits_is_refused(count, lines, reason):
+    names = [f"step_{number}" for number in range(count)]
+    source = "".join(f"def {name}():\n" + "    print(1)\n" * lines for name in names)
+    with pytest.raises(BundwallError) as refusal:
+        plan(f"Make {' and '.join(f'`{name}`' for name in names)} quiet", plant__steps=source)
+    assert refusal.value.reason == reason

@@ -1,6 +1,8 @@
 """The real service on a real socket. Faults are made by stopping or killing its workers."""
 
 import os
+import re
+import resource
 import signal
 import subprocess
 import sys
@@ -16,6 +18,7 @@ from bundwall.topology import callers_of, socket_path
 from bundwall.v1.intake_pb2 import CropRequest, ReadRequest
 from bundwall.v1.intake_pb2_grpc import IntakeStub
 from tests.intake.forms import ROWS, form, saved, tables, texts
+from tests.limits.table import LIMITS, REASONS
 
 TYPED = form(ROWS, "grid")
 
@@ -94,6 +97,20 @@ def test_a_hung_parser_is_killed_at_its_deadline(service):
     with pytest.raises(TimedOut, match="parse_seconds"):
         service.read(TYPED)
     assert service.worker("typed") != worker
+
+
+@pytest.mark.soak
+def test_a_reader_has_only_so_much_memory(service):
+    """Its cap is then lowered, so that the trial need not fill it."""
+    service.read(TYPED)
+    worker, cap = service.worker("typed"), LIMITS["Memory for one file"][0]
+    assert resource.prlimit(worker, resource.RLIMIT_DATA) == (cap, cap)
+    held = int(re.search(r"VmData:\s*(\d+)", Path(f"/proc/{worker}/status").read_text())[1]) * 1024
+    resource.prlimit(worker, resource.RLIMIT_DATA, (held + 30_000_000, cap))
+    with pytest.raises(BundwallError) as caught:
+        service.read(b"The wall of this pipe is sound.\n\n" * 400_000)
+    assert caught.value.reason in REASONS["Memory for one file"]
+    assert texts(tables(service.read(TYPED))[0]) == ROWS
 
 
 def test_a_call_that_is_given_up_frees_its_worker(service):

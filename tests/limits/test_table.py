@@ -13,6 +13,7 @@ CONSTANTS = {
     "Any list": "runtime.requests LONGEST_LIST",
     "One call's time": ".gateway.front _LONGEST_CALL_SECONDS",
     "A page of a list": "runtime.paging LARGEST_PAGE",
+    "Calls of one kind": ".gateway.turns MOST_AT_ONCE",
     "Calls open": ".gateway.clients MOST_OPEN_CALLS",
     "An account's new links": ".gateway.keyring _RENEWALS_PER_MINUTE",
     "A console form": ".gateway.console.guard _LARGEST_FORM",

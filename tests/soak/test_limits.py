@@ -1,13 +1,17 @@
 """Just past each limit of docs/limits.md, on a real appliance: a quick, clear refusal, and nothing dies."""
 
 import io
+import os
 import re
 import resource
+import signal
+import sqlite3
 import struct
 import time
 import wave
 import zipfile
-from contextlib import contextmanager
+from concurrent.futures import ThreadPoolExecutor, as_completed
+from contextlib import closing, contextmanager
 from email.message import EmailMessage
 
 import httpx
@@ -20,12 +24,21 @@ from bench._processes import cpu_ms, peak_megabytes, service_pids
 from bundwall.api import bind, find_method
 from bundwall.client import Client, Upload
 from bundwall.errors import BundwallError, OverLimit
+from bundwall.formats import store_path
 from bundwall.proof.archive import pack
+from bundwall.proof.checkpoint import Checkpoint, open_checkpoint
+from bundwall.proof.key_line import KeyLine
+from bundwall.records import timestamp
+from bundwall.sample import FOLDER
 from bundwall.v1.data_pb2 import AddDataRequest
 from bundwall.v1.drawings_pb2 import AddDrawingRequest
+from bundwall.v1.guides_pb2 import Guide, GuideEntry, GuideFile
 from bundwall.v1.media_pb2 import ReadPictureRequest, ReadRecordingRequest
+from bundwall.v1.search_pb2 import SearchRequest
 from bundwall.v1.transfer_pb2 import Chunk
-from tests.driver import Appliance, eventually
+from bundwall_services.ledger.signer import Signer
+from bundwall_services.workflow.deliverables.model import Chart, Column, Table
+from tests.driver import Appliance, eventually, running
 from tests.limits.table import LIMITS, REASONS, row
 from tests.proof.workshop import KEY_PEM
 
@@ -324,6 +337,130 @@ def test_a_packet(capped, tmp_path, limit, members):
     (tmp_path / "key.pem").write_bytes(KEY_PEM)
     done = capped.run("verify", tmp_path / "packet.zip", "--key", tmp_path / "key.pem", "--json", check=False)
     assert any(reason in done.stdout for reason in REASONS[row(limit)])
+
+
+def test_an_overworked_service_is_spared_further_calls(capped, client):
+    search, pid = client.search.SearchPassages, capped.pid("retrieval")
+    count = past("Calls of one kind")
+    with ThreadPoolExecutor(count) as pool:
+        os.kill(pid, signal.SIGSTOP)
+        try:
+            calls = [pool.submit(search, SearchRequest(query="pipe"), timeout=24) for _ in range(count)]
+            first = next(as_completed(calls))
+        finally:
+            os.kill(pid, signal.SIGCONT)
+    with refused("Calls of one kind"):
+        first.result()
+    assert first.exception().retry_seconds
+    assert [each for each in calls if each.exception()] == [first]
+
+
+def test_a_tasks_time(tmp_path):
+    (tmp_path / "settings.toml").write_text("task_seconds = 1")
+    with running(tmp_path) as appliance, Client.local("admin", appliance.home) as client:
+        os.kill(pid := appliance.pid("intake"), signal.SIGSTOP)
+        try:
+            started = client.start_inspection(Upload("r.csv", (FOLDER / "reports/r07.csv").read_bytes()))
+            time.sleep(1.5)
+        finally:
+            os.kill(pid, signal.SIGCONT)
+        assert client.follow(started.id).error.reason in REASONS[row("A task's time")]
+
+
+def test_a_deliverable():
+    def table(columns, cells):
+        rows = [[1] * columns] * -(-cells // columns)
+        return Table(title="Wall", columns=[Column(name="mm")] * columns, rows=rows)
+
+    with refused("A deliverable's table"):
+        table(past("A deliverable's table"), 1)
+    with refused("A deliverable's table"):
+        table(1, past("A deliverable's table", 1))
+    with refused("A chart"):
+        Chart(
+            kind="bar", title="Wall", categories=["a"] * past("A chart"), series={"mm": [1] * past("A chart")}
+        )
+
+
+def test_rotations_stop_while_the_key_file_and_a_checkpoint_can_still_be_read():
+    marks = ("ab" * 32,) * (past("Recent backups") - 1)
+    signer, head = Signer.first(bytes(32), b""), Checkpoint(10**9, "ab" * 32, timestamp(), landmarks=marks)
+    for _ in range(past("Rotations") - 1):
+        signer = signer.successor(head, until=head.time)
+    with refused("Rotations"):
+        signer.successor(head, until=head.time)
+    key_file, record = signer.line.pem(), signer.sign(head)
+    assert len(key_file) < past("A key file") and len(record) < past("A checkpoint")
+    assert open_checkpoint(KeyLine.from_pem(key_file), record).size == head.size
+
+
+def test_an_answer_in_a_review(client):
+    unclassed = (FOLDER / "reports/r07.csv").read_bytes().replace(b"Service class;3", b";")
+    task = client.follow(client.start_inspection(Upload("r.csv", unclassed), skip_summary=True).id)
+    with refused("An answer or reason"):
+        why = words(past("An answer or reason"))
+        call(client, "Inspections/ReviewInspection", task=task.id, answers={"service_class": "3"}, why=why)
+
+
+def test_an_answer_of_too_many_rows_says_that_it_was_cut(client):
+    count = past("An answer's rows")
+    data(client, b"pump,starts\n" + b"".join(b"P-%d,3\n" % number for number in range(count)))
+    answer = call(client, "PlantData/GetDataAnswer", question="total starts by pump")
+    assert len(answer.rows) == count - 1 and f"first {count - 1:,} rows" in str(answer)
+
+
+def fill(capped, service, sql, rows):
+    """All but the last of a count go straight into the store, since calls would take minutes."""
+    with closing(sqlite3.connect(store_path(capped.home.services, service), timeout=30)) as db, db:
+        db.executemany(sql, rows)
+
+
+def test_a_full_conversation(capped, client):
+    def ask(conversation=""):
+        *_, last = call(client, "Answers/Ask", about={"question": "Why?"}, conversation=conversation)
+        return last.answer.conversation
+
+    conversation = ask()
+    turns = [(number, conversation) for number in range(past("A conversation") - 3)]
+    fill(capped, "workflow", "INSERT INTO turns VALUES (NULL, ?, ?, 'Why?', '', 0, 0, '')", turns)
+    ask(conversation)
+    with refused("A conversation"):
+        ask(conversation)
+
+
+def test_a_full_guide(capped, client):
+    client.add_document(Upload("spill.md", b"# Oil spill\n\nEmergency procedure.\n\n1. Stop.\n2. Call.\n"))
+    guide = call(client, "Guides/StartGuide", situation="oil spill")
+    attach = upload("guides.AttachToGuide", GuideFile(guide=guide.id))
+    with refused("A guide's photographs"):
+        attach(client, picture(1) + bytes(past("A guide's photographs", 1)))
+    for _ in range(past("A guide's photographs") - 1):
+        guide = attach(client, picture(1))
+    with refused("A guide's photographs"):
+        attach(client, picture(1))
+    facts = [GuideEntry(kind="fact", text="Wind")] * (past("A guide's log") - 2 - len(guide.entries))
+    sql = "UPDATE guides SET guide = CAST(guide || ? AS BLOB) WHERE id = ?"  # Joined messages merge.
+    fill(capped, "workflow", sql, [(Guide(entries=facts).SerializeToString(), guide.id)])
+    call(client, "Guides/TellGuide", guide=guide.id, text="The wind has turned.")
+    with refused("A guide's log"):
+        call(client, "Guides/TellGuide", guide=guide.id, text="The wind has turned.")
+
+
+def test_a_full_glossary(capped, client):
+    entries = [[f"w{number}"] for number in range(past("The glossary") - 2)]
+    fill(capped, "retrieval", """INSERT INTO glossary VALUES (?1, ?1, '["wall"]')""", entries)
+    call(client, "Glossary/SetGlossaryEntry", phrase="shell", terms=["wall"])
+    with refused("The glossary"):
+        call(client, "Glossary/SetGlossaryEntry", phrase="skin", terms=["wall"])
+
+
+def test_too_many_policies(capped, client):
+    text = 'forbid (principal, action, resource) when { principal.roles.contains("nobody") };'
+    policies = [(f"p{number}", text) for number in range(past("A site's policies") - 2)]
+    fill(capped, "policy", "INSERT INTO site_policies VALUES (?, ?)", policies)
+    call(client, "Policies/AddPolicy", name="last", text=text)
+    with refused("A site's policies"):
+        call(client, "Policies/AddPolicy", name="further", text=text)
 
 
 def test_a_count(client):

@@ -1,8 +1,9 @@
 """The one way in: authenticate, limit the rate, vouch for the user, ask policy, forward."""
 
+import math
 import time
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager, nullcontext, suppress
 from dataclasses import replace
 from functools import lru_cache
 from typing import Any
@@ -33,6 +34,7 @@ from bundwall_services.gateway.credentials import Credentials
 from bundwall_services.gateway.ledger_gate import only_looks, require_ledger
 from bundwall_services.gateway.rate_limits import RateLimit
 from bundwall_services.gateway.routes import ANYONE, ROUTES
+from bundwall_services.gateway.turns import Turns
 
 REFUSALS = Counter("bundwall_refusals", "Calls that the gateway did not let in.", ["reason"])
 _LONGEST_CALL_SECONDS = 3600
@@ -139,11 +141,16 @@ class Front(grpc.GenericRpcHandler):
         return self._vouch_for(caller.user)
 
     def _forwarder(self, name: str, method: MethodDescriptor) -> Answer:
-        invoke = bind(self._node.channel(ROUTES[name].service), method)
+        service = ROUTES[name].service
+        invoke, turns = bind(self._node.channel(service), method), Turns(service)
+        streams = method.client_streaming or method.server_streaming
 
         def forward(request: Any) -> Any:
-            deadline = current_call().deadline
-            brief = deadline is not None and deadline - time.monotonic() <= DEFAULT_SECONDS + 1
-            return invoke(request, timeout=None if brief else _LONGEST_CALL_SECONDS)
+            seconds_left = (current_call().deadline or math.inf) - time.monotonic()
+            if seconds_left > DEFAULT_SECONDS + 1:
+                return invoke(request, timeout=_LONGEST_CALL_SECONDS)
+            # A stream goes at its caller's pace, so it must not hold a turn.
+            with nullcontext() if streams else turns.taken(seconds_left):
+                return invoke(request)
 
         return forward

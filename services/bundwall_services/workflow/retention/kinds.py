@@ -1,7 +1,6 @@
 """The kinds of record that can be erased: where each lies in the store, and which are past an age."""
 
 from dataclasses import dataclass
-from itertools import takewhile
 
 from bundwall.runtime.access import SHARED_COLLECTION
 from bundwall.runtime.store import Store
@@ -79,7 +78,7 @@ def old_data_answers(store: Store, before: str) -> list[str]:
         stored = store.value("SELECT answer FROM data_answers WHERE id = ?", answer_id)
         return DataAnswer.FromString(stored or b"").created < before
 
-    return list(takewhile(is_old, _ids(store, "SELECT id FROM data_answers ORDER BY rowid")))
+    return list(filter(is_old, _ids(store, "SELECT id FROM data_answers")))
 
 
 def old_conversations(store: Store, before: str) -> list[str]:
