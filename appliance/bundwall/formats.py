@@ -17,7 +17,7 @@ STORES = {
     "inference": 1,
     "artifact": 1,
     "policy": 1,
-    "sovereignty": 3,
+    "sovereignty": 1,
     "ledger": 1,
 }
 UNREADABLE = -1

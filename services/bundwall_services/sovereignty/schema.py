@@ -6,7 +6,8 @@ MIGRATIONS = [
     CREATE TABLE runs (
         id INTEGER PRIMARY KEY,
         plan TEXT NOT NULL,
-        began TEXT NOT NULL
+        began TEXT NOT NULL,
+        unencrypted INTEGER NOT NULL DEFAULT 0
     );
     -- The last reading of each ruleset. Closed: taken after every other service had stopped.
     CREATE TABLE readings (
@@ -41,8 +42,7 @@ MIGRATIONS = [
         salt TEXT
     );
     CREATE UNIQUE INDEX open_incidents ON incidents (cause) WHERE acknowledged IS NULL;
-    """,
-    "ALTER TABLE runs ADD COLUMN unencrypted INTEGER NOT NULL DEFAULT 0",
-    # The last one issued for each task, so that a step repeated after a crash gets no second.
-    "CREATE TABLE receipts (task TEXT PRIMARY KEY, since TEXT NOT NULL, record BLOB NOT NULL)",
+    -- The last one issued for each task, so that a step repeated after a crash gets no second.
+    CREATE TABLE receipts (task TEXT PRIMARY KEY, since TEXT NOT NULL, record BLOB NOT NULL);
+    """
 ]
