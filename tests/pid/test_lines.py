@@ -292,6 +292,41 @@ def test_a_missed_vessel_or_its_missed_heads_are_no_pipes(sketch, read, shell_fo
     assert [(node.kind, bool(node.doubt)) for node in found.added] == [("vessel", True)] * (not shell_found)
 
 
+@pytest.mark.parametrize(("plate", "pairs"), [((292, 368), {"av"}), ((200, 460), set())])
+def test_a_cover_belongs_to_its_vessel_but_a_passing_pipe_does_not(sketch, read, plate, pairs):
+    sketch.symbols["v"] = Symbol("vessel", "", (300, 330, 360, 430), 1)
+    sketch.box(300, 330, 360, 430)
+    sketch.line((plate[0], 324), (plate[1], 324), width=1)
+    sketch.line((112, 250), (330, 250), (330, 324))
+    assert read(sketch).pairs == pairs
+
+
+@pytest.mark.parametrize("degrees", [210, 225, 302])
+@pytest.mark.parametrize("flanged", [True, False])
+def test_a_slanting_nozzle_has_its_flange_but_a_slashed_line_has_none(sketch, read, degrees, flanged):
+    def place(out, aside=0):
+        point = complex(out, aside) * np.exp(1j * math.radians(degrees))
+        return 350 + point.real, 380 + point.imag
+
+    sketch.symbols["v"] = Symbol("vessel", "", (290, 320, 410, 440), 1)
+    sketch.arc(350, 380, 60)
+    sketch.line(place(60), place(78 if flanged else 84), width=1)
+    for out in (78, 84):
+        sketch.line(place(out, -9), place(out, 9), width=1)
+    sketch.line(place(84), place(120), (place(120)[0], 250), (112, 250))
+    found = read(sketch)
+    assert found.pairs == ({"?a", "?v"} if flanged else {"av"})
+    assert [node.shape for node in found.added] == ["flange"] * flanged
+
+
+def test_a_short_nozzle_joins_the_valve_that_is_bolted_to_it(sketch, read):
+    sketch.symbols["v"] = Symbol("vessel", "", (130, 200, 190, 300), 1)
+    sketch.box(130, 200, 190, 300)
+    sketch.line((117, 250), (130, 250), width=1)
+    sketch.line((117, 243), (117, 257), width=1)
+    assert read(sketch).pairs == {"av"}
+
+
 def test_a_loop_of_bare_pipe_is_no_equipment_and_is_never_lost_in_silence(piped, read):
     piped.line((280, 250), (280, 330), (420, 330), (420, 250))
     found = read(piped)

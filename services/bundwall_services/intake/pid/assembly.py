@@ -25,6 +25,7 @@ from bundwall_services.intake.pid.tags.title_block import read_title_block, titl
 from bundwall_services.intake.pid.view import View
 
 MOST_CONNECTOR_ROWS = 5
+LIKE_PIPING = frozenset("XxITH1l| ")
 # In letter heights.
 STRAY = 8
 
@@ -36,10 +37,12 @@ def assemble(
     texts: Sequence[Text],
     strokes: Sequence[Stroke] | None,
 ) -> Sheet:
+    texts = [text for text in texts if not _is_piping(text, detected)]
     every = [*texts, *(row for rows in bubbles.values() for row in rows)]
     size = usual_height(texts, view.size)
     labels = title_labels(texts, view.grey)
     symbols = [symbol for symbol in detected if not _is_lettering(symbol, texts, labels)]
+    symbols = [symbol for symbol in symbols if not _is_counted_twice(symbol, symbols, size)]
     tags = find_tags(texts)
     symbols = [symbol for symbol in symbols if not _is_loop_of_pipe(symbol, symbols, tags, size)]
     symbols = [replace(s, kind="vessel") if _is_named_equipment(s, tags, size) else s for s in symbols]
@@ -100,6 +103,14 @@ def _warnings(sheet: Sheet, spare_tags: Sequence[Text], numbers: Sequence[Text],
     return [f"{warning}: {', '.join(sorted(names))}." for warning, names in kinds.items() if names]
 
 
+def _is_counted_twice(symbol: Symbol, symbols: Sequence[Symbol], size: float) -> bool:
+    """A row of bubbles passes for a machine, and the rim of a pump's own casing for a flange."""
+    if symbol.shape == "flange":
+        return any(other.kind == "pump" and gap(other.box, symbol.box) < 0.4 * size for other in symbols)
+    bubbles = [share_within(symbol.box, other.box) for other in symbols if other.kind == "instrument"]
+    return symbol.shape == "machine" and sum(bubbles) > 0.5
+
+
 def _is_loop_of_pipe(symbol: Symbol, symbols: Sequence[Symbol], tags: Sequence[Text], size: float) -> bool:
     """A bypass encloses paper as a tank does, but no valve stands in a tank's wall."""
     if symbol.kind != "vessel" or any(
@@ -116,6 +127,13 @@ def _is_named_equipment(symbol: Symbol, tags: Sequence[Text], size: float) -> bo
     """A long shell looks like a connector, but no connector is lettered in large type."""
     return symbol.kind == "off_page" and any(
         holds(symbol.box, t.box) and is_large_type(t, size) for t in tags
+    )
+
+
+def _is_piping(text: Text, symbols: Sequence[Symbol]) -> bool:
+    """A valve is read as an X, and the flanges and pipes beside it as I, T and H."""
+    return set(text.text) <= LIKE_PIPING and any(
+        symbol.kind in ("valve", "other") and share_within(symbol.box, text.box) > 0.2 for symbol in symbols
     )
 
 

@@ -7,6 +7,7 @@ import cv2
 
 from bundwall.errors import InvalidInput
 from bundwall.v1.intake_pb2 import ReadSheetsResponse
+from bundwall_services.intake.pid.detector import MODEL_FILE
 from bundwall_services.intake.pid.dexpi.model import is_proteus
 from bundwall_services.intake.pid.dexpi.sheet import import_sheet
 from bundwall_services.intake.pid.image_pages import image_pages
@@ -14,7 +15,6 @@ from bundwall_services.intake.pid.ink import ink_of
 from bundwall_services.intake.pid.page import DrawingSource, Page
 from bundwall_services.intake.pid.pdf_pages import pdf_pages
 from bundwall_services.intake.pid.recognition import recognise
-from bundwall_services.intake.pid.symbols import MODEL_FILE
 from bundwall_services.intake.scan.models import load_models
 from bundwall_services.intake.scan.pixels import Pixels
 from bundwall_services.intake.sniffing import sniff

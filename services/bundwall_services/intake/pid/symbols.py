@@ -7,12 +7,11 @@ from statistics import median
 import cv2
 import numpy as np
 
-from bundwall_services.intake.pid.detector import MODEL_FILE, detect
+from bundwall_services.intake.pid.detector import detect
+from bundwall_services.intake.pid.lettering.text import longer_side, shorter_side
 from bundwall_services.intake.pid.marks import Box, Symbol
 from bundwall_services.intake.pid.symbol_classes import LARGE
 from bundwall_services.intake.scan.pixels import Pixels
-
-__all__ = ["MODEL_FILE", "find_symbols"]
 
 # The first look is at most this wide, with letters at most this tall. It tells how large the symbols are.
 FIRST_WIDTH, FIRST_LETTER = 3400, 11
@@ -36,12 +35,12 @@ def find_symbols(grey: Pixels, letter_height: float) -> list[Symbol]:
     better = min(_fitting_scale(found) or scale, (MOST_PIXELS / ink.size) ** 0.5)
     if not 1 / TOLERANCE < better / scale < TOLERANCE:
         scale, found = better, detect(ink, better)
-    found = [symbol for symbol in found if _length(symbol.box) * scale < LARGEST_IN_VIEW]
+    found = [symbol for symbol in found if longer_side(symbol.box) * scale < LARGEST_IN_VIEW]
     for distance in DISTANCES:
         found += [
             symbol
             for symbol in detect(ink, scale / distance)
-            if _is_large(symbol) and _length(symbol.box) * scale / distance > SMALLEST_FROM_AFAR
+            if _is_large(symbol) and longer_side(symbol.box) * scale / distance > SMALLEST_FROM_AFAR
         ]
     sure = filter(_is_believed, found)
     fitted = [_fitted(symbol, ink, scale) if _is_large(symbol) else symbol for symbol in sure]
@@ -51,8 +50,8 @@ def find_symbols(grey: Pixels, letter_height: float) -> list[Symbol]:
 
 def _fitting_scale(found: list[Symbol]) -> float | None:
     sure = [symbol for symbol in found if symbol.confidence > 0.75]
-    sizes = [min(_sides(symbol.box)) for symbol in sure if symbol.kind == "instrument"]
-    sizes += [_length(symbol.box) / VALVE_SHARE for symbol in sure if symbol.shape == "block"]
+    sizes = [shorter_side(symbol.box) for symbol in sure if symbol.kind == "instrument"]
+    sizes += [longer_side(symbol.box) / VALVE_SHARE for symbol in sure if symbol.shape == "block"]
     return BUBBLE / median(sizes) if len(sizes) > 1 else None
 
 
@@ -103,7 +102,7 @@ def _sections_joined(symbols: list[Symbol]) -> list[Symbol]:
     """A column whose width changes is seen as two vessels, one standing on the other."""
     for upper, lower in permutations((symbol for symbol in symbols if symbol.kind == "vessel"), 2):
         (x0, top, x1, seam), (left, next_top, right, bottom) = upper.box, lower.box
-        slack = 0.2 * min(*_sides(upper.box), *_sides(lower.box))
+        slack = 0.2 * min(shorter_side(upper.box), shorter_side(lower.box))
         if abs(x0 + x1 - left - right) < slack and abs(seam - next_top) < slack:
             column = replace(upper, box=(min(x0, left), top, max(x1, right), bottom))
             return _sections_joined([column, *(each for each in symbols if each not in (upper, lower))])
@@ -116,7 +115,3 @@ def _is_large(symbol: Symbol) -> bool:
 
 def _sides(box: Box) -> tuple[float, float]:
     return box[2] - box[0], box[3] - box[1]
-
-
-def _length(box: Box) -> float:
-    return max(_sides(box))

@@ -35,7 +35,7 @@ class View:
         return View(turned(self.grey, degrees), self.size, matrix @ self.matrix)
 
     def text(self, text: Text) -> Text:
-        return replace(text, words=tuple(replace(w, box=moved_box(w.box, self.matrix)) for w in text.words))
+        return replace(text, words=tuple(replace(w, box=_moved_box(w.box, self.matrix)) for w in text.words))
 
     def stroke(self, stroke: Stroke) -> Stroke:
         x0, y0, x1, y1 = _moved([*stroke.start, *stroke.end], self.matrix)
@@ -46,7 +46,7 @@ class View:
         back = np.linalg.inv(self.matrix)
         for box in (*(node.box for node in sheet.nodes), *(text.box for text in sheet.texts)):
             x0, y0, x1, y1 = box
-            box[:] = np.clip(moved_box((x0, y0, x1, y1), back), 0, (sheet.width, sheet.height) * 2).round(1)
+            box[:] = np.clip(_moved_box((x0, y0, x1, y1), back), 0, (sheet.width, sheet.height) * 2).round(1)
         for edge in sheet.edges:
             edge.path[:] = [round(value, 1) for value in _moved(list(edge.path), back)]
         for text in sheet.texts:
@@ -73,7 +73,7 @@ def _shrunk(image: Pixels, scale: float) -> Pixels:
     return cv2.resize(image, None, fx=scale, fy=scale, interpolation=cv2.INTER_AREA) if scale < 1 else image
 
 
-def moved_box(box: Box, matrix: Pixels) -> Box:
+def _moved_box(box: Box, matrix: Pixels) -> Box:
     x0, y0, x1, y1 = box
     corners = _moved([x0, y0, x1, y0, x1, y1, x0, y1], matrix)
     return min(corners[::2]), min(corners[1::2]), max(corners[::2]), max(corners[1::2])

@@ -65,7 +65,15 @@ def gap(a: Sequence[float], b: Sequence[float]) -> float:
 def share_within(inner: Sequence[float], box: Sequence[float]) -> float:
     """How much of `inner` lies in the box."""
     across, down = (max(min(inner[i + 2], box[i + 2]) - max(inner[i], box[i]), 0) for i in (0, 1))
-    return across * down / max((inner[2] - inner[0]) * (inner[3] - inner[1]), 1)
+    return across * down / max(area(inner), 1)
+
+
+def area(box: Sequence[float]) -> float:
+    return (box[2] - box[0]) * (box[3] - box[1])
+
+
+def shorter_side(box: Sequence[float]) -> float:
+    return min(box[2] - box[0], box[3] - box[1])
 
 
 def longer_side(box: Sequence[float]) -> float:

@@ -11,6 +11,7 @@ from bundwall_services.intake.pid.lines import clutter, crossings, gaps
 from bundwall_services.intake.pid.lines.arrows import mark_arrows, mark_chevrons
 from bundwall_services.intake.pid.lines.dashes import join_dashes
 from bundwall_services.intake.pid.lines.drawing import Drawing, prepare
+from bundwall_services.intake.pid.lines.flanges import with_slanting_flanges
 from bundwall_services.intake.pid.lines.flow import direct
 from bundwall_services.intake.pid.lines.links import Link, Node, links_at, read_links, remove_repeats
 from bundwall_services.intake.pid.lines.strokes import Stroke, corners
@@ -33,6 +34,7 @@ def connect(
     drawing = prepare(grey, symbols, text_boxes)
     drawn = trace(drawing) if strokes is None else adopt(strokes, drawing)
     drawn = [stroke for stroke in drawn if holds(drawing.border, stroke.start + stroke.end)]
+    drawing = with_slanting_flanges(drawing, drawn)
     web = weave(join_dashes(drawn, drawing), drawing)
     _tidy(web, drawing)
     links = read_links(web, drawing)

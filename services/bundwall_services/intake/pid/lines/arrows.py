@@ -8,13 +8,11 @@ import numpy as np
 
 from bundwall_services.intake.pid.lettering.text import longer_side, middle
 from bundwall_services.intake.pid.lines.bodies import window
-from bundwall_services.intake.pid.lines.drawing import Drawing
+from bundwall_services.intake.pid.lines.drawing import FINE, Drawing, facing
 from bundwall_services.intake.pid.lines.strokes import Point, ahead, aside, cross, dot, heading, length
 from bundwall_services.intake.pid.lines.web import Finder, Web
 from bundwall_services.intake.pid.lines.web import runs as runs_of
 from bundwall_services.intake.scan.pixels import Pixels, runs
-
-FINE = 3  # Samples to a pixel.
 
 
 def mark_arrows(web: Web, drawing: Drawing) -> None:
@@ -53,10 +51,7 @@ def mark_chevrons(web: Web, unit: float) -> None:
 def _spread(darkness: Pixels, centre: Point, way: Point, size: float) -> Pixels:
     """How far the ink reaches to both sides of a line, step by step along it, up to any line across it."""
     half, side = round(0.75 * size * FINE), round(0.62 * size * FINE)
-    x, y = way[0] / FINE, way[1] / FINE
-    turn = np.array([[x, -y, centre[0] - x * half + y * side], [y, x, centre[1] - y * half - x * side]])
-    flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
-    ink = cv2.warpAffine(darkness, turn, (2 * half + 1, 2 * side + 1), flags=flags) > 110
+    ink = facing(darkness, centre, way, half, side) > 110
     # Only the ink that hangs together with the line counts, and not the lettering beside it.
     labels = cv2.connectedComponents(ink.view(np.uint8))[1]
     ink &= np.isin(labels, labels[side])

@@ -9,7 +9,7 @@ import numpy as np
 
 from bundwall_services.intake.pid.lines.bodies import window
 from bundwall_services.intake.pid.lines.drawing import Drawing
-from bundwall_services.intake.pid.lines.strokes import Point, heading, length, oblique
+from bundwall_services.intake.pid.lines.strokes import Point, ahead, heading, length, oblique
 from bundwall_services.intake.pid.lines.web import (
     Run,
     Web,
@@ -24,6 +24,7 @@ from bundwall_services.intake.pid.lines.web import (
 )
 
 LONGEST_WHISKER = 0.42  # In units, as are the other lengths.
+SHORTEST_NOZZLE, GASKET = 0.2, 0.15
 UNKNOWN_SHAPE = "The line passes through a shape that was not recognised, which may be a valve."
 UNKNOWN_OUTLINE = "The line ends on an outline that was not recognised."
 
@@ -33,10 +34,19 @@ def trim_whiskers(web: Web, drawing: Drawing) -> None:
     for _ in range(3):
         for run in loose_runs(web):
             size = length(run) / drawing.unit
-            if size < LONGEST_WHISKER or (size < 1.5 and drawing.lettered(run) > 0.9):
+            short = size < LONGEST_WHISKER and not (size > SHORTEST_NOZZLE and _is_nozzle(web, run, drawing))
+            if short or (size < 1.5 and drawing.lettered(run) > 0.9):
                 if run[-1] in web and size > 0.07 and drawing.lettered(run) < 0.5:
                     web.nodes[run[-1]].setdefault("barbs", []).append(heading(run[-1], run[0]))
                 cut(web, run)
+
+
+def _is_nozzle(web: Web, run: Run, drawing: Drawing) -> bool:
+    """Whether it leads from one symbol to within a gasket's thickness of another."""
+    if run[-1] not in web or not is_port(web, run[-1]):
+        return False
+    faced = drawing.symbol_at(ahead(run[0], heading(run[-1], run[0]), GASKET * drawing.unit))
+    return faced not in (None, web.nodes[run[-1]]["symbol"])
 
 
 def _extent(points: Iterable[Point]) -> float:

@@ -9,7 +9,7 @@ from statistics import median
 import cv2
 import numpy as np
 
-from bundwall_services.intake.pid.lettering.text import longer_side
+from bundwall_services.intake.pid.lettering.text import longer_side, shorter_side
 from bundwall_services.intake.pid.lines.bodies import paint_bodies, window
 from bundwall_services.intake.pid.lines.bowties import find_bowties
 from bundwall_services.intake.pid.lines.outlines import complete_equipment
@@ -21,6 +21,7 @@ from bundwall_services.intake.scan.pixels import Pixels, levels
 
 FINEST_UNIT = 52  # More pixels than this to a bubble cost time and show nothing new.
 COARSEST_UNIT = 16
+FINE = 3  # Samples to a pixel.
 
 
 @dataclass(frozen=True)
@@ -61,6 +62,14 @@ def under(image: Pixels, start: Point, end: Point) -> Pixels:
     return np.asarray(image.take(rows * image.shape[1] + columns, mode="clip"))
 
 
+def facing(image: Pixels, centre: Point, way: Point, along: int, across: int) -> Pixels:
+    """So many fine samples to each side of a point, turned so that the way runs to the right."""
+    x, y = way[0] / FINE, way[1] / FINE
+    turn = np.array([[x, -y, centre[0] - x * along + y * across], [y, x, centre[1] - y * along - x * across]])
+    flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
+    return cv2.warpAffine(image, turn, (2 * along + 1, 2 * across + 1), flags=flags)
+
+
 def prepare(grey: Pixels, symbols: Sequence[Symbol], text_boxes: Sequence[Box]) -> Drawing:
     unit = max(_unit(grey, symbols, text_boxes), COARSEST_UNIT)
     scale = min(1, FINEST_UNIT / unit)
@@ -93,12 +102,9 @@ def prepare(grey: Pixels, symbols: Sequence[Symbol], text_boxes: Sequence[Box]) 
 
 
 def _unit(grey: Pixels, symbols: Sequence[Symbol], text_boxes: Sequence[Box]) -> float:
-    def short_side(box: Box) -> float:
-        return min(box[2] - box[0], box[3] - box[1])
-
-    bubbles = [short_side(symbol.box) for symbol in symbols if symbol.kind == "instrument"]
-    valves = [2.5 * short_side(symbol.box) for symbol in symbols if symbol.kind == "valve"]
-    letters = [3 * short_side(box) for box in text_boxes]
+    bubbles = [shorter_side(symbol.box) for symbol in symbols if symbol.kind == "instrument"]
+    valves = [2.5 * shorter_side(symbol.box) for symbol in symbols if symbol.kind == "valve"]
+    letters = [3 * shorter_side(box) for box in text_boxes]
     guesses = [median(sizes) for sizes in (valves, letters) if sizes]
     return float(median(bubbles if len(bubbles) > 2 else bubbles + guesses or [max(grey.shape) / 60]))
 

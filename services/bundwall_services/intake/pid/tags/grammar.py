@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import replace
 
-from bundwall_services.intake.pid.lettering.text import Text
+from bundwall_services.intake.pid.lettering.text import Text, Word
 
 NOZZLE = re.compile(r"[NM]-?\d{1,2}[A-Z]?")
 # The nozzle itself, close by its mark, passes for a T.
@@ -15,6 +15,7 @@ RELIEF_TAG = re.compile(r"(?<![A-Z])[PT]?(S|R|SR)V[-_ ]?\d")
 PUMP_TAG = re.compile(r"(?<![A-Z])(P|PU|PMP)[-_ ]?\d")
 EQUIPMENT_TAG = re.compile(r"(?<![A-Z])([CDEHKPRT]|TK|HX|PU|PMP)[-_ ]?\d")
 SPACED_TAG = re.compile(r"[A-Z]{1,3} \d{3}[\d.]*[A-Z]?")
+TWIN_TAGS = re.compile(r"(?P<first>(?P<code>([A-Z]+-)+)\d+[A-Z]?)(?P<second>(?P=code)\d.*)")
 # Sizes, ratings and references, which have the form of a tag.
 NO_TAG = re.compile(
     r"(DN|PN|NPS|NB|SCH|CL|ANSI|ASME|API|ISO|NOTE|SHT|REV|EL|PID|DWG|SET|MIN|MAX)[- ]?\d|\d+X\d+$"
@@ -42,6 +43,7 @@ def is_tag(text: str) -> bool:
 
 def tags_in(text: Text) -> Iterator[Text]:
     """Neighbouring tags are often read as one line; a sentence that mentions a tag labels nothing."""
+    text = replace(text, words=tuple(part for word in text.words for part in _parted(word, text.vertical)))
     if nozzle := NOZZLE_AND_STUB.fullmatch(text.text):
         yield Text((replace(text.words[0], text=nozzle[1]),), text.vertical)
     elif text.vertical and len(text.text) < 3:  # The ends of two level rows, one above the other.
@@ -55,8 +57,21 @@ def tags_in(text: Text) -> Iterator[Text]:
                 yield Text((word,), text.vertical)
 
 
+def _parted(word: Word, vertical: bool) -> list[Word]:
+    """A leader that ends by a tag is read as a stroke, and two tags with a symbol between them as one."""
+    text = word.text.strip("/\\|")
+    if vertical or not (twins := TWIN_TAGS.fullmatch(text)):
+        return [replace(word, text=text) if is_tag(text) else word]
+    x0, y0, x1, y1 = word.box
+    seam = x0 + (x1 - x0) * twins.start("second") / len(text)
+    return [
+        replace(word, text=twins["first"], box=(x0, y0, seam, y1)),
+        *_parted(replace(word, text=twins["second"], box=(seam, y0, x1, y1)), vertical),
+    ]
+
+
 def line_number_in(text: Text) -> Text | None:
-    if not (found := LINE_NUMBER.search(text.text)):
+    if not (found := LINE_NUMBER.search(text.text)) or TWIN_TAGS.fullmatch(found[0]):
         return None
     words, start = [], 0
     for word in text.words:

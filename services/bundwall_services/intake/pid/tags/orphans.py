@@ -12,7 +12,7 @@ from bundwall_services.intake.pid.lettering.text import Text, gap, holds, longer
 from bundwall_services.intake.pid.marks import ARROW, Box, Symbol
 from bundwall_services.intake.pid.tags.grammar import FUNCTION, PUMP_TAG, RELIEF_TAG, VALVE_TAG
 from bundwall_services.intake.pid.tags.symbols import REACH, is_equipment, is_large_type, pair
-from bundwall_services.intake.scan.pixels import Pixels, Rect, blobs, grow
+from bundwall_services.intake.scan.pixels import Pixels, Rect, blobs, grow, opened, runs
 
 INK = 200
 # In letter heights: the largest patch of paper that a valve and a piece of equipment enclose.
@@ -68,10 +68,32 @@ def _beside(
         return Symbol("valve", "relief" if RELIEF_TAG.search(tag.text) else "", box, CONFIDENCE)
     if VALVE_TAG.search(tag.text):
         return None
-    if box := _nearest(tag, grey, known, texts, size, EQUIPMENT_CELL, EQUIPMENT_SIZE):
+    casing = _casing(tag, grey, known, texts, size) if large else None
+    if box := casing or _nearest(tag, grey, known, texts, size, EQUIPMENT_CELL, EQUIPMENT_SIZE):
         return Symbol(
             *(("pump", "") if PUMP_TAG.search(tag.text) else ("other", "equipment")), box, CONFIDENCE
         )
+    return None
+
+
+def _casing(
+    tag: Text, grey: Pixels, known: Sequence[Symbol], texts: Sequence[Text], size: float
+) -> Box | None:
+    """A large ruled rectangle over or under the tag, with no words or symbols in it, as a bank of fans is."""
+    ink, least = grey < INK, EQUIPMENT_CELL * size
+    contents = [symbol.box for symbol in known if symbol.kind != "other" or longer_side(symbol.box) > least]
+    contents += [text.box for text in texts if len(text.text) > 3 and text.box != tag.box]
+    rows = Rect(0, round(tag.box[1]), ink.shape[1], round(tag.box[3])).grown(0, REACH * size)
+    for part in blobs(opened(rows.of(ink), least, 1))[1]:
+        wall = part.rect.within(Rect(0, -rows.y0, 0, 0))
+        left, right = (Rect(x, 0, x, len(ink)).grown(size / 2, 0).of(ink) for x in (wall.x0, wall.x1))
+        for top, bottom in runs(left.any(axis=1) & right.any(axis=1)):
+            rect = Rect(wall.x0, top, wall.x1, bottom)
+            if rect.height > least and gap(rect, wall) == 0 and gap(rect, tag.box) < REACH * size:
+                ends = (Rect(rect.x0, y, rect.x1, y).grown(0, size / 2).of(ink) for y in (top, bottom))
+                closed = all(end.any(axis=0).all() for end in ends)
+                if closed and not any(holds(rect.grown(size / 2, size / 2), box) for box in contents):
+                    return rect
     return None
 
 

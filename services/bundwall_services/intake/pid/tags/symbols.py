@@ -116,7 +116,9 @@ def _cost(tag: Text, node: SheetNode, size: float) -> float | None:
         return cost + (node.shape != "flange") if fits and distance < REACH else None
     if is_equipment(node, size):
         if large_type:
-            return 0.5 * cost + 3 * of_valve
+            # A mark that refers to a detail is as large as a pump, and may stand closer to the pump's tag.
+            unknown = node.kind == "other" and node.shape not in EQUIPMENT_SHAPES
+            return 0.5 * cost + 3 * of_valve + unknown
         if of_valve:
             return None
         return cost + (not EQUIPMENT_TAG.search(tag.text)) if distance < 2 * REACH else None
