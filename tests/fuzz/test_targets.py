@@ -9,6 +9,7 @@ import pytest
 from bundwall.errors import InvalidInput
 from bundwall_services.intake.reading import read_document
 from bundwall_services.workflow.rulebook.model import parse_rulebook
+from bundwall_services.workflow.rulebook.quantities import quantities
 from tests.fuzz.targets import TARGETS
 
 
@@ -33,6 +34,11 @@ def test_a_rulebook_nested_past_the_stack_is_refused():
 def test_a_malformed_header_does_not_cost_the_email(sender):
     mail = f"From: {sender}\nMIME-Version: 1.0\n\nThe wall is 7.1 mm.\n"
     assert "The wall is 7.1 mm." in str(read_document("mail", mail.encode()))
+
+
+def test_a_number_word_in_turkish_capitals_keeps_its_value():
+    found = quantities("FİVE YEARS, ONE İN FİVE, A FİFTH")
+    assert [each.value for each in found] == [5, 0.2, 0.2]
 
 
 @pytest.mark.soak

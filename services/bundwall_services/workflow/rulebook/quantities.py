@@ -11,6 +11,7 @@ DAYS_PER_YEAR = 365.25
 
 _PARTS = {"half": 2, "third": 3, "quarter": 4, "fourth": 4, "fifth": 5, "sixth": 6, "eighth": 8, "tenth": 10}
 _SIGNS = {"½": 1 / 2, "⅓": 1 / 3, "⅔": 2 / 3, "¼": 1 / 4, "¾": 3 / 4, "⅕": 1 / 5}
+_CASE_TWINS = str.maketrans("İıſ", "iis")  # re.I takes them for these, and `lower` does not.
 _UNITS: list[tuple[str, Kind, float]] = [
     (r"years?|yearly|yrs?|y", "years", 1),
     (r"months?|monthly|mths?|mos?", "years", 1 / 12),
@@ -70,6 +71,7 @@ class Quantity:
 
 def quantities(text: str) -> list[Quantity]:
     """In the order in which they stand. A rate, such as 0.1 mm per year, is none of them."""
+    text = text.translate(_CASE_TWINS)
     found = [
         _measure(_number(m["number"]) + (0.5 if m["half"] else 0), m["unit"], m)
         for m in _MEASURE.finditer(text)
