@@ -141,6 +141,8 @@ def _is_only_scope(reading: Reading, item: Item) -> bool:
     query, column = reading.query, item.value
     if column.role == "equipment" and "status" in reading.cues and reading.together() and not reading.rank:
         return "compare" not in reading.cues  # “The machines' total downtime”
+    if reading.rank and item.lead == "all":  # “the worst lot across all lines”
+        return bool(reading.subjects or (reading.together() and reading.bare and "which" not in reading.cues))
     averaged = reading.table.is_key(column) and reading.said & {"average", "median"}  # “average lot yield”
     if (
         reading.rank

@@ -133,8 +133,12 @@ class Calendar:
             return self.now - timedelta(minutes=1), self.now
         if (shift := {"yesterday": -1, "today": 0, "overdue": 0, "tomorrow": 1}.get(text)) is not None:
             return today + timedelta(shift), today + timedelta(shift + 1)
-        if named := self._within_a_year(text, year) or self._from_today(text, today):
-            return named
+        if (
+            days := self._days_of(text, year)
+            or self._within_a_year(text, year)
+            or self._from_today(text, today)
+        ):
+            return days
         figures = [int(each) for each in re.findall(r"\d+", text)]
         if not re.search("[a-su-z]", text):
             return _numeric(text, figures)
@@ -166,10 +170,8 @@ class Calendar:
             return self._relative(found[1], int(found[2] or 0), found[3], today)
         return None
 
-    def _within_a_year(self, text: str, year: int) -> tuple[datetime, datetime] | None:
-        if found := re.fullmatch(r"w[a-z]* ?(\d+)(?: of (\d+))?", text):
-            start = datetime.fromisocalendar(int(found[2] or year or self.now.year), int(found[1]), 1)
-            return start, start + timedelta(7)
+    def _days_of(self, text: str, year: int) -> tuple[datetime, datetime] | None:
+        """“The last 10 days of August”, “the week of 14 Sep”."""
         if found := re.fullmatch(r"(first|last|final) (\d+ )?(day|week)s? (?:of|in) (.+)", text):
             (start, end), length = self._moment(found[4], year), _span(found[3]) * int(found[2] or 1)
             if start + length > end:
@@ -178,6 +180,12 @@ class Calendar:
         if found := re.fullmatch(r"week (of|commencing|ending) (.+)", text):
             day = self._moment(found[2], year)[0]
             start = day - timedelta({"of": day.weekday(), "commencing": 0, "ending": 6}[found[1]])
+            return start, start + timedelta(7)
+        return None
+
+    def _within_a_year(self, text: str, year: int) -> tuple[datetime, datetime] | None:
+        if found := re.fullmatch(r"w[a-z]* ?(\d+)(?: of (\d+))?", text):
+            start = datetime.fromisocalendar(int(found[2] or year or self.now.year), int(found[1]), 1)
             return start, start + timedelta(7)
         if found := re.search(_PART, text):
             (first, after), (start, end) = _PARTS[found[0]], self._moment(text.replace(found[0], ""), year)

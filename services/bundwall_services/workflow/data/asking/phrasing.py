@@ -8,12 +8,14 @@ _SPAN = "(?:day|week|month)"
 _EACH = {"day": "daily", "week": "weekly", "month": "monthly"}
 _GROUP = "(?:line|shift|product|lot|batch|machine)"
 _OUTCOME = r"(?:good|bad|scrap|defect(?:s|ive)?|reject(?:s|ed)?|ng|failures|failed)"
-_KINDS = "type|reason|cause|mode|categor|code|class|count|rate|lots|lines|days"
+# After these, “top line” or “top defect” is the start of a longer name.
+_KINDS = r"type|reason|cause|mode|categor|code|count|rate|\d|(?!this|was|is)\w+s\b"
 _PLAINLY = [
     (r"\b(i|we|you)['’](?:d|m|ve|re)\b", r"\1"),
     (r"\bw/o\b", "without"),
     (r"\bw/ ", "with "),
-    (rf"\b(units|pcs|parts|rejects|defects|output) ?(?:/| a )(?= ?{_SPAN}\b(?! shift))", r"\1 per "),
+    (rf"\b(units|pcs|parts|rejects|defects|output) ?/(?= ?{_SPAN}\b(?! shift))", r"\1 per "),
+    (r"\b(units|parts|rejects|defects) a day\b(?! shift| ago)", r"\1 on average per day"),
     (rf"\b({_GROUP}|station) ?(?:#|no\.|number) ?(?=[a-z]?\d)", r"\1 "),
     (r"(?:number one|\bno\. ?1|#1) (?=defect|fault|cause|reason|reject|scrap|fail)", "top 1 "),
     (r"\bbreak ((?:\w+ ){1,4})(?:down|out) (?=by|per)", r"\1"),
@@ -49,6 +51,14 @@ _PLAINLY = [
         "most common cause of",
     ),
     (r"\bseparate (?=(?:\w+ )?(?:incidents|events|times|stoppages)\b)", ""),
+    (r"\b((?:other than|except|excluding) \w+) (?=did\b)", r"\1, "),
+    (
+        r"^(?!.*(?:compar|differ|vary|distrib|split|spread|break|each))((?:what|how m).*) (?=across all)",
+        r"\1 overall ",
+    ),
+    (r"^(?!.*\b(?:each|per|by|top)\b)(what (?:are|were) the) (?=most (?:common|frequent) )", r"\1 top "),
+    (r"\b(below|above|under|over|than) zero\b", r"\1 0"),
+    (r"\bmaintenance (?:stops|periods|sessions)\b", "maintenance events"),
     (r"(?<=s) (?:on|in|for) which\b", " where"),
     (
         r"\bhow (?:has|have|did|does|is) (.+) (?:chang|evolv|develop|mov)(?:ed?|ing)\b(?! from| between)",

@@ -76,6 +76,7 @@ def _comparisons(reading: Reading) -> None:
     if "compare" in reading.cues:
         sentence.rewrite(r"([vP])[mn#oaD]*~(?=\1)", lambda items: [*items[:-1], Item("&", "vs", "to")])
         sentence.rewrite(r"([vP])[mn#oaD]+&\1", _side_by_side)
+        sentence.rewrite("vv&v", lambda items: _side_by_side(items) if _is_of_a_defect(items) else items)
 
 
 def _hours(reading: Reading) -> None:
@@ -142,6 +143,11 @@ def _period(reading: Reading, periods: list[re.Match[str]], now: datetime) -> No
             query.grain, query.compared = BY_PERIOD, True
     else:
         query.start, query.end = spans[0]
+
+
+def _is_of_a_defect(items: list[Item]) -> bool:
+    """“Do lenses get more scratches than prisms?”"""
+    return bool(items[1].value[0].role == "defect" and items[2].text == "than")
 
 
 def _side_by_side(items: list[Item]) -> list[Item]:

@@ -31,7 +31,7 @@ def read_conditions(reading: Reading) -> None:
     sentence.rewrite("(?<=Z)F+", lambda items: [replace(item, lead=item.lead or "in") for item in items])
     if "&" not in sentence.shape and any(item.value in RATES for item in only(sentence.items, "m")):
         sentence.rewrite("%", lambda items: items * bool(items[0].value))  # 良率是百分之幾
-    sentence.rewrite("Fo*D?Z", lambda items: [replace(items[0], lead="link"), *items[1:-1]])
+    sentence.rewrite("F[o_]*D?Z", lambda items: [replace(items[0], lead="link"), *items[1:-1]])
     if "FF%" in sentence.shape and only(sentence.items, "%")[0].value == "share":
         raise Unclear(_SHARE_OF_WHAT)  # “Type L failure share” may be of type L, or of the failures.
     items = sentence.take("F")
@@ -43,6 +43,8 @@ def read_conditions(reading: Reading) -> None:
         raise Unclear("One column has two conditions. Ask for each, or for the figures by that column.")
     excluded = {each.column for each in query.where if each.negated}
     sides = [item for item in sentence.take("E") if item.value.name not in excluded]
+    if {"2", "c"} <= {*sentence.shape} and any(item.value.role in ("defect", "state") for item in sides):
+        raise Unclear("I cannot find those that had both. Ask for each, or say “or”.")
     # “Lines 1 and 3 by shift” and “the total of lines 1 and 3” are of both together.
     pooled = re.search("[BW]o?[cD]", sentence.shape) or reading.together()
     apart = reading.cues & {"compare", "apart"} or not pooled

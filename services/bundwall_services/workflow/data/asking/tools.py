@@ -8,6 +8,7 @@ from bundwall_services.workflow.data.asking.words import name_words
 from bundwall_services.workflow.data.query import (
     Measure,
     Unclear,
+    has_verdicts,
     needed,
     summary_measures,
 )
@@ -65,7 +66,13 @@ def _asks_for_one_sum(reading: Reading) -> bool:
 
 def _fill_in_measures(reading: Reading) -> None:
     query, cues, bare = reading.query, reading.cues, reading.bare
-    count = Measure(kind="rows" if reading.counts_rows else "units")
+    # The most common alarm is that on most rows, however many units each row stands for.
+    of_rows = (
+        reading.rank in ("common", "rare")
+        and has_verdicts(reading.table)
+        and not reading.table.playing("defect")
+    )
+    count = Measure(kind="rows" if reading.counts_rows or of_rows else "units")
     query.measures += summary_measures(reading.table) if "summary" in cues else []
     query.measures += [count] * ("count" in cues)
     _totals_as_having(reading)

@@ -47,7 +47,8 @@ _GRAMMAR: dict[str, dict[str, str]] = {
         "find out,help,achieve,achieved,end up,ended up,turn up,turned up,performer,exist,handle,handled,"
         "encountered,identified,flagged,registered,suffer,suffered,getting,provide,present,pass morning,"
         "possible to,appreciate,able to,remind,and thank,actually,work out,thing,in absolute term,use,used,"
-        "consume,consumed,needed",
+        "consume,consumed,needed,"
+        "all time,came up,come up",
         "link": "is,are,was,were,has,have,had,that,having,got,due to,caused by,contain,containing,showing,"
         "lose to,lost to,because of,classified as,labelled as,labeled as,marked as,belong to,attributed to,"
         "affected by",
@@ -59,7 +60,8 @@ _GRAMMAR: dict[str, dict[str, str]] = {
         ">": "above,over,greater than,more than,higher than,larger than,longer than,exceed,bigger than,"
         "exceeded,exceeding,>,rise above,beyond,in excess of",
         "<": "below,under,less than,fewer than,lower than,smaller than,shorter than,<,fall below,fall under",
-        ">=": "at least,no less than,greater than or equal to,>=,no fewer than,no lower than,at or above,reach,reached",
+        ">=": "at least,no less than,greater than or equal to,>=,no fewer than,no lower than,at or above,"
+        "reach,reached",
         "<=": "at most,no more than,up to,less than or equal to,<=,no higher than,no greater than,"
         "at or below",
         "in": "equal,equal to,exactly,=,= =",
@@ -210,7 +212,9 @@ class Vocabulary:
             [((re.sub(r"(?<=\D)\d{4}$", "", table.name),), Item("o", "short name"))]
             * table.name[-4:].isdecimal()
         )
-        self._learn([(("date",), Item("g", "day"))])
+        self._learn([(("date",), Item("g", "day")), (("reading",), Item("o", "rows"))])
+        self._learn([((word,), Item("D", defect)) for word in ("issue", "problem") if defect])
+        self._learn([(prefix, _of_column(column)) for column in columns if (prefix := _prefix(column))])
         self._abbreviated = {
             column.name.lower(): column
             for column in table.columns
@@ -346,6 +350,13 @@ def _parts(column: Column) -> list[Phrase]:
     if name[-1:] == name_words(column.unit)[-1:] or name[-1:] in [("name",), ("code",), ("number",), ("no",)]:
         name = name[:-1]
     return [name[start:] for start in range(len(name)) if column.type != "flag"]
+
+
+def _prefix(column: Column) -> Phrase:
+    """“Each AOI”, for AOI-1 and AOI-2."""
+    found = [re.fullmatch(r"([a-z]{3,})[- ]?\d+", value.lower()) for value in column.values or []]
+    prefixes = {each[1] if each else "" for each in found}
+    return words(prefixes.pop()) if len(prefixes) == 1 else ()
 
 
 def _initials(column: Column) -> list[tuple[Phrase, Item]]:
