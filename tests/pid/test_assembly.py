@@ -54,10 +54,10 @@ def test_a_row_of_bubbles_is_no_machine(sketch):
 
 
 def test_a_large_tag_prefers_a_vessel_to_an_unknown_mark(sketch):
-    for name, kind, box in (("v", "vessel", (290, 200, 350, 300)), ("mark", "other", (410, 290, 475, 340))):
+    for name, kind, box in (("v", "vessel", (290, 200, 350, 300)), ("mark", "other", (410, 290, 505, 340))):
         sketch.box(*box)
         sketch.symbols[name] = Symbol(kind, "", box, 1)
-    sheet = assembled(sketch, D_101=(260, 312, 410, 334))
+    sheet = assembled(sketch, D_101=(260, 325, 410, 347))
     assert [node.kind for node in sheet.nodes if node.tag == "D-101"] == ["vessel"]
 
 
@@ -69,8 +69,10 @@ def test_a_bank_of_fans_is_found_by_its_tag_but_a_loop_with_a_valve_is_not(sketc
     else:
         for x, y in ((290, 100), (450, 100), (290, 260), (450, 260)):
             sketch.box(x, y, x + 160, y + 160)
-            sketch.arc(x + 80, y + 80, 74)
-    sheet = assembled(sketch, AC_150=(400, 435, 520, 457))
+            sketch.arc(x + 80, y + 80, 64)
+            sketch.line((x + 20, y + 10), (660, y + 10))
+            sketch.arrow(x + 100 + y // 100, y + 10, 1)
+    sheet = assembled(sketch, AC_150=(400, 435, 520, 457), HV_1=(235, 264, 265, 274))
     found = [list(node.box) for node in sheet.nodes if node.tag == "AC-150" and node.doubt]
     assert found == ([] if valved else [pytest.approx([290, 100, 610, 420], abs=3)])
     assert joined(sheet) == ["valve-valve" if valved else "other-valve"]
