@@ -114,7 +114,7 @@ def _with_covers(box: Box, ink: Pixels, unit: float) -> Box:
         rows, start, end = (ink, rect.x0, rect.x1) if side % 2 else (ink.T, rect.y0, rect.y1)
         for row in range(rect[side] + 2 * way, rect[side] + depth * way, way):
             if 0 <= row < len(rows) and rows[row, start:end].mean() > 0.9:
-                inked = Rect(start, row, end, row).grown(overhang, depth).of(rows).any(axis=0)
+                inked = Rect(start, row, end, row).grown(overhang, depth).of(rows).max(axis=0)
                 if not (inked[:overhang].all() or inked[-overhang:].all()):
                     sides[side] = row + 2 * way  # Past its far edge.
     return sides[0], sides[1], sides[2], sides[3]

@@ -160,8 +160,8 @@ class Calendar:
             start = self._relative("this", 0, found[2], today)[0] - _span(found[2]) * int(found[1])
             return start, start + _span(found[2])
         if (name := text.removeprefix("last ")) in (*_WEEKDAYS, "weekend"):
-            last = _WEEKDAYS.index(name.replace("weekend", "sunday"))
-            end = today - timedelta((today.weekday() - last - 1) % 7)
+            weekday = _WEEKDAYS.index(name.replace("weekend", "sunday"))
+            end = today - timedelta((today.weekday() - weekday - 1) % 7)
             return end - timedelta(1 + (name == "weekend")), end
         if found := re.fullmatch(rf"({_SPAN}) before \w+", text):
             last = self._relative("last", 0, found[1], today)[0]

@@ -301,8 +301,8 @@ class Vocabulary:
                 item = Item("c", column) if role == "defect" else _of_column(column)
                 entries += [(tuple(phrase.split()), item) for phrase in phrases.split(",")]
         if defect := table.playing("defect"):
-            names = ("defect", "defect problem", "quality problem", "quality issue")
-            entries += [(tuple(name.split()), Item("D", defect)) for name in names]
+            nouns = ("defect", "defect problem", "quality problem", "quality issue")
+            entries += [(tuple(noun.split()), Item("D", defect)) for noun in nouns]
         if (inspected := table.playing("inspected")) and any(
             name_words(each.name) == ("lot",) and table.is_key(each) for each in table.columns
         ):
