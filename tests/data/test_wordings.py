@@ -36,6 +36,14 @@ Which lot had the lowest yield across all lines? = which lot had the lowest yiel
 top line 2 defects = top defects on line 2
 How many units a day do we inspect? = throughput
 異物佔二號線缺陷的比例 = what share of line 2's defects are particles
+Line 1八月的良率 = yield on line 1 in August
+Line 1二月的良率 = yield on line 1 in February
+AOI-2八月停機幾次 = how many times was AOI-2 down in August
+9月17日以後的良率 = yield since 17 Sep
+9月17日之後的良率 = yield after 17 Sep
+稜鏡的刮傷數量，依產線分 = 稜鏡各產線的刮傷數量
+產品有幾種 = how many different products
+Which product is giving us the most cracks? = which product has the most cracks
 """
 
 
@@ -54,6 +62,9 @@ def test_a_wording_is_read_as_the_plain_one(line, pair):
         ("Which line has the greatest share of scratches?", "share of what"),
         ("Which of the two shifts has the best yield?", "Name them"),
         ("rejects yesterday 45", "“45”"),
+        ("不良數超過2千筆", "“1000”"),
+        ("有幾種不良", "defect types"),
+        ("how many different rejects on line 2", "defect types"),
     ],
 )
 def test_two_readings_are_asked_about(line, question, named):
@@ -70,3 +81,11 @@ def test_another_plant_has_its_own_columns(bench):
     assert rows(bench, log, "most common alarm") == [["Jam", 1]]
     with pytest.raises(Unclear, match="different Part No"):
         understand("How many parts did Chen make?", log, NOW)
+
+
+def test_a_share_of_lots_is_not_weighted_by_their_size(bench):
+    lots = "".join(f"B{n:02},{'Lens,10' if n < 15 else 'Prism,170'},1\n" for n in range(20))
+    log = one_table(bench, "lot,product,inspected,failed\n" + lots)
+    assert rows(bench, log, "What percent of lots were prisms?") == [[25]]
+    assert rows(bench, log, "What share of the records are prisms?") == [[25]]
+    assert rows(bench, log, "What percent of units were prisms?") == [[85]]

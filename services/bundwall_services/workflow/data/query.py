@@ -56,6 +56,7 @@ class Measure(BaseModel):
     column: str = ""
     other: str = ""  # Of a correlation.
     part: Condition | None = None  # Of a share.
+    of_rows: bool = False  # The share is of the rows, and not of the units that they stand for.
 
 
 class Having(BaseModel):

@@ -59,7 +59,7 @@ def label(measure: Measure, table: Table) -> str:
         "yield": "yield [%]",
         "reject_rate": "reject rate [%]",
         "throughput": "units per working day",
-        "share": f"share where {measure.part} [%]",
+        "share": f"share {'of rows ' * measure.of_rows}where {measure.part} [%]",
         "distinct": f"different {measure.column}",
         "correlation": f"correlation of {measure.column} and {measure.other}",
     }.get(measure.kind, measure.kind)
@@ -323,7 +323,8 @@ states AS (
         if measure.column:
             return f"{_FUNCTIONS.get(kind, kind)}({name})"
         if measure.part:
-            return f"100 * coalesce(sum({units}) FILTER ({self._condition(measure.part)}), 0) / sum({units})"
+            each = self._weight if measure.of_rows else units
+            return f"100 * coalesce(sum({each}) FILTER ({self._condition(measure.part)}), 0) / sum({each})"
         if kind in ("rows", "units"):
             each = self._weight if kind == "rows" else units
             kept = f" FILTER ({' AND '.join(map(self._condition, counted_if))})" * bool(counted_if)

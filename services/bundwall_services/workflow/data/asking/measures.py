@@ -18,8 +18,12 @@ from bundwall_services.workflow.data.query import (
 
 def read_measures(reading: Reading) -> None:
     sentence, measures = reading.sentence, reading.query.measures
+    if "&" not in sentence.shape:
+        sentence.rewrite("[ncD]#d$", lambda items: [*items[1:], items[0]])  # 厚度有幾種
     for found in [r"#d?o?c", r"#?d[ncD]"]:
         for item in only(sentence.take(found), "ncD"):
+            if item.code == "n" and adds_up(item.value):  # “Different rejects” are not different counts.
+                raise Unclear(f"The total of {item.value.name}, or how many different defect types?")
             measures.append(Measure(kind="distinct", column=item.value.name))
     of_groups = reading.query.across == "count" or [m.kind for m in measures] == ["distinct"]
     when = "when" in reading.cues and not reading.rank and reading.query.where and "#" not in sentence.shape

@@ -35,8 +35,9 @@ def read_conditions(reading: Reading) -> None:
     if "FF%" in sentence.shape and only(sentence.items, "%")[0].value == "share":
         raise Unclear(_SHARE_OF_WHAT)  # “Type L failure share” may be of type L, or of the failures.
     items = sentence.take("F")
+    whole = next((sentence.items[found.end()] for found in re.finditer("%(?=[oc])", sentence.shape)), None)
     if shares := sentence.take("%"):
-        items = _share(reading, shares[0], items)
+        items = _share(reading, shares[0], whole, items)
     query.where = [item.value for item in items]
     chosen = [each.column for each in query.where if each.test in ("in", "is_code") and not each.negated]
     if len(set(chosen)) < len(chosen) and not query.either:
@@ -63,8 +64,8 @@ def _rate_of_its_own_rows(reading: Reading) -> None:
             raise Unclear(f"A rate of what? Ask as in “what share of all rows have {each.column}”.")
 
 
-def _share(reading: Reading, word: Item, items: list[Item]) -> list[Item]:
-    """Takes the condition that is the part, and leaves those that make the whole."""
+def _share(reading: Reading, word: Item, whole: Item | None, items: list[Item]) -> list[Item]:
+    """Takes the condition that is the part, and leaves those that narrow the whole."""
     sentence = reading.sentence
     if [item.value.role for item in only(sentence.items, "n")] in (["passed"], ["failed"]):
         of_them = "_n" in sentence.shape and only(sentence.items, "n")[0].lead in ("in", "all")
@@ -94,5 +95,15 @@ def _share(reading: Reading, word: Item, items: list[Item]) -> list[Item]:
         )
     if len(parts) != 1 or any(not item.lead for item in items[items.index(parts[0]) + 1 :]):
         raise Unclear(_SHARE_OF_WHAT)
-    reading.query.measures.append(Measure(kind="share", part=parts[0].value))
+    of_rows = whole is not None and _names_the_rows(reading, whole)
+    if of_rows:
+        sentence.rewrite("c", lambda found: [Item("_")] if found[0] is whole else found)
+    reading.query.measures.append(Measure(kind="share", part=parts[0].value, of_rows=of_rows))
     return [item for item in items if item is not parts[0]]
+
+
+def _names_the_rows(reading: Reading, noun: Item) -> bool:
+    """“Of the records”, or “of the lots” where each row is a lot."""
+    if noun.code == "c":
+        return bool(noun.lead) and reading.table.is_key(noun.value)
+    return noun.text in ("row", "record", "entry")

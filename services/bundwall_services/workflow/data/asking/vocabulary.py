@@ -47,7 +47,7 @@ _GRAMMAR: dict[str, dict[str, str]] = {
         "find out,help,achieve,achieved,end up,ended up,turn up,turned up,performer,exist,handle,handled,"
         "encountered,identified,flagged,registered,suffer,suffered,getting,provide,present,pass morning,"
         "possible to,appreciate,able to,remind,and thank,actually,work out,thing,in absolute term,use,used,"
-        "consume,consumed,needed,"
+        "consume,consumed,needed,giving,gave,"
         "all time,came up,come up",
         "link": "is,are,was,were,has,have,had,that,having,got,due to,caused by,contain,containing,showing,"
         "lose to,lost to,because of,classified as,labelled as,labeled as,marked as,belong to,attributed to,"

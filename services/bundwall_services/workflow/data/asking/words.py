@@ -49,6 +49,7 @@ _ORDER = [
     (r"(?<=[a-z\d週月年天日]) *(?:起|開始)(?:[到至](?:今天|現在|目前|今)(?:為止)?)?", " onwards "),
     (r"(?<=[a-z\d週月年天日]) *(?:至今|到現在|到目前)(?:為止)?", " onwards "),
     (r"哪(天|月|週|年)", r" which \1"),
+    (r"([依按][^,]{1,12}?)來?(?:區分|分組|分)(?=[,?。]|$)", r"\1"),
 ]
 
 
@@ -133,7 +134,8 @@ def _translated(text: str) -> str:
     else:
         text = re.sub(rf"(?<![之以])前 ?(\d+|{_NUMERAL}) ?[個種項]?", r"前\1名", text)
     counted = rf"{_NUMERAL}(?=[號線月日天週周個名大筆季年條台]|小時|星期)|(?<=[線前第後]){_NUMERAL}"
-    text = re.sub(rf"(?<!上)(?:{counted})", lambda found: str(_numeral(found[0])), text)
+    text = re.sub(rf"(?<!上)(?:{counted})", _in_digits, text)
+    text = re.sub(r"(\d ?[日號]|\d{4}-\d\d-\d\d) ?以後", r"\1起", text)  # Unlike 之後, it takes in the day.
     text = re.sub(r"((\d+ ?月) ?\d+ ?[日號]? ?[到至~-] ?)(?=\d+ ?[日號](?!線))", r"\1\2", text)
     text = re.sub(r"(?<=月)(\d\d?)(?= ?[到至~-] ?\d+ ?月)", r"\1日", text)
     text = re.sub(r"([今去]年)(\d+ ?月份?(?: ?\d\d? ?[日號](?!線))?)(?! ?[到至~-])", r"\2\1", text)
@@ -170,6 +172,12 @@ def _span(found: re.Match[str]) -> str:
 
 def _previous(found: re.Match[str]) -> str:
     return f" previous {found[1] if found[1].isdigit() else _numeral(found[1])} {_SPANS[found[2]]} "
+
+
+def _in_digits(found: re.Match[str]) -> str:
+    """The 八 of AOI-2八月 must not run on from the code before it."""
+    runs_on = re.match(r"[a-z\d]", found.string[found.start() - 1 : found.start()])
+    return " " * bool(runs_on) + str(_numeral(found[0]))
 
 
 def _numeral(text: str) -> int:
