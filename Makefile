@@ -3,7 +3,7 @@ BIN := .venv/bin
 STUBS := appliance/bundwall/v1/__init__.py
 
 RUN_PACKAGES := bubblewrap iproute2 nftables python3-nftables python3-venv
-TEST_PACKAGES := espeak-ng curl openssl chromium systemd python3-systemd slapd prometheus libreoffice-calc libreoffice-writer fonts-dejavu-core fonts-liberation
+TEST_PACKAGES := age libatomic1 netbase espeak-ng curl openssl chromium systemd python3-systemd slapd prometheus libreoffice-calc libreoffice-writer fonts-dejavu-core fonts-liberation
 BOOT_PACKAGES := mmdebstrap systemd-container libdevmapper1.02.1
 BENCH_PACKAGES := tesseract-ocr cmake g++ make librsvg2-bin
 IMAGE_PACKAGES := mmdebstrap dosfstools mtools fdisk e2fsprogs systemd
@@ -34,12 +34,13 @@ soak: setup-small test-packages
 	$(BIN)/pytest --numprocesses 2 -m soak
 	$(MAKE) test-appliance BOOTED=
 
-# In one go and after set-up's own, since two apt runs cannot overlap under `make -j`.
+# After set-up's own, since two apt runs cannot overlap under `make -j`.
 test-packages: setup-small
-	@scripts/need-packages $(TEST_PACKAGES) $(BOOT_PACKAGES)
+	@scripts/need-packages $(TEST_PACKAGES)
 
 # Boots Debian under systemd-nspawn and installs a bundle there. Nothing is installed on this machine.
 test-appliance: test-packages .venv/docker
+	@scripts/need-packages $(BOOT_PACKAGES)
 	$$([ "$$(id -u)" = 0 ] || echo sudo --preserve-env) $(BIN)/pytest --exitfirst -m '$(BOOTED)' tests/appliance/test_docker.py tests/appliance/test_booted.py
 
 # The engines' contract on real vLLM. It needs an NVIDIA card, and downloads the profile's model.

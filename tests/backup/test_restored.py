@@ -7,7 +7,6 @@ import os
 import re
 import sqlite3
 import subprocess
-import tarfile
 import time
 from contextlib import ExitStack, closing
 from pathlib import Path
@@ -83,8 +82,8 @@ def released(request):
 
 @pytest.fixture(scope="module")
 def first(released, tmp_path_factory):
-    with tarfile.open(released) as tar:
-        tar.extractall(state := tmp_path_factory.mktemp("first"), filter="tar")
+    state = tmp_path_factory.mktemp("first")
+    subprocess.run(["tar", "--extract", "--no-same-owner", "--file", released], cwd=state, check=True)
     with running(state) as appliance:
         if incidents := appliance.json("sovereignty")["incidents"]:
             assert all("the clock jumped back" in each["cause"] for each in incidents)

@@ -14,6 +14,9 @@ from PIL import Image
 
 from bundwall.client import Client, Upload
 from bundwall.errors import InvalidInput, NotFound
+from bundwall.home import models_folder
+from bundwall.models.install import ensure_model
+from bundwall.models.media_models import WHISPER_TINY
 from bundwall.proof import verify_packet
 from bundwall.records import canonical_json, salted, sha256
 from bundwall.v1 import guides_pb2 as pb
@@ -146,6 +149,7 @@ def test_steps_go_on_while_search_is_silent(appliance, operator):
 
 
 def test_speech_is_logged_and_bad_sound_changes_nothing(operator):
+    ensure_model(models_folder(), WHISPER_TINY, print)
     guide = _start(operator, AIR)
 
     def speak(content):
@@ -157,7 +161,7 @@ def test_speech_is_logged_and_bad_sound_changes_nothing(operator):
         with pytest.raises(InvalidInput) as refused:
             speak(content)
         assert refused.value.reason == reason
-    heard = speak(recording(spoken("The plant air valve is not closed."), "webm", "libopus", 48000))
+    heard = speak(recording(spoken("I could not close the main valve."), "webm", "libopus", 48000))
     assert len(heard.entries) == len(guide.entries) + 1 and heard.entries[-1].heard_by
     assert "not" in heard.entries[-1].text.lower() and not heard.proposed and heard.current == 1
 
