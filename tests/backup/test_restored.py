@@ -5,6 +5,7 @@ import fcntl
 import json
 import os
 import re
+import shutil
 import sqlite3
 import subprocess
 import time
@@ -83,7 +84,7 @@ def released(request):
 @pytest.fixture(scope="module")
 def first(released, tmp_path_factory):
     state = tmp_path_factory.mktemp("first")
-    subprocess.run(["tar", "--extract", "--no-same-owner", "--file", released], cwd=state, check=True)
+    shutil.unpack_archive(released, state)
     with running(state) as appliance:
         if incidents := appliance.json("sovereignty")["incidents"]:
             assert all("the clock jumped back" in each["cause"] for each in incidents)

@@ -161,7 +161,14 @@ def test_speech_is_logged_and_bad_sound_changes_nothing(operator):
         with pytest.raises(InvalidInput) as refused:
             speak(content)
         assert refused.value.reason == reason
-    heard = speak(recording(spoken("I could not close the main valve."), "webm", "libopus", 48000))
+    heard = speak(
+        recording(
+            spoken("We have not closed the main valve before the start of the work."),
+            "webm",
+            "libopus",
+            48000,
+        )
+    )
     assert len(heard.entries) == len(guide.entries) + 1 and heard.entries[-1].heard_by
     assert "not" in heard.entries[-1].text.lower() and not heard.proposed and heard.current == 1
 

@@ -111,3 +111,12 @@ def test_the_command_and_the_console_mark_what_they_heard(appliance, tmp_path):
     viewer = Client(appliance.channel("viewer"))
     with pytest.raises(Denied):
         viewer.upload(viewer.media.ReadRecording, ReadRecordingRequest(), Upload("a.wav", recording(TONE)))
+
+
+def test_the_hint_is_never_read_out_in_place_of_what_was_said(transcriber):
+    sound = recording(spoken("I could not close the main valve."), "webm", "libopus", 48000)
+    try:
+        text, _ = transcriber.transcribe(sound, "K-4701B, HV-4710, PI-4702", "")
+    except InvalidInput as refusal:
+        text = refusal.reason
+    assert text == "NO_SPEECH" or "not" in text

@@ -2,12 +2,14 @@
 
 import itertools
 import os
+import re
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 from faster_whisper import WhisperModel
 from faster_whisper.vad import get_speech_timestamps
+from numpy.typing import NDArray
 
 from bundwall.errors import InvalidInput
 from bundwall_services.inference.runners.sound import SAMPLE_RATE, read_sound
@@ -34,19 +36,25 @@ class Transcriber:
         voiced = [samples[each["start"] : each["end"]] for each in get_speech_timestamps(samples)]
         if not voiced:
             raise _no_speech("No speech was heard in the recording.")
+        speech, hint = np.concatenate(voiced), hint[:_LONGEST_HINT].replace("<|", " ").strip()
+        text = self._hear(speech, code, hint)
+        if _recites(text, hint):
+            text = self._hear(speech, code, "")
+        if text in ("", UNCLEAR):
+            raise _no_speech("No words could be made out in the recording.")
+        return text, len(samples) / SAMPLE_RATE
+
+    def _hear(self, speech: NDArray[np.float32], language: str | None, hint: str) -> str:
         segments, _ = self._model.transcribe(
-            np.concatenate(voiced),
-            language=code,
-            hotwords=hint[:_LONGEST_HINT].replace("<|", " ").strip() or None,
+            speech,
+            language=language,
+            hotwords=hint or None,
             temperature=0,
             no_speech_threshold=None,  # It would drop a stretch without a trace.
             condition_on_previous_text=False,  # So one mistake cannot spread.
         )
         parts = [each.text if _credible(each) else f" {UNCLEAR}" for each in segments]
-        text = "".join(part for part, _ in itertools.groupby(parts)).strip()
-        if text in ("", UNCLEAR):
-            raise _no_speech("No words could be made out in the recording.")
-        return text, len(samples) / SAMPLE_RATE
+        return "".join(part for part, _ in itertools.groupby(parts)).strip()
 
     def _language_code(self, language: str) -> str | None:
         code = language.strip().lower().replace("_", "-").partition("-")[0]  # Browsers say "en-GB".
@@ -57,6 +65,12 @@ class Transcriber:
                 "Give a code such as en or hi, or none to detect the language.",
             )
         return code or None
+
+
+def _recites(text: str, hint: str) -> bool:
+    """Where it makes out little, Whisper may read out the hint instead, with full confidence."""
+    heard, hinted = (set(re.findall(r"\w[\w-]*", each.casefold())) for each in (text, hint))
+    return len(heard) > 1 and heard <= hinted
 
 
 def _credible(segment: Any) -> bool:
