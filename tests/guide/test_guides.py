@@ -163,7 +163,7 @@ def test_speech_is_logged_and_bad_sound_changes_nothing(operator):
         assert refused.value.reason == reason
     heard = speak(
         recording(
-            spoken("We have not closed the main valve before the start of the work."),
+            spoken("Please do not start the work."),
             "webm",
             "libopus",
             48000,

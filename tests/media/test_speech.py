@@ -113,10 +113,9 @@ def test_the_command_and_the_console_mark_what_they_heard(appliance, tmp_path):
         viewer.upload(viewer.media.ReadRecording, ReadRecordingRequest(), Upload("a.wav", recording(TONE)))
 
 
-def test_the_hint_is_never_read_out_in_place_of_what_was_said(transcriber):
-    sound = recording(spoken("I could not close the main valve."), "webm", "libopus", 48000)
-    try:
-        text, _ = transcriber.transcribe(sound, "K-4701B, HV-4710, PI-4702", "")
-    except InvalidInput as refusal:
-        text = refusal.reason
-    assert text == "NO_SPEECH" or "not" in text
+def test_the_hint_is_never_read_out_in_place_of_what_was_said(transcriber, monkeypatch):
+    hear = transcriber._hear
+    # The model does this now and then, but not on demand.
+    monkeypatch.setattr(transcriber, "_hear", lambda speech, code, hint: hint or hear(speech, code, hint))
+    audio = recording(spoken("Please do not start the work."))
+    assert "do not start" in transcriber.transcribe(audio, "K-4701B, HV-4710, PI-4702", "en")[0]
