@@ -14,10 +14,19 @@ from bundwall.receipts import receipt_lines
 from bundwall_services.sovereignty.readings import ATTEMPT, Reading, Tally
 
 
+def in_new_namespace(script, *arguments):
+    alone = ["unshare", "--map-root-user", "--net"]
+    return subprocess.check_output([*alone, sys.executable, Path(__file__).with_name(script), *arguments])
+
+
+def test_a_set_that_grows_while_it_is_listed_is_not_miscounted():
+    readings = list(map(Reading.from_json, in_new_namespace("growing_set.py").splitlines()))
+    assert not any(later.fell_since(earlier) for earlier, later in pairwise(readings))
+    assert [count for tally, count in readings[-1].counts.items() if tally.kind == ATTEMPT] == [1] * 1000
+
+
 def test_a_second_ruleset_is_watched_with_its_peers_and_uids(tmp_path):
-    script = Path(__file__).with_name("two_rulesets.py")
-    command = ["unshare", "--map-root-user", "--net", sys.executable, script, tmp_path / "store.sqlite"]
-    receipt = json.loads(subprocess.check_output(command))
+    receipt = json.loads(in_new_namespace("two_rulesets.py", tmp_path / "store.sqlite"))
     assert receipt["state"] == "AIR_GAPPED"
     assert [ruleset["name"] for ruleset in receipt["rulesets"]] == ["inner", "host"]
     assert [(each["ruleset"], each["service"], each["destination"]) for each in receipt["attempts"]] == [

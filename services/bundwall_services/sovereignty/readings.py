@@ -18,6 +18,7 @@ UNIDENTIFIED = "unidentified"
 _TABLE = "bundwall"
 _PROTOCOLS = {1: "icmp", 6: "tcp", 17: "udp", 58: "icmpv6"}
 _CLONE_NEWNET = 0x40000000
+Element = tuple[int, str, int, int]  # The sender's uid, the destination, the protocol and the port.
 
 
 class Tally(NamedTuple):
@@ -75,6 +76,8 @@ class Gauge:
         self.baseline = baseline
         self._by_uid = {uid: service for service, uid in plan.uids.items()}
         self._by_resolver = {address: service for service, address in plan.resolvers.items()}
+        self._generation = baseline.generation
+        self._elements: dict[Element, int] = {}
         with ThreadPoolExecutor(1) as visitor:  # Only that thread changes namespace.
             self._firewall = visitor.submit(_open_firewall, baseline.namespace_file).result()
 
@@ -82,28 +85,36 @@ class Gauge:
         listing = self._firewall.listing()
         # The generation comes last, so that it covers every change that the listing shows.
         generation = self._firewall.generation()
-        counts: Counter[Tally] = Counter()
-        for tally, count in self._counts(listing):
-            counts[tally] += count
+        # A set that grows while it is listed repeats some elements and may skip others.
+        # None can leave it within a generation, so each is held at its latest count.
+        if generation != self._generation:
+            self._generation, self._elements = generation, {}
+        self._elements.update(_attempt_elements(listing))
+        counts = Counter(dict(self._named_counts(listing)))
+        for element, packets in self._elements.items():
+            counts[self._attempt(*element)] += packets
         return Reading(self._firewall.namespace, generation, ruleset_hash(listing), dict(+counts))
 
-    def _counts(self, listing: Listing) -> Iterator[tuple[Tally, int]]:
+    def _named_counts(self, listing: Listing) -> Iterator[tuple[Tally, int]]:
         for counter in _ours(listing, "counter"):
             if counter["name"] in (BLOCKED, DRILLS):
                 yield Tally(counter["name"]), counter["packets"]
             elif (peer := counter["name"].removeprefix("peer_")) in self.baseline.peers:
                 yield Tally(PEER, peer, self.baseline.peers[peer]), counter["bytes"]
-        for found in _ours(listing, "set"):
-            for element in found.get("elem", ()) if found["name"] in ATTEMPT_SETS else ():
-                match element:  # A changed ruleset may hold anything under these names.
-                    case {"elem": {"val": {"concat": [uid, to, protocol, port]}, "counter": {"packets": n}}}:
-                        yield self._attempt(uid, to, protocol, port), n
 
     def _attempt(self, uid: int, destination: str, number: int, port: int) -> Tally:
         protocol = _PROTOCOLS.get(number, f"protocol {number}")
         by_resolver = self._by_resolver.get(destination) if port == 53 else None
         service = self._by_uid.get(uid) or by_resolver or (f"uid {uid}" if self._by_uid else UNIDENTIFIED)
         return Tally(ATTEMPT, service, destination, protocol, port if protocol in ("tcp", "udp") else 0)
+
+
+def _attempt_elements(listing: Listing) -> Iterator[tuple[Element, int]]:
+    for found in _ours(listing, "set"):
+        for element in found.get("elem", ()) if found["name"] in ATTEMPT_SETS else ():
+            match element:  # A changed ruleset may hold anything under these names.
+                case {"elem": {"val": {"concat": [uid, to, protocol, port]}, "counter": {"packets": n}}}:
+                    yield (uid, to, protocol, port), n
 
 
 def _ours(listing: Listing, kind: str) -> list[dict[str, Any]]:
