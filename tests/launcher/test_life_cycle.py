@@ -5,7 +5,6 @@ import logging
 import os
 import shutil
 import signal
-import sqlite3
 import subprocess
 import sys
 import tempfile
@@ -85,10 +84,8 @@ def test_deleting_the_state_folder_ends_the_appliance(box):
 def test_a_service_that_cannot_start_is_named_with_its_cause(box):
     store = box.home.service_state("artifact") / "artifact.sqlite"
     store.parent.mkdir(parents=True)
-    with closing(sqlite3.connect(store)) as db:
-        db.execute("PRAGMA user_version=999")
-    complaint = box.refusal("up")
-    assert "The artifact service did not start: artifact.sqlite has format 999" in complaint
+    store.write_text("not a store" * 100)
+    assert "The artifact service did not start: The artifact service's store is damaged" in box.refusal("up")
     assert not launcher.is_running(box.home)
     store.unlink()
     assert box.json("up")["sovereignty"] == "AIR_GAPPED"
