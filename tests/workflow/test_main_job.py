@@ -2,6 +2,7 @@
 
 import json
 import re
+import shutil
 import zipfile
 
 import docx
@@ -9,6 +10,7 @@ import httpx
 import pytest
 
 from bench.reports.scoring import score
+from bundwall.home import models_folder
 from bundwall.sample import FOLDER
 from tests.driver import Appliance
 
@@ -38,9 +40,13 @@ def test_each_sample_is_wholly_right(draft, truth_file, tmp_path):
 
 
 @pytest.mark.soak
-def test_the_demo_ends_in_a_packet_that_verifies(appliance, tmp_path):
+def test_the_demo_ends_in_a_packet_that_verifies(appliance, tmp_path, monkeypatch):
+    # As after `pip install`, where nobody has run `bundwall setup`.
+    shutil.copytree(models_folder(), tmp_path / "models", ignore=shutil.ignore_patterns("sandbox"))
+    monkeypatch.setenv("BUNDWALL_MODELS", str(tmp_path / "models"))
     made = appliance.json("demo", "--out", tmp_path)
     try:
+        assert "Faults: 0" in Appliance(made["state"]).run("doctor").stdout
         assert "It works once" in httpx.get(made["link"], trust_env=False, timeout=60).text
     finally:
         Appliance(made["state"]).run("down")

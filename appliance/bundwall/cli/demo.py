@@ -12,11 +12,12 @@ from bundwall.cli import inspection_view, task_view, terminal
 from bundwall.cli.console import sign_in_link
 from bundwall.client import Client, connect
 from bundwall.errors import BundwallError
-from bundwall.home import Home
+from bundwall.home import Home, models_folder
 from bundwall.models.install import ensure_default_models
 from bundwall.posts import post_key
 from bundwall.proof import verify_packet
 from bundwall.sample.loading import load_sample
+from bundwall.sandbox_image import ensure_image
 from bundwall.v1.ledger_pb2 import GetKeyRequest
 from bundwall.v1.tasks_pb2 import ApproveTaskRequest, Task
 
@@ -33,6 +34,7 @@ def demo(
     """Take a scanned sample report to an approved note and a packet that verifies. Its appliance
     stays up, for the console."""
     ensure_default_models(terminal.tell, small=True)
+    ensure_image(models_folder(), terminal.tell)
     out = out.resolve()
     home = Home(out / "state")
     was_running = launcher.is_running(home)
