@@ -21,6 +21,7 @@ from bundwall_services.intake.source import Source
 MAX_MEMORY = 2000 * MEGABYTE
 GRACE_SECONDS = 5
 LIGHT_JOB_SECONDS = 0.2
+PAUSE_SECONDS = 0.2
 
 
 def serve(settings: Settings, kind: str) -> None:
@@ -28,14 +29,20 @@ def serve(settings: Settings, kind: str) -> None:
     resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
     pipe = Connection(sys.stdin.fileno())
     import_module("bundwall_services.intake.formats.pdf")
+    models = None
     if kind == "ocr":
-        import_module("bundwall_services.intake.scan.models").load_models(False).warm_up()
+        models = import_module("bundwall_services.intake.scan.models").load_models(False)
+        models.warm_up()
     else:
         # Files and pages are read side by side already, and OpenCV's own threads spin while they wait.
         os.environ["OPENCV_FOR_THREADS_NUM"] = "1"
     gc.freeze()
     gc.set_threshold(20_000)  # A page is thousands of small objects, and none of them in a cycle.
     while True:
+        if not pipe.poll(PAUSE_SECONDS):
+            if models:
+                models.release_buffers()
+            _shed_garbage()
         try:
             job, name = json.loads(pipe.recv_bytes())
         except EOFError:
@@ -48,11 +55,14 @@ def serve(settings: Settings, kind: str) -> None:
         )
         signal.alarm(0)
         if time.process_time() - started > LIGHT_JOB_SECONDS:
-            # Hands freed pages back to the system before the service weighs this process.
-            gc.collect()
-            trim()
+            _shed_garbage()  # Before the service weighs this process.
         pipe.send_bytes(json.dumps(error).encode())
         pipe.send_bytes(result)
+
+
+def _shed_garbage() -> None:
+    gc.collect()
+    trim()
 
 
 def _answer(job: str, source: Source, details: bytes) -> tuple[list[str], bytes]:

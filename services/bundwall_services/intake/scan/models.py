@@ -88,6 +88,15 @@ class Models:
         widths = sorted([WIDEST_LINE, *range(64, 257, 32)] * THREADS, reverse=True)
         self.recognise([np.zeros((LINE_HEIGHT, width), np.uint8) for width in widths])
 
+    def release_buffers(self) -> None:
+        """They hold about 30 MB, and cost next to nothing to make again."""
+        idle = [self._recognisers.get() for _ in range(self.threads)]
+        with self._detecting:
+            for request in (self._detector, idle[0]):
+                request.get_compiled_model().release_memory()
+        for request in idle:
+            self._recognisers.put(request)
+
     def detect(self, grey: Pixels) -> Pixels:
         """A mask of the middles of lines of text."""
         stride = TILE - 2 * OVERLAP
