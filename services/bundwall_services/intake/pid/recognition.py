@@ -20,6 +20,7 @@ from bundwall_services.intake.pid.view import View, view_of
 from bundwall_services.intake.scan.models import load_models
 from bundwall_services.intake.scan.pixels import Rect
 
+Bubbles = dict[Symbol, list[Text]]  # The rows in each instrument.
 # In pixels. Below it, letters run together.
 SMALLEST_LEGIBLE = 8
 TOO_SMALL = "The lettering is under 8 pixels high, so tags may be misread. Use a finer scan."
@@ -40,10 +41,13 @@ def recognise(page: Page) -> Sheet | None:
         symbols = find_symbols(view.grey, view.size)
     if not symbols:
         return None
-    lettering = [*typed, *read_lines(load_models(True), _unclaimed(strips, symbols, view.size))]
+    with ThreadPoolExecutor(1) as beside:
+        reading = beside.submit(read_lines, load_models(True), _unclaimed(strips, symbols, view.size))
+        bubbles = _bubbles(view, symbols, typed, {})
+    lettering = [*typed, *reading.result()]
     found = missed_bubbles(view.grey, symbols, lettering)
     symbols = [*found, *(s for s in symbols if not any(share_within(s.box, f.box) > 0.6 for f in found))]
-    bubbles = _bubbles(view, symbols, typed)
+    bubbles = _bubbles(view, symbols, typed, bubbles)
     texts = _outside(lettering, [bubble.box for bubble, rows in bubbles.items() if rows])
     strokes = None if page.strokes is None else [view.stroke(stroke) for stroke in page.strokes]
     sheet = assemble(view, symbols, bubbles, texts, strokes)
@@ -66,8 +70,8 @@ def _strips(view: View, typed: Sequence[Text]) -> list[Strip]:
     return cut_rows(clean, found, view.size)
 
 
-def _bubbles(view: View, symbols: Sequence[Symbol], typed: Sequence[Text]) -> dict[Symbol, list[Text]]:
-    """The rows in each instrument."""
+def _bubbles(view: View, symbols: Sequence[Symbol], typed: Sequence[Text], known: Bubbles) -> Bubbles:
+    """Those that are `known` are not read again."""
     rows = {
         symbol: top_to_bottom(
             Text(words)
@@ -78,8 +82,12 @@ def _bubbles(view: View, symbols: Sequence[Symbol], typed: Sequence[Text]) -> di
         if symbol.kind == "instrument"
     }
     drawn = [symbol for symbol in rows if not rows[symbol]]
-    read = read_bubbles(load_models(True), view.grey, [symbol.box for symbol in drawn])
-    return rows | dict(zip(drawn, read, strict=True))
+    new = [symbol for symbol in drawn if symbol not in known]
+    read = read_bubbles(
+        load_models(True), view.grey, [each.box for each in new], [each.box for each in drawn]
+    )
+    known = known | dict(zip(new, read, strict=True))
+    return {symbol: known.get(symbol, rows[symbol]) for symbol in rows}
 
 
 def _unclaimed(strips: Sequence[Strip], symbols: Sequence[Symbol], size: float) -> list[Strip]:

@@ -11,9 +11,9 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import cache
 from importlib.metadata import distribution
+from itertools import product
 from pathlib import Path
 from queue import SimpleQueue
-from threading import Lock
 from typing import Any
 
 import cv2
@@ -27,11 +27,12 @@ DETECTOR, RECOGNISER = "PP-OCRv6_det_small", "PP-OCRv6_rec_small"
 TILE, OVERLAP = 320, 16
 LINE_HEIGHT, STEP = 48, 8
 WIDEST_LINE = 640
-# Lines read at once. Each takes about 40 MB.
+# Tiles or lines read at once. Each takes about 40 MB.
 THREADS = 2
 # The quick reading takes as many pages and lines at once as there are cores, up to this.
 MOST_QUICK_THREADS = 6
 SIGNS = "–—‘’“”•†‡…€™≈≤≥√✓Δμ"
+EVERY = slice(None)
 QUOTES = str.maketrans("‘’“”º", "''\"\"°")
 
 
@@ -42,6 +43,31 @@ class Character:
     x: float
     certainty: float
     runner_up: str
+
+
+class _Network:
+    """Runs on several pictures at once, a thread to each."""
+
+    def __init__(self, compiled: Any, threads: int) -> None:
+        self._compiled, self._threads = compiled, threads
+        self._requests: SimpleQueue[Any] = SimpleQueue()
+        for _ in range(threads):
+            self._requests.put(compiled.create_infer_request())
+
+    def run(self, grey: Pixels, kept: slice | list[int] = EVERY) -> Pixels:
+        """The output, cut to these places on its last axis."""
+        tensor = np.repeat((grey.astype(np.float32) / 127.5 - 1)[None, None], 3, axis=1)
+        request = self._requests.get()
+        try:
+            return np.array(request.infer(tensor, share_outputs=True)[0][0][..., kept])
+        finally:
+            self._requests.put(request)
+
+    def release_buffers(self) -> None:
+        idle = [self._requests.get() for _ in range(self._threads)]
+        self._compiled.release_memory()
+        for request in idle:
+            self._requests.put(request)
 
 
 class Models:
@@ -59,11 +85,10 @@ class Models:
         halved = quick and "BF16" in core.get_property("CPU", "OPTIMIZATION_CAPABILITIES")
         options: dict[str, object] = {"INFERENCE_PRECISION_HINT": "bf16" if halved else "f32"}
         options |= {"ENABLE_CPU_PINNING": False, "INFERENCE_NUM_THREADS": self.threads}
+        options |= {"NUM_STREAMS": self.threads}
         detector = core.read_model(files[DETECTOR])
         detector.reshape([1, 3, TILE, TILE])
-        alone = options | {"INFERENCE_NUM_THREADS": 1} if quick else options
-        self._detector = core.compile_model(detector, "CPU", alone).create_infer_request()
-        self._detecting = Lock()
+        self._detector = _Network(core.compile_model(detector, "CPU", options), self.threads)
         recogniser = core.read_model(files[RECOGNISER])
         alphabet = ["", *recogniser.get_rt_info(["framework", "character"]).astype(str).split("\n"), " "]
         kept = [
@@ -72,14 +97,11 @@ class Models:
             if text < "\u0180" or text in SIGNS or (quick and _is_common_chinese(text))
         ]
         self._alphabet = [alphabet[index].translate(QUOTES) for index in kept]
-        self._kept = slice(None) if quick else kept
+        self._kept = EVERY if quick else kept
         if quick:
             _shorten_alphabet(recogniser, kept)
             recogniser.reshape([1, 3, LINE_HEIGHT, WIDEST_LINE])
-        compiled = core.compile_model(recogniser, "CPU", options | {"NUM_STREAMS": self.threads})
-        self._recognisers: SimpleQueue[Any] = SimpleQueue()
-        for _ in range(self.threads):
-            self._recognisers.put(compiled.create_infer_request())
+        self._recogniser = _Network(core.compile_model(recogniser, "CPU", options), self.threads)
         self._threads = ThreadPoolExecutor(self.threads)
 
     def warm_up(self) -> None:
@@ -89,27 +111,24 @@ class Models:
         self.recognise([np.zeros((LINE_HEIGHT, width), np.uint8) for width in widths])
 
     def release_buffers(self) -> None:
-        """They hold about 30 MB, and cost next to nothing to make again."""
-        idle = [self._recognisers.get() for _ in range(self.threads)]
-        with self._detecting:
-            for request in (self._detector, idle[0]):
-                request.get_compiled_model().release_memory()
-        for request in idle:
-            self._recognisers.put(request)
+        """They hold tens of megabytes, and cost next to nothing to make again."""
+        self._detector.release_buffers()
+        self._recogniser.release_buffers()
 
     def detect(self, grey: Pixels) -> Pixels:
         """A mask of the middles of lines of text."""
         stride = TILE - 2 * OVERLAP
         padded = cv2.copyMakeBorder(grey, OVERLAP, TILE, OVERLAP, TILE, cv2.BORDER_CONSTANT, value=(255,))
         found = np.zeros_like(padded)
-        for top in range(0, grey.shape[0], stride):
-            for left in range(0, grey.shape[1], stride):
-                tile = padded[top : top + TILE, left : left + TILE]
-                if np.count_nonzero(tile[OVERLAP:-OVERLAP, OVERLAP:-OVERLAP] < 170) > 8:
-                    with self._detecting:
-                        chance = self._detector.infer(_tensor(tile))[0][0, 0]
-                    middle = chance[OVERLAP:-OVERLAP, OVERLAP:-OVERLAP]
-                    found[top : top + stride, left : left + stride] = middle > 0.3
+
+        def look(corner: tuple[int, ...]) -> None:
+            top, left = corner
+            tile = padded[top : top + TILE, left : left + TILE]
+            if np.count_nonzero(tile[OVERLAP:-OVERLAP, OVERLAP:-OVERLAP] < 170) > 8:
+                middle = self._detector.run(tile)[0, OVERLAP:-OVERLAP, OVERLAP:-OVERLAP]
+                found[top : top + stride, left : left + stride] = middle > 0.3
+
+        list(self._threads.map(look, product(*(range(0, length, stride) for length in grey.shape))))
         return found[: grey.shape[0], : grey.shape[1]]
 
     def recognise(self, lines: Sequence[Pixels], stretches: Sequence[float] = ()) -> list[list[Character]]:
@@ -138,11 +157,7 @@ class Models:
         for line in lines:
             image[:, start : start + line.shape[1]] = line
             start += _room(line.shape[1])
-        request = self._recognisers.get()
-        try:
-            return np.array(request.infer(_tensor(image), share_outputs=True)[0][0][:, self._kept])
-        finally:
-            self._recognisers.put(request)
+        return self._recogniser.run(image, self._kept)
 
     def _characters(self, chances: Pixels, scale: float) -> list[Character]:
         characters, start = [], 0
@@ -181,10 +196,6 @@ def _packed(widths: list[int]) -> list[list[int]]:
         batches[home].append(index)
         free[home] -= _room(widths[index])
     return batches
-
-
-def _tensor(grey: Pixels) -> Pixels:
-    return np.repeat((grey.astype(np.float32) / 127.5 - 1)[None, None], 3, axis=1)
 
 
 def _is_common_chinese(text: str) -> bool:

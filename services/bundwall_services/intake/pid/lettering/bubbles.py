@@ -47,9 +47,11 @@ class Ring:
         )
 
 
-def read_bubbles(models: Models, grey: Pixels, boxes: Sequence[Box]) -> list[list[Text]]:
+def read_bubbles(
+    models: Models, grey: Pixels, boxes: Sequence[Box], neighbours: Sequence[Box]
+) -> list[list[Text]]:
     """The rows of each. A row is read in several ways, and is sure if they agree."""
-    rows = [(index, *row) for index, box in enumerate(boxes) for row in _rows(grey, box, boxes)]
+    rows = [(index, *row) for index, box in enumerate(boxes) for row in _rows(grey, box, neighbours)]
     readings = iter(read_strips(models, [strip for *_, views in rows for strip, _ in views]))
     found: list[list[Text]] = [[] for _ in boxes]
     for index, box, axis, views in rows:
