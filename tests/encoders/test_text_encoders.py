@@ -84,6 +84,14 @@ def test_a_processor_with_avx2_alone_gives_the_same_vectors(embedder):
     assert (vectors * np.frombuffer(output, "f4").reshape(vectors.shape)).sum(axis=1).min() > 0.998
 
 
+def test_convolutions_give_the_vectors_that_products_do(monkeypatch):
+    def embedded(narrow):
+        monkeypatch.setattr(text_encoder, "lacks_avx512", lambda core: narrow)
+        return Embedder(folder(EMBEDDER)).embed([*PASSAGES, PUMP * 20], False)[0]
+
+    assert (embedded(True) * embedded(False)).sum(axis=1).min() > 0.998
+
+
 @settings(derandomize=True, max_examples=15, deadline=None)
 @given(st.lists(st.text(max_size=60) | st.sampled_from([*PASSAGES, PUMP * 3]), min_size=1, max_size=12))
 def test_a_vector_does_not_depend_on_its_batch(embedder, texts):

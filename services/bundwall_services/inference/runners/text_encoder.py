@@ -16,6 +16,7 @@ from tokenizers import Tokenizer
 
 from bundwall.memory import trim
 from bundwall.models.openvino_runtime import import_openvino
+from bundwall_services.inference.runners.avx2_products import convolve_products, lacks_avx512
 
 # Small batches stay in the processor's cache, and waste little on padding.
 _BATCH_TOKENS = 384
@@ -132,6 +133,8 @@ class TextEncoder:
 def _compile(path: Path, length: int | None, streams: int) -> Any:
     core = import_openvino().Core()
     network = core.read_model(path)
+    if narrow := lacks_avx512(core):
+        convolve_products(network)
     if length:
         network.reshape({each: [1, length] for each in network.inputs})
     options = {
@@ -139,10 +142,10 @@ def _compile(path: Path, length: int | None, streams: int) -> Any:
         "NUM_STREAMS": streams,
         "ENABLE_CPU_PINNING": False,
     }
-    # Handing a short row to a second thread costs as much as it saves.
-    return core.compile_model(
-        network, "CPU", options | ({"INFERENCE_NUM_THREADS": 1} if streams == 1 else {})
-    )
+    if streams == 1:
+        # With AVX-512, handing a short row to a second thread costs as much as it saves.
+        options["INFERENCE_NUM_THREADS"] = 2 if narrow else 1
+    return core.compile_model(network, "CPU", options)
 
 
 def _padded(batch: Sequence[Row], length: int) -> list[NDArray[np.int32]]:
